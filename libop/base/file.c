@@ -1,0 +1,127 @@
+#include "libop/base/file.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+struct op_error *op_file_open_regular(const char *path, int *fd)
+{
+	OP_AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+	struct stat status;
+	char link[32];
+
+	if (handle < 0 || fstat(handle, &status))
+		return op_error_errno("cannot open %s", path);
+	if (!S_ISREG(status.st_mode))
+		return op_error_new(OP_EREFUSED, "%s is not a regular file", path);
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
+	*fd = open(link, O_RDONLY | O_CLOEXEC);
+	return *fd < 0 ? op_error_errno("cannot open %s", path) : NULL;
+}
+
+struct op_error *op_file_read_rest(int fd, const char *name, struct op_buffer *out)
+{
+	enum {
+		LEAST_READ = 4096
+	};
+
+	for (;;) {
+		uint8_t *room = op_buffer_room(out, LEAST_READ);
+
+		OP_TRY_ALLOC(room);
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, out->capacity - out->size));
+		if (got < 0)
+			return op_error_errno("cannot read %s", name);
+		if (!got) {
+			*room = '\0';
+			return NULL;
+		}
+		out->size += (size_t)got;
+	}
+}
+
+struct op_error *op_file_read_text(char **text, const char *path_format, ...)
+{
+	OP_AUTO_BUFFER struct op_buffer contents = { 0 };
+	char path[PATH_MAX];
+	va_list arguments;
+
+	va_start(arguments, path_format);
+	vsnprintf(path, sizeof(path), path_format, arguments);
+	va_end(arguments);
+
+	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return op_error_errno("cannot open %s", path);
+	OP_TRY(op_file_read_rest(fd, path, &contents));
+	if (contents.size && contents.bytes[contents.size - 1] == '\n')
+		contents.bytes[contents.size - 1] = '\0';
+	*text = (char *)OP_TAKE(contents.bytes);
+	return NULL;
+}
+
+long op_file_read_number(const char *path, long otherwise)
+{
+	OP_AUTO_FREE char *text = NULL;
+	char *end;
+
+	if (!op_succeeded(op_file_read_text(&text, "%s", path)))
+		return otherwise;
+	long number = strtol(text, &end, 10);
+	return end == text ? otherwise : number;
+}
+
+bool op_file_read_at(int fd, uint64_t offset, void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = TEMP_FAILURE_RETRY(
+			pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done)));
+
+		if (got <= 0)
+			return false;
+		done += (size_t)got;
+	}
+	return true;
+}
+
+struct op_error *op_file_write(int fd, const char *name, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t put =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+		if (put < 0)
+			return op_error_errno("cannot write %s", name);
+		done += (size_t)put;
+	}
+	return NULL;
+}
+
+struct op_error *op_file_from_bytes(const void *bytes, size_t size, int *fd)
+{
+	OP_AUTO_CLOSE int file = memfd_create("opsis", MFD_CLOEXEC);
+
+	if (file < 0)
+		return op_error_errno("cannot create a file in memory");
+	OP_TRY(op_file_write(file, "a file in memory", bytes, size));
+	*fd = OP_TAKE_FD(file);
+	return NULL;
+}
+
+void op_file_close_others(int kept)
+{
+	for (int fd = 0; fd < kept; fd++)
+		if (fd != STDERR_FILENO)
+			close(fd);
+	closefrom((kept > STDERR_FILENO ? kept : STDERR_FILENO) + 1);
+}
+
+const char *op_path_base(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}

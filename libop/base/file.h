@@ -1,0 +1,41 @@
+/* Whole reads and writes. `name` is only for errors. */
+#ifndef OP_BASE_FILE_H
+#define OP_BASE_FILE_H
+
+#include <dirent.h>
+#include <stdio.h>
+
+#include "libop/base/buffer.h"
+#include "libop/base/cleanup.h"
+
+OP_DEFINE_AUTO(DIR *, closedir);
+
+/* Open a regular file for reading. A FIFO or device at `path` is refused without being opened. */
+OP_MUST_CHECK struct op_error *op_file_open_regular(const char *path, int *fd);
+
+/* Append the rest of `fd` to `out`. A NUL, which is not counted, follows the bytes. */
+OP_MUST_CHECK struct op_error *op_file_read_rest(int fd, const char *name, struct op_buffer *out);
+
+/* The contents of a file in /proc or /sys, less a final newline. The caller frees `*text`. */
+OP_MUST_CHECK OP_PRINTF(2, 3) struct op_error *op_file_read_text(char **text,
+								 const char *path_format, ...);
+
+/* The number that such a file starts with, or `otherwise`. */
+long op_file_read_number(const char *path, long otherwise);
+
+/* Whether exactly `size` bytes were read. */
+bool op_file_read_at(int fd, uint64_t offset, void *bytes, size_t size);
+
+OP_MUST_CHECK struct op_error *op_file_write(int fd, const char *name, const void *bytes,
+					     size_t size);
+
+/* A file in memory that holds a copy of `bytes`. */
+OP_MUST_CHECK struct op_error *op_file_from_bytes(const void *bytes, size_t size, int *fd);
+
+/* Close every descriptor but `kept`, and stderr. For a helper process. */
+void op_file_close_others(int kept);
+
+/* What follows the last slash. */
+const char *op_path_base(const char *path);
+
+#endif
