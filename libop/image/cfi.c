@@ -1,0 +1,207 @@
+#include "libop/image/cfi.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "libop/image/debug_file.h"
+
+/* For one rule. A signal frame, with an expression for each register, needs about 50. */
+enum {
+	OPERATIONS_MAX = 128
+};
+
+struct op_cfi {
+	const struct op_image *image;
+	Dwarf_CFI *eh_frame;
+	bool sought_debug_frame;
+	struct op_image *debug_file;
+	Dwarf *dwarf;
+	Dwarf_CFI *debug_frame;
+};
+
+struct draft {
+	struct op_rule rule;
+	struct op_rule_value saved[OP_REGISTERS_MAX];
+	struct op_operation operations[OPERATIONS_MAX];
+	size_t operation_count;
+	unsigned register_count;
+};
+
+struct op_error *op_cfi_open(const struct op_image *image, struct op_cfi **cfi)
+{
+	OP_TRY_ALLOC(*cfi = calloc(1, sizeof(**cfi)));
+	(*cfi)->image = image;
+	(*cfi)->eh_frame = dwarf_getcfi_elf(op_image_elf(image));
+	return NULL;
+}
+
+void op_cfi_close(struct op_cfi *cfi)
+{
+	if (!cfi)
+		return;
+	if (cfi->eh_frame)
+		dwarf_cfi_end(cfi->eh_frame);
+	dwarf_end(cfi->dwarf);
+	op_image_close(cfi->debug_file);
+	free(cfi);
+}
+
+static bool has_debug_frame(const struct op_image *image)
+{
+	GElf_Shdr header;
+
+	return image && (op_image_section(image, ".debug_frame", &header) ||
+			 op_image_section(image, ".zdebug_frame", &header));
+}
+
+/* Put off until needed, since libdw unpacks every debug section to get at this one. */
+static Dwarf_CFI *debug_frame(struct op_cfi *cfi)
+{
+	const struct op_image *holder = cfi->image;
+
+	if (OP_EXCHANGE(cfi->sought_debug_frame, true))
+		return cfi->debug_frame;
+	if (!has_debug_frame(holder)) {
+		OP_AUTO(op_image_close)
+		struct op_image *separate = op_debug_file_find(holder, OP_IMAGE_COPY);
+
+		if (!has_debug_frame(separate))
+			return NULL;
+		holder = cfi->debug_file = OP_TAKE(separate);
+	}
+	cfi->dwarf = dwarf_begin_elf(op_image_elf(holder), DWARF_C_READ, NULL);
+	if (op_succeeded(op_image_check_unchanged(holder, &op_image_info(holder)->identity)))
+		cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
+	return cfi->debug_frame;
+}
+
+static Dwarf_Frame *find_frame(struct op_cfi *cfi, struct op_image_addr address)
+{
+	Dwarf_Frame *frame;
+
+	if (!dwarf_cfi_addrframe(cfi->eh_frame, address.value, &frame) ||
+	    !dwarf_cfi_addrframe(debug_frame(cfi), address.value, &frame))
+		return frame;
+	return NULL;
+}
+
+static bool set_base(struct op_rule_value *value, uint64_t base, uint64_t offset)
+{
+	value->base = (uint8_t)base;
+	value->offset = (int32_t)offset;
+	return (uint64_t)(int64_t)value->offset == offset;
+}
+
+static bool set_expression(struct draft *draft, const Dwarf_Op *ops, size_t count,
+			   struct op_rule_value *value)
+{
+	if (count > OPERATIONS_MAX - draft->operation_count)
+		return false;
+	set_base(value, OP_BASE_EXPRESSION, draft->operation_count);
+	value->operation_count = (uint8_t)count;
+	for (size_t i = 0; i < count; i++)
+		draft->operations[draft->operation_count++] =
+			(struct op_operation){ ops[i].atom, ops[i].number, ops[i].number2 };
+	return true;
+}
+
+static bool reduce_cfa(struct draft *draft, Dwarf_Frame *frame)
+{
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_frame_cfa(frame, &ops, &count) || !count)
+		return false;
+	if (count == 1 && ops->atom == DW_OP_bregx)
+		return ops->number < draft->register_count &&
+		       set_base(&draft->rule.cfa, ops->number, ops->number2);
+	return set_expression(draft, ops, count, &draft->rule.cfa);
+}
+
+/* libdw gives every rule as a location description; turn the plain ones back into numbers. */
+static bool reduce_register(struct draft *draft, const Dwarf_Op *ops, size_t count,
+			    struct op_rule_value *value)
+{
+	value->in_memory = ops[count - 1].atom != DW_OP_stack_value;
+	count -= !value->in_memory;
+
+	if (count == 1 && ops->atom == DW_OP_regx) {
+		value->in_memory = false;
+		return ops->number < draft->register_count && set_base(value, ops->number, 0);
+	}
+	if (count == 1 && ops->atom == DW_OP_call_frame_cfa)
+		return set_base(value, OP_BASE_CFA, 0);
+	if (count == 2 && ops->atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst)
+		return set_base(value, OP_BASE_CFA, ops[1].number);
+	return set_expression(draft, ops, count, value);
+}
+
+static bool reduce(struct draft *draft, Dwarf_Frame *frame)
+{
+	struct op_rule *rule = &draft->rule;
+	bool is_signal;
+	int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+
+	if (return_register < 0 || (unsigned)return_register >= draft->register_count)
+		return false;
+	rule->return_register = (uint16_t)return_register;
+	rule->kind = is_signal ? OP_RULE_SIGNAL : OP_RULE_CALL;
+
+	for (unsigned reg = 0; reg < draft->register_count; reg++) {
+		Dwarf_Op storage[3], *ops;
+		size_t count;
+
+		if (dwarf_frame_register(frame, (int)reg, storage, &ops, &count))
+			return false;
+		/*
+		 * "Undefined" is believed of the return address alone. For the rest, libdw's
+		 * default calls some callee-saved registers undefined; the unwinder knows better.
+		 */
+		if (!count && ops && reg == rule->return_register) {
+			*rule = (struct op_rule){ .kind = OP_RULE_ROOT };
+			return true;
+		}
+		if (!count)
+			continue;
+		struct op_rule_value *value = &draft->saved[rule->saved_count++];
+		*value = (struct op_rule_value){ .target = (uint8_t)reg };
+		if (!reduce_register(draft, ops, count, value))
+			return false;
+	}
+	return reduce_cfa(draft, frame);
+}
+
+struct op_error *op_cfi_rule(struct op_cfi *cfi, struct op_image_addr address,
+			     unsigned register_count, struct op_pool *pool,
+			     const struct op_rule **rule)
+{
+	OP_AUTO_FREE Dwarf_Frame *frame = find_frame(cfi, address);
+	struct draft draft;
+
+	draft.rule = (struct op_rule){ 0 };
+	draft.operation_count = 0;
+	draft.register_count = register_count;
+	*rule = NULL;
+	if (!frame || !reduce(&draft, frame))
+		return NULL;
+
+	size_t saved_size = draft.rule.saved_count * sizeof(*draft.saved);
+	size_t operations_size = draft.operation_count * sizeof(*draft.operations);
+	OP_TRY_ALLOC(draft.rule.saved = op_pool_intern(pool, draft.saved, saved_size));
+	OP_TRY_ALLOC(draft.rule.operations =
+			     op_pool_intern(pool, draft.operations, operations_size));
+	OP_TRY_ALLOC(*rule = op_pool_intern(pool, &draft.rule, sizeof(draft.rule)));
+	return NULL;
+}
+
+bool op_cfi_covers(struct op_cfi *cfi, struct op_image_addr address)
+{
+	OP_AUTO_FREE Dwarf_Frame *frame = find_frame(cfi, address);
+
+	return frame;
+}
+
+bool op_cfi_is_empty(struct op_cfi *cfi)
+{
+	return !cfi->eh_frame && !debug_frame(cfi);
+}

@@ -1,0 +1,14 @@
+/* C++ and Rust symbols as people read them. */
+#ifndef OP_IMAGE_DEMANGLE_H
+#define OP_IMAGE_DEMANGLE_H
+
+enum op_name_style {
+	OP_NAME_FULL,  /* ns::f<int>(int) const; Rust with its hash */
+	OP_NAME_PLAIN, /* ns::f<int> */
+	OP_NAME_SHORT, /* ns::f<> */
+};
+
+/* The caller frees the result; NULL when memory runs out. Other names come back as they are. */
+char *op_demangle(const char *symbol, enum op_name_style style);
+
+#endif

@@ -1,0 +1,143 @@
+#include "libop/image/elf_symbols.h"
+
+#include "libop/base/pool.h"
+#include "libop/image/debug_file.h"
+#include "libop/image/plt.h"
+#include "libop/image/symtab.h"
+#include "libop/image/unwind_entries.h"
+
+/* Symbol tables are read with libelf, since libbfd's public interface has no symbol sizes. */
+
+struct collection {
+	const op_segment_vec *segments; /* of the image itself: a debug file's are not true */
+	struct op_symtab_builder builder;
+	struct op_pool made_names;
+};
+
+static void collection_free(struct collection *collection)
+{
+	op_symtab_builder_free(&collection->builder);
+	op_pool_free(&collection->made_names);
+}
+
+/* False if the range does not start in the image's code. */
+static bool to_offsets(const struct collection *collection, struct op_range *range)
+{
+	struct op_file_offset start;
+
+	if (range->end <= range->start ||
+	    !op_segments_offset(collection->segments, (struct op_image_addr){ range->start },
+				&start))
+		return false;
+	*range = (struct op_range){ start.value, start.value + (range->end - range->start) };
+	return range->end > range->start;
+}
+
+static enum op_symbol_rank rank_of(const GElf_Sym *symbol)
+{
+	if (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+		return OP_RANK_RESOLVER;
+	if (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE)
+		return OP_RANK_LABEL;
+	if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL)
+		return OP_RANK_LOCAL;
+	return GELF_ST_BIND(symbol->st_info) == STB_WEAK ? OP_RANK_WEAK : OP_RANK_GLOBAL;
+}
+
+static struct op_error *add_symbol(struct collection *collection, Elf *elf, size_t names,
+				   const GElf_Sym *symbol)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+	struct op_symbol_candidate candidate = {
+		.offsets = { symbol->st_value, symbol->st_value + symbol->st_size },
+		.rank = rank_of(symbol),
+		.sized = symbol->st_size > 0,
+	};
+	GElf_Shdr section;
+
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
+	    symbol->st_shndx == SHN_UNDEF)
+		return NULL;
+	if (!candidate.sized) {
+		if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
+		    !(section.sh_flags & SHF_EXECINSTR))
+			return NULL;
+		candidate.offsets.end = section.sh_addr + section.sh_size;
+	}
+	candidate.name = elf_strptr(elf, names, symbol->st_name);
+	/* "$x" and ".L1" are an assembler's notes to itself. */
+	if (!candidate.name || !*candidate.name ||
+	    (type == STT_NOTYPE && strchr("$.", *candidate.name)) ||
+	    !to_offsets(collection, &candidate.offsets))
+		return NULL;
+	if (type == STT_GNU_IFUNC)
+		OP_TRY_ALLOC(candidate.name = op_pool_printf(
+				     &collection->made_names, "%.*s" OP_RESOLVER_SUFFIX,
+				     (int)strcspn(candidate.name, "@"), candidate.name));
+	return op_vec_push(&collection->builder.candidates, candidate);
+}
+
+static struct op_error *add_tables(struct collection *collection, const struct op_image *image)
+{
+	Elf *elf = image ? op_image_elf(image) : NULL;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		GElf_Sym symbol;
+
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
+		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+			OP_TRY(add_symbol(collection, elf, header.sh_link, &symbol));
+	}
+	return NULL;
+}
+
+static struct op_error *add_stubs(struct collection *collection, const struct op_image *image)
+{
+	OP_AUTO_VEC op_plt_stub_vec stubs = { 0 };
+
+	OP_TRY(op_plt_read(image, &collection->made_names, &stubs));
+	op_vec_each(stub, &stubs) {
+		struct op_symbol_candidate candidate = { stub->addresses, stub->name, OP_RANK_LOCAL,
+							 true };
+
+		if (to_offsets(collection, &candidate.offsets))
+			OP_TRY(op_vec_push(&collection->builder.candidates, candidate));
+	}
+	return NULL;
+}
+
+static struct op_error *add_unwind_entries(struct collection *collection,
+					   const struct op_image *image)
+{
+	op_range_vec *entries = &collection->builder.unwind_entries;
+	size_t kept = 0;
+
+	OP_TRY(op_unwind_entries_read(image, entries));
+	op_vec_each(entry, entries) {
+		if (to_offsets(collection, entry))
+			entries->at[kept++] = *entry;
+	}
+	entries->count = kept;
+	return NULL;
+}
+
+struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buffer *out)
+{
+	OP_AUTO_CLEAR(collection_free)
+	struct collection collection = {
+		.segments = &op_image_info(image)->segments,
+	};
+	OP_AUTO(op_image_close) struct op_image *debug = op_debug_file_find(image, OP_IMAGE_MAP);
+	OP_AUTO(op_image_close) struct op_image *mini = op_debug_file_unpack_mini(image);
+
+	OP_TRY(add_tables(&collection, image));
+	OP_TRY(add_tables(&collection, debug));
+	OP_TRY(add_tables(&collection, mini));
+	OP_TRY(add_stubs(&collection, image));
+	OP_TRY(add_unwind_entries(&collection, image));
+	return op_symtab_build(&collection.builder, out);
+}

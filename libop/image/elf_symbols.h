@@ -1,0 +1,16 @@
+/* The names in an ELF image. */
+#ifndef OP_IMAGE_ELF_SYMBOLS_H
+#define OP_IMAGE_ELF_SYMBOLS_H
+
+#include "libop/base/buffer.h"
+#include "libop/image/image.h"
+
+/*
+ * Append the image's table (see symtab.h) to `out`, from .symtab, .dynsym, its debug file, its
+ * MiniDebugInfo, its PLT and its unwind entries. A damaged source costs only its own names.
+ * This runs libbfd: see plt.h. Errors: OP_ENOMEM.
+ */
+OP_MUST_CHECK struct op_error *op_elf_symbols_read(const struct op_image *image,
+						   struct op_buffer *out);
+
+#endif

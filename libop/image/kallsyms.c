@@ -1,0 +1,70 @@
+#include "libop/image/kallsyms.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "libop/base/file.h"
+#include "libop/image/symtab.h"
+
+bool op_kallsyms_parse_line(char *line, struct op_kallsym *symbol)
+{
+	char *rest;
+
+	symbol->address.value = strtoull(line, &rest, 16);
+	if (rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+		return false;
+	symbol->type = rest[1];
+	rest += 3;
+	symbol->name = strsep(&rest, "\t\n");
+	symbol->module = "";
+	if (rest && *rest++ == '[')
+		symbol->module = strsep(&rest, "]");
+	return true;
+}
+
+struct op_error *op_kallsyms_read(const char *path, struct op_kallsyms *kallsyms)
+{
+	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return op_error_errno("cannot open %s", path);
+	OP_TRY(op_file_read_rest(fd, path, &kallsyms->text));
+	for (char *rest = (char *)kallsyms->text.bytes; rest;) {
+		struct op_kallsym symbol;
+
+		if (op_kallsyms_parse_line(strsep(&rest, "\n"), &symbol))
+			OP_TRY(op_vec_push(&kallsyms->symbols, symbol));
+	}
+	return NULL;
+}
+
+void op_kallsyms_free(struct op_kallsyms *kallsyms)
+{
+	op_buffer_free(&kallsyms->text);
+	op_vec_free(&kallsyms->symbols);
+}
+
+struct op_error *op_kallsyms_table(const struct op_kallsyms *kallsyms, const char *module,
+				   struct op_range addresses, struct op_buffer *out)
+{
+	OP_AUTO_CLEAR(op_symtab_builder_free) struct op_symtab_builder builder = { 0 };
+	uint64_t size = addresses.end - addresses.start;
+
+	/* Past its text lie code that is freed after boot, modules and BPF programs. */
+	op_vec_each(symbol, &kallsyms->symbols) {
+		if (!*module && !strcmp(symbol->name, "_etext"))
+			size = MIN(size, symbol->address.value - addresses.start);
+	}
+	op_vec_each(symbol, &kallsyms->symbols) {
+		struct op_symbol_candidate candidate = {
+			.offsets = { symbol->address.value - addresses.start, size },
+			.name = symbol->name,
+			.rank = symbol->type == 'T' ? OP_RANK_GLOBAL : OP_RANK_LOCAL,
+		};
+
+		if (candidate.offsets.start < size && strchr("TtWw", symbol->type) &&
+		    !strcmp(symbol->module, module))
+			OP_TRY(op_vec_push(&builder.candidates, candidate));
+	}
+	return op_symtab_build(&builder, out);
+}

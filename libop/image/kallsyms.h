@@ -1,0 +1,35 @@
+/* The kernel's names, from text in the format of /proc/kallsyms. */
+#ifndef OP_IMAGE_KALLSYMS_H
+#define OP_IMAGE_KALLSYMS_H
+
+#include "libop/base/address.h"
+#include "libop/base/buffer.h"
+#include "libop/base/vec.h"
+
+struct op_kallsym {
+	struct op_runtime_addr address;
+	char type;
+	const char *name;
+	const char *module; /* "" in the kernel proper */
+};
+
+/* Split one line in place. False if it has another form. */
+bool op_kallsyms_parse_line(char *line, struct op_kallsym *symbol);
+
+struct op_kallsyms {
+	struct op_buffer text;
+	OP_VEC(struct op_kallsym) symbols;
+};
+
+OP_MUST_CHECK struct op_error *op_kallsyms_read(const char *path, struct op_kallsyms *kallsyms);
+void op_kallsyms_free(struct op_kallsyms *kallsyms);
+
+/*
+ * Append to `out` the table (see symtab.h) of one module, or of the kernel proper for "".
+ * Offsets count from `addresses.start`, so that they do not reveal where the kernel is loaded.
+ */
+OP_MUST_CHECK struct op_error *op_kallsyms_table(const struct op_kallsyms *kallsyms,
+						 const char *module, struct op_range addresses,
+						 struct op_buffer *out);
+
+#endif

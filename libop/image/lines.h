@@ -1,0 +1,34 @@
+/* Source lines and inlined calls, from DWARF. */
+#ifndef OP_IMAGE_LINES_H
+#define OP_IMAGE_LINES_H
+
+#include "libop/image/image.h"
+
+struct op_source_frame {
+	const char *function; /* mangled where DWARF has that form; NULL in the outermost frame */
+	const char *file;     /* NULL if unknown */
+	const char *folder;   /* what a relative `file` is relative to, or NULL */
+	uint32_t line;	      /* 0 if unknown */
+};
+typedef OP_VEC(struct op_source_frame) op_source_frame_vec;
+
+struct op_lines;
+
+/*
+ * Find the debug information of the image that was at `path` with this identity: in a debug file
+ * by build id, or through the image if it is still the same. Errors say what is missing.
+ */
+OP_MUST_CHECK struct op_error *op_lines_open(const char *path, uint64_t embedded_offset,
+					     uint64_t size, const struct op_identity *identity,
+					     struct op_lines **lines);
+void op_lines_close(struct op_lines *lines);
+
+/*
+ * Replace `frames` with the function at `address` and the calls inlined there, outermost first.
+ * Each has the line that it had reached. There is always at least one. The strings live as long
+ * as `lines`. Errors: OP_ENOMEM.
+ */
+OP_MUST_CHECK struct op_error *op_lines_find(struct op_lines *lines, struct op_image_addr address,
+					     op_source_frame_vec *frames);
+
+#endif

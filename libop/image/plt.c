@@ -1,0 +1,116 @@
+#include "config.h" /* bfd.h insists on it */
+
+#include "libop/image/plt.h"
+
+#include <bfd.h>
+#include <stdarg.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+/* The usual size. Where stubs are shorter, the next one's start cuts in. */
+enum {
+	STUB_SIZE = 16
+};
+
+OP_DEFINE_AUTO(bfd *, bfd_close);
+
+static void *stream_open(bfd *file, void *image)
+{
+	(void)file;
+	return image;
+}
+
+static file_ptr stream_read(bfd *file, void *image, void *bytes, file_ptr size, file_ptr offset)
+{
+	file_ptr left = (file_ptr)op_image_info(image)->source.size - offset;
+
+	(void)file;
+	size = MAX(MIN(size, left), 0);
+	if (!op_image_read(image, (struct op_file_offset){ (uint64_t)offset }, bytes, (size_t)size))
+		return -1;
+	return size;
+}
+
+static int stream_stat(bfd *file, void *image, struct stat *status)
+{
+	(void)file;
+	*status = (struct stat){ .st_size = (off_t)op_image_info(image)->source.size };
+	return 0;
+}
+
+static void stay_quiet(const char *format, va_list arguments)
+{
+	(void)format;
+	(void)arguments;
+}
+
+static bfd *open_bfd(const struct op_image *image)
+{
+	bfd_init();
+	bfd_set_error_handler(stay_quiet);
+	return bfd_openr_iovec(op_image_info(image)->source.path, NULL, stream_open, (void *)image,
+			       stream_read, NULL, stream_stat);
+}
+
+/* libbfd calls a stub for one of the image's own IFUNCs "*ABS*+0xRESOLVER@plt". */
+static const char *stub_target(const char *name, asymbol *const *dynamic, long dynamic_count)
+{
+	static const char prefix[] = "*ABS*+0x";
+	const char *best = NULL;
+
+	if (strncmp(name, prefix, strlen(prefix)) != 0)
+		return name;
+	bfd_vma resolver = strtoull(name + strlen(prefix), NULL, 16);
+	for (long i = 0; i < dynamic_count; i++)
+		if ((dynamic[i]->flags & BSF_GNU_INDIRECT_FUNCTION) &&
+		    bfd_asymbol_value(dynamic[i]) == resolver &&
+		    (!best || strspn(dynamic[i]->name, "_") < strspn(best, "_")))
+			best = dynamic[i]->name;
+	return best;
+}
+
+struct op_error *op_plt_read(const struct op_image *image, struct op_pool *pool,
+			     op_plt_stub_vec *stubs)
+{
+	OP_AUTO(bfd_close) bfd *file = open_bfd(image);
+
+	if (!file || !bfd_check_format(file, bfd_object))
+		return NULL;
+	long room = bfd_get_dynamic_symtab_upper_bound(file);
+	if (room <= 0)
+		return NULL;
+
+	OP_AUTO_FREE asymbol **dynamic = malloc((size_t)room);
+	OP_AUTO_FREE asymbol *made = NULL;
+	OP_TRY_ALLOC(dynamic);
+	long dynamic_count = bfd_canonicalize_dynamic_symtab(file, dynamic);
+	long count = bfd_get_synthetic_symtab(file, 0, NULL, dynamic_count, dynamic, &made);
+	for (long i = 0; i < count; i++) {
+		const char *target = stub_target(made[i].name, dynamic, dynamic_count);
+		const asection *section = made[i].section;
+		uint64_t start = bfd_asymbol_value(&made[i]);
+		uint64_t section_end = bfd_section_vma(section) + bfd_section_size(section);
+		struct op_plt_stub stub = { { start, MIN(start + STUB_SIZE, section_end) }, NULL };
+
+		if (!target)
+			continue;
+		OP_TRY_ALLOC(stub.name = op_pool_printf(pool, "%.*s@plt", (int)strcspn(target, "@"),
+							target));
+		OP_TRY(op_vec_push(stubs, stub));
+	}
+	return NULL;
+}
+
+bool op_plt_holds(const struct op_image *image, struct op_image_addr address)
+{
+	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(names); i++) {
+		GElf_Shdr header;
+
+		if (op_image_section(image, names[i], &header) &&
+		    address.value - header.sh_addr < header.sh_size)
+			return true;
+	}
+	return false;
+}
