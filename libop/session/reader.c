@@ -1,0 +1,343 @@
+#include "libop/session/reader.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "libop/session/block.h"
+
+struct stored_file {
+	struct op_block_file contents;
+	bool loaded;
+	uint32_t first_epoch; /* in which the manifest says that it was written; 0 for never */
+};
+
+struct op_session_files {
+	int folder;
+	enum op_session_detail detail;
+	OP_VEC(struct stored_file) all; /* by enum op_session_file */
+	struct op_pool text;
+	struct op_block_reader reader;
+	uint32_t frames_used;
+};
+
+static struct op_error *inconsistent(const char *what)
+{
+	return op_error_new(OP_ECORRUPT, "%s refers to something that it does not hold", what);
+}
+
+static bool is_wanted(const struct op_session_files *files, uint32_t file)
+{
+	if (file == OP_FILE_STACKS || file == OP_FILE_TIMELINE)
+		return files->detail == OP_READ_TIMELINE;
+	return file < OP_FIXED_FILES || file >= OP_FILE_IMAGES;
+}
+
+/* Note that `epoch` needs a block of `file`; if it is not there, that epoch is not whole. */
+static struct op_error *require_block(struct op_session *session, uint32_t file, uint32_t epoch)
+{
+	struct op_session_files *files = session->files;
+
+	if (epoch > session->epoch || !is_wanted(files, file))
+		return NULL;
+	if (file > files->all.count)
+		return inconsistent("manifest");
+	OP_TRY(op_vec_extend(&files->all, (size_t)file + 1));
+
+	struct stored_file *stored = &files->all.at[file];
+	if (!OP_EXCHANGE(stored->loaded, true)) {
+		stored->first_epoch = epoch;
+		OP_TRY(op_block_file_read(files->folder, file, &stored->contents));
+	}
+	if (op_block_file_last_epoch(&stored->contents) < epoch) {
+		session->epochs_dropped = session->epoch - (epoch - 1);
+		session->epoch = epoch - 1;
+		OP_TRY_ALLOC(session->damaged_file =
+				     op_pool_string(&files->text, stored->contents.name.text));
+	}
+	return NULL;
+}
+
+static struct op_error *check_epoch(void *context, uint32_t epoch, const struct op_table *table)
+{
+	const struct op_appended_row *rows = table->rows;
+
+	for (size_t i = 0; table->type == OP_TABLE_APPENDED && i < table->count; i++)
+		OP_TRY(require_block(context, rows[i].file, epoch));
+	return NULL;
+}
+
+static struct op_error *visit_file(const struct op_session *session, uint32_t file,
+				   uint32_t last_epoch, op_table_visitor *visit, void *context)
+{
+	/* A copy, since `visit` may move the vector. */
+	struct op_block_file contents = session->files->all.at[file].contents;
+
+	return op_block_file_visit(&contents, last_epoch, &session->files->reader, visit, context);
+}
+
+static bool has_writer(int folder)
+{
+	OP_AUTO_CLOSE int fd = openat(folder, op_session_file_name(OP_FILE_MANIFEST).text,
+				      O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct flock lock = { .l_type = F_RDLCK };
+
+	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
+/* The manifest is written last and read first, so all that it lists has reached the other files. */
+static struct op_error *find_whole_epochs(struct op_session *session)
+{
+	struct op_session_files *files = session->files;
+
+	session->being_recorded = has_writer(files->folder);
+	OP_TRY(op_vec_extend(&files->all, OP_FILE_IMAGES));
+	struct stored_file *manifest = &files->all.at[OP_FILE_MANIFEST];
+	manifest->loaded = true;
+	OP_TRY(op_block_file_read(files->folder, OP_FILE_MANIFEST, &manifest->contents));
+	session->epoch = op_block_file_last_epoch(&manifest->contents);
+	OP_TRY(visit_file(session, OP_FILE_MANIFEST, session->epoch, check_epoch, session));
+	if (!session->epoch)
+		return op_error_new(OP_ECORRUPT, "its %s is damaged or missing",
+				    session->damaged_file ? session->damaged_file : "manifest");
+	return NULL;
+}
+
+/* A row replaces the one with its id, or is the next. */
+#define PUT_BY_ID(vec, row)                                                                        \
+	({                                                                                         \
+		const __typeof__(*(vec)->at) *put = (row);                                         \
+		struct op_error *put_error = put->id > (vec)->count                                \
+						     ? inconsistent("a table")                     \
+						     : op_vec_extend(vec, (size_t)put->id + 1);    \
+		if (!put_error)                                                                    \
+			(vec)->at[put->id] = *put;                                                 \
+		put_error;                                                                         \
+	})
+
+static struct op_error *add_stack(struct op_session *session, const struct op_stack_row *row)
+{
+	size_t id = session->stacks.count;
+	struct op_stack stack = {
+		.parent = (uint32_t)(id - row->back_to_parent),
+		.frame = row->frame ? row->frame - 1 : session->files->frames_used,
+	};
+
+	if (!row->back_to_parent || row->back_to_parent > id ||
+	    stack.frame >= session->frames.count)
+		return inconsistent("stacks");
+	session->files->frames_used = MAX(session->files->frames_used, stack.frame + 1);
+	return op_vec_push(&session->stacks, stack);
+}
+
+static struct op_error *add_row(struct op_session *session, enum op_table_type type,
+				const void *row)
+{
+	switch (type) {
+	case OP_TABLE_EVENT:
+		return PUT_BY_ID(&session->events, row);
+	case OP_TABLE_RUN:
+		return PUT_BY_ID(&session->runs, row);
+	case OP_TABLE_SAMPLING:
+		return PUT_BY_ID(&session->samplings, row);
+	case OP_TABLE_QUALITY:
+		return PUT_BY_ID(&session->qualities, row);
+	case OP_TABLE_PROCESS:
+		return PUT_BY_ID(&session->processes, row);
+	case OP_TABLE_THREAD:
+		return PUT_BY_ID(&session->threads, row);
+	case OP_TABLE_FRAME:
+		return op_vec_push(&session->frames, *(const struct op_frame *)row);
+	case OP_TABLE_STACK:
+		return add_stack(session, row);
+	default:
+		return NULL;
+	}
+}
+
+static struct op_error *add_table(void *context, uint32_t epoch, const struct op_table *table)
+{
+	struct op_session *session = context;
+
+	(void)epoch;
+	for (size_t i = 0; i < table->count; i++)
+		OP_TRY(add_row(session, table->type, op_table_row(table, i)));
+
+	/* A run that never finished lasted as far as its last epoch. */
+	if (table->type == OP_TABLE_EPOCH && table->count && session->runs.count) {
+		const struct op_epoch_row *range = table->rows;
+		struct op_run *run = op_vec_last(&session->runs);
+
+		if (!run->finished && range->end > run->start)
+			run->wall_ns = range->end - run->start;
+	}
+	return NULL;
+}
+
+/* Compaction may have merged later epochs into the first block, which has to be taken anyway. */
+static bool is_compacted_ahead(const struct op_session *session, const struct stored_file *stored)
+{
+	return stored->first_epoch <= session->epoch && stored->contents.blocks.count &&
+	       stored->contents.blocks.at[0].epoch > session->epoch;
+}
+
+static struct op_error *read_image(struct op_session *session, uint32_t file)
+{
+	const struct stored_file *stored = &session->files->all.at[file];
+	bool ahead = is_compacted_ahead(session, stored);
+	size_t kept = 0;
+
+	OP_TRY(op_vec_extend(&session->images, session->images.count + 1));
+	struct op_sample_file *image = op_vec_last(&session->images);
+	OP_TRY(visit_file(session, file,
+			  ahead ? stored->contents.blocks.at[0].epoch : session->epoch,
+			  op_sample_file_add_table, image));
+	if (!image->header.path)
+		return op_error_new(OP_ECORRUPT, "%s has no header", stored->contents.name.text);
+
+	op_vec_each(count, &image->counts) {
+		if (count->thread < session->threads.count && count->event < session->events.count)
+			image->counts.at[kept++] = *count;
+		else if (!ahead)
+			return inconsistent(stored->contents.name.text);
+	}
+	image->counts.count = kept;
+	return op_sample_file_sort_symbols(image);
+}
+
+static struct op_error *check_ids(const struct op_session *session)
+{
+	bool valid = session->runs.count && session->qualities.count <= session->runs.count;
+
+	op_vec_each(sampling, &session->samplings)
+		valid &= sampling->run < session->runs.count &&
+			 sampling->event < session->events.count;
+	op_vec_each(process, &session->processes)
+		valid &= process->run < session->runs.count &&
+			 (process->parent == OP_NONE || process->parent < session->processes.count);
+	op_vec_each(thread, &session->threads)
+		valid &= thread->process < session->processes.count;
+	op_vec_each(frame, &session->frames)
+		valid &= frame->image < session->images.count;
+	return valid ? NULL : inconsistent("the session");
+}
+
+static struct op_error *read_session(struct op_session *session)
+{
+	struct op_session_files *files = session->files;
+
+	OP_TRY(find_whole_epochs(session));
+	OP_TRY(op_vec_extend(&session->stacks, OP_FIRST_STACK));
+	OP_TRY(visit_file(session, OP_FILE_MANIFEST, session->epoch, add_table, session));
+	OP_TRY(visit_file(session, OP_FILE_TASKS, session->epoch, add_table, session));
+	OP_TRY(visit_file(session, OP_FILE_STACKS, session->epoch, add_table, session));
+	for (uint32_t file = OP_FILE_IMAGES;
+	     file < files->all.count && files->all.at[file].first_epoch <= session->epoch; file++)
+		OP_TRY(read_image(session, file));
+	return check_ids(session);
+}
+
+static struct op_error *name_session(struct op_error *error, const char *path)
+{
+	if (!error || error->code == OP_ENOMEM)
+		return error;
+	struct op_error *named =
+		op_error_new(error->code, "cannot read the session %s: %s", path, error->message);
+	if (error->remedy || error->code == OP_ECORRUPT)
+		named = op_error_remedy(named, "%s",
+					error->remedy ? error->remedy : "record it again");
+	op_error_free(error);
+	return named;
+}
+
+struct op_error *op_session_open(const char *path, enum op_session_detail detail,
+				 struct op_session **out)
+{
+	OP_AUTO(op_session_close) struct op_session *session = calloc(1, sizeof(*session));
+
+	OP_TRY_ALLOC(session);
+	struct op_session_files *files = session->files = calloc(1, sizeof(*files));
+	OP_TRY_ALLOC(files);
+	files->detail = detail;
+	files->reader.pool = &files->text;
+	files->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (files->folder < 0)
+		return op_error_errno("cannot read the session %s", path);
+	OP_TRY_ALLOC(session->path = op_pool_string(&files->text, path));
+	OP_TRY(name_session(read_session(session), path));
+	*out = OP_TAKE(session);
+	return NULL;
+}
+
+void op_session_close(struct op_session *session)
+{
+	if (!session)
+		return;
+	op_vec_each(image, &session->images)
+		op_sample_file_free(image);
+	op_vec_free(&session->events);
+	op_vec_free(&session->runs);
+	op_vec_free(&session->samplings);
+	op_vec_free(&session->qualities);
+	op_vec_free(&session->processes);
+	op_vec_free(&session->threads);
+	op_vec_free(&session->images);
+	op_vec_free(&session->frames);
+	op_vec_free(&session->stacks);
+	if (session->files) {
+		op_vec_each(stored, &session->files->all)
+			op_block_file_free(&stored->contents);
+		op_vec_free(&session->files->all);
+		op_block_reader_free(&session->files->reader);
+		op_pool_free(&session->files->text);
+		op_close(&session->files->folder);
+	}
+	free(session->files);
+	free(session);
+}
+
+struct sample_walk {
+	const struct op_session *session;
+	op_sample_visitor *visit;
+	void *context;
+};
+
+static struct op_error *visit_samples(void *context, uint32_t epoch, const struct op_table *table)
+{
+	const struct sample_walk *walk = context;
+	const struct op_session *session = walk->session;
+	const struct op_sample *samples = table->rows;
+
+	(void)epoch;
+	for (size_t i = 0; table->type == OP_TABLE_SAMPLE && i < table->count; i++) {
+		const struct op_sample *sample = &samples[i];
+
+		if (sample->thread >= session->threads.count ||
+		    sample->event >= session->events.count || sample->stack < OP_FIRST_STACK ||
+		    sample->stack >= session->stacks.count)
+			return inconsistent("timeline");
+		OP_TRY(walk->visit(walk->context, sample));
+	}
+	return NULL;
+}
+
+struct op_error *op_session_each_sample(const struct op_session *session, op_sample_visitor *visit,
+					void *context)
+{
+	struct sample_walk walk = { session, visit, context };
+
+	return name_session(
+		visit_file(session, OP_FILE_TIMELINE, session->epoch, visit_samples, &walk),
+		session->path);
+}
+
+bool op_session_whole_size(const struct op_session *session, uint32_t file, uint64_t *size)
+{
+	const struct stored_file *stored = &session->files->all.at[file];
+
+	*size = 0;
+	op_vec_each(block, &stored->contents.blocks) {
+		if (block->epoch <= session->epoch)
+			*size = block->end;
+	}
+	return !is_compacted_ahead(session, stored);
+}

@@ -1,0 +1,54 @@
+/* Reading a session: the epochs that are whole, also while it is being recorded. */
+#ifndef OP_SESSION_READER_H
+#define OP_SESSION_READER_H
+
+#include "libop/session/sample_file.h"
+
+enum op_session_detail {
+	OP_READ_COUNTS,	  /* all but `stacks` and `timeline` */
+	OP_READ_TIMELINE, /* everything */
+};
+
+/* Read-only. Each vector is indexed by id, and every id in a row is valid. */
+struct op_session {
+	const char *path;
+	OP_VEC(struct op_event) events;
+	OP_VEC(struct op_run) runs;
+	OP_VEC(struct op_sampling) samplings;
+	OP_VEC(struct op_quality) qualities;
+	OP_VEC(struct op_process) processes;
+	OP_VEC(struct op_thread) threads;
+	OP_VEC(struct op_sample_file) images; /* with sorted symbols */
+	OP_VEC(struct op_frame) frames;
+	OP_VEC(struct op_stack) stacks; /* the first OP_FIRST_STACK are unused */
+
+	uint32_t epoch;		  /* the last that was taken */
+	uint32_t epochs_dropped;  /* because of `damaged_file` */
+	const char *damaged_file; /* or NULL */
+	bool being_recorded;
+
+	struct op_session_files *files;
+};
+
+/*
+ * `path` is a session's own folder, such as opsis_data/current.
+ * Errors: OP_ECORRUPT if no epoch is whole, OP_EUNSUPPORTED, OP_ESYSTEM.
+ */
+OP_MUST_CHECK struct op_error *op_session_open(const char *path, enum op_session_detail detail,
+					       struct op_session **session);
+void op_session_close(struct op_session *session);
+OP_DEFINE_AUTO(struct op_session *, op_session_close);
+
+typedef struct op_error *op_sample_visitor(void *context, const struct op_sample *sample);
+
+/* Call `visit` with each sample, roughly in order of time. Needs OP_READ_TIMELINE. */
+OP_MUST_CHECK struct op_error *op_session_each_sample(const struct op_session *session,
+						      op_sample_visitor *visit, void *context);
+
+/*
+ * How many bytes of a file (enum op_session_file) belong to the epochs that were taken. False if
+ * they cannot be parted from later ones.
+ */
+bool op_session_whole_size(const struct op_session *session, uint32_t file, uint64_t *size);
+
+#endif

@@ -1,0 +1,206 @@
+#include "libop/session/store.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "libop/base/file.h"
+#include "libop/session/block.h"
+
+#define CURRENT "current"
+#define PREVIOUS "previous"
+
+enum {
+	PRIVATE = 0700
+};
+
+struct op_store {
+	struct op_pool text;
+	const char *path, *current;
+	int fd;
+	OP_VEC(const char *) made; /* outermost first */
+};
+
+struct op_error *op_store_find_session(const char *folder, char **session_path)
+{
+	static const char *const places[] = { "/" CURRENT, "" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(places); i++) {
+		OP_AUTO_FREE char *manifest = NULL;
+
+		if (asprintf(&manifest, "%s%s/%s", folder, places[i],
+			     op_session_file_name(OP_FILE_MANIFEST).text) < 0)
+			return op_error_nomem();
+		if (!access(manifest, F_OK)) {
+			*strrchr(manifest, '/') = '\0';
+			*session_path = OP_TAKE(manifest);
+			return NULL;
+		}
+		if (errno == EACCES)
+			return op_error_remedy(
+				op_error_errno("cannot read the session in %s", folder),
+				"a session is private to the user who recorded it: "
+				"read it as that user, or change its owner");
+	}
+	return op_error_remedy(op_error_new(OP_ENOTFOUND, "there is no session in %s", folder),
+			       "make one with 'opsis record COMMAND', or name another folder with "
+			       "--session-dir");
+}
+
+static bool is_fixed_file(const char *name)
+{
+	for (uint32_t file = 0; file < OP_FIXED_FILES; file++)
+		if (!strcmp(name, op_session_file_name(file).text))
+			return true;
+	return false;
+}
+
+static bool is_sample_file(const char *name)
+{
+	const char *rest = name + strspn(name, "0123456789");
+
+	return rest != name && (!*rest || !strcmp(rest, OP_DRAFT_SUFFIX));
+}
+
+static bool has_our_bytes(int folder, const char *name)
+{
+	OP_AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+
+	return op_block_file_is_ours(fd);
+}
+
+static struct op_error *foreign(const char *path, const char *name)
+{
+	return op_error_remedy(op_error_new(OP_EREFUSED,
+					    "%s/%s is in the way, and is not part of a session",
+					    path, name),
+			       "move it, or choose another folder with --session-dir");
+}
+
+enum sweep {
+	CHECK,
+	REMOVE
+};
+
+/* Check that the folder `name` holds a session's files alone, or remove it and them. */
+static struct op_error *sweep(struct op_store *store, int parent, const char *parent_path,
+			      const char *name, enum sweep action)
+{
+	bool is_images = !strcmp(name, OP_IMAGES_FOLDER);
+	const char *path = op_pool_printf(&store->text, "%s/%s", parent_path, name);
+
+	OP_TRY_ALLOC(path);
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0 && errno == ENOENT)
+		return NULL;
+	if (fd < 0 && (errno == ENOTDIR || errno == ELOOP))
+		return foreign(parent_path, name);
+	OP_AUTO(closedir) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	if (!listing || faccessat(parent, name, W_OK, AT_EACCESS))
+		return op_error_remedy(op_error_errno("cannot replace %s", path),
+				       "remove it, or choose another folder with --session-dir");
+
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		const char *file = entry->d_name;
+
+		if (!strcmp(file, ".") || !strcmp(file, ".."))
+			continue;
+		if (!is_images && !strcmp(file, OP_IMAGES_FOLDER))
+			OP_TRY(sweep(store, fd, path, file, action));
+		else if (!(is_images ? is_sample_file(file) : is_fixed_file(file)) ||
+			 (action == CHECK && !has_our_bytes(fd, file)))
+			return foreign(path, file);
+		else if (action == REMOVE && unlinkat(fd, file, 0))
+			return op_error_errno("cannot remove %s/%s", path, file);
+	}
+	if (action == REMOVE && unlinkat(parent, name, AT_REMOVEDIR))
+		return op_error_errno("cannot remove %s", path);
+	return NULL;
+}
+
+static struct op_error *make_folders(struct op_store *store)
+{
+	for (const char *end = store->path; *end;) {
+		end = strchrnul(end + 1, '/');
+		const char *folder =
+			op_pool_copy(&store->text, store->path, (size_t)(end - store->path));
+
+		OP_TRY_ALLOC(folder);
+		if (!mkdir(folder, PRIVATE))
+			OP_TRY(op_vec_push(&store->made, folder));
+		else if (errno != EEXIST)
+			return op_error_remedy(op_error_errno("cannot create %s", folder),
+					       "choose another folder with --session-dir");
+	}
+	return NULL;
+}
+
+OP_DEFINE_AUTO(struct op_store *, op_store_close);
+
+struct op_error *op_store_open(const char *folder, struct op_store **out)
+{
+	OP_AUTO(op_store_close) struct op_store *store = calloc(1, sizeof(*store));
+
+	OP_TRY_ALLOC(store);
+	store->fd = -1;
+	OP_TRY_ALLOC(store->path = op_pool_string(&store->text, folder));
+	OP_TRY_ALLOC(store->current = op_pool_printf(&store->text, "%s/" CURRENT, folder));
+	OP_TRY(make_folders(store));
+
+	store->fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (store->fd < 0 || faccessat(store->fd, ".", W_OK, AT_EACCESS))
+		return op_error_remedy(op_error_errno("cannot write in %s", folder),
+				       "choose another folder with --session-dir");
+	if (flock(store->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+		store->made.count = 0;
+		return op_error_remedy(
+			op_error_new(OP_EREFUSED, "another opsis is recording in %s", folder),
+			"wait for it, or choose another folder with --session-dir");
+	}
+	OP_TRY(sweep(store, store->fd, folder, CURRENT, CHECK));
+	OP_TRY(sweep(store, store->fd, folder, PREVIOUS, CHECK));
+	*out = OP_TAKE(store);
+	return NULL;
+}
+
+void op_store_close(struct op_store *store)
+{
+	if (!store)
+		return;
+	while (store->made.count)
+		rmdir(store->made.at[--store->made.count]);
+	op_vec_free(&store->made);
+	op_close(&store->fd);
+	op_pool_free(&store->text);
+	free(store);
+}
+
+const char *op_store_current(const struct op_store *store)
+{
+	return store->current;
+}
+
+bool op_store_has_current(const struct op_store *store)
+{
+	OP_AUTO_CLOSE int current = openat(store->fd, CURRENT, O_PATH | O_CLOEXEC);
+	struct stat status;
+
+	return !fstatat(current, op_session_file_name(OP_FILE_MANIFEST).text, &status, 0) &&
+	       status.st_size;
+}
+
+struct op_error *op_store_rotate(struct op_store *store)
+{
+	/* A recording that died before its first epoch must not push a real one out. */
+	if (!op_store_has_current(store)) {
+		OP_TRY(sweep(store, store->fd, store->path, CURRENT, REMOVE));
+	} else {
+		OP_TRY(sweep(store, store->fd, store->path, PREVIOUS, REMOVE));
+		if (renameat(store->fd, CURRENT, store->fd, PREVIOUS))
+			return op_error_errno("cannot move %s to " PREVIOUS, store->current);
+	}
+	if (mkdirat(store->fd, CURRENT, PRIVATE) ||
+	    mkdirat(store->fd, CURRENT "/" OP_IMAGES_FOLDER, PRIVATE))
+		return op_error_errno("cannot create %s", store->current);
+	return NULL;
+}

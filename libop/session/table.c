@@ -1,0 +1,217 @@
+#include "libop/session/table.h"
+
+#include <sys/param.h>
+
+#include "libop/session/schema.h"
+
+/* A shorter column does not repay a Huffman table of its own. */
+enum {
+	LONG_COLUMN = 192
+};
+
+static uint64_t load_number(const char *cell, size_t size)
+{
+	switch (size) {
+	case sizeof(uint8_t):
+		return *(const uint8_t *)cell;
+	case sizeof(uint16_t):
+		return *(const uint16_t *)(const void *)cell;
+	case sizeof(uint32_t):
+		return *(const uint32_t *)(const void *)cell;
+	default:
+		return *(const uint64_t *)(const void *)cell;
+	}
+}
+
+static void store_number(char *cell, size_t size, uint64_t value)
+{
+	switch (size) {
+	case sizeof(uint8_t):
+		*(uint8_t *)cell = (uint8_t)value;
+		break;
+	case sizeof(uint16_t):
+		*(uint16_t *)(void *)cell = (uint16_t)value;
+		break;
+	case sizeof(uint32_t):
+		*(uint32_t *)(void *)cell = (uint32_t)value;
+		break;
+	default:
+		*(uint64_t *)(void *)cell = value;
+	}
+}
+
+/* Small differences of either sign become small numbers: 0, -1, 1, -2 are 0, 1, 2, 3. */
+static uint64_t zigzag(uint64_t difference)
+{
+	return difference << 1 ^ -(difference >> 63);
+}
+
+static uint64_t unzigzag(uint64_t stored)
+{
+	return stored >> 1 ^ -(stored & 1);
+}
+
+static void write_text(struct op_buffer *out, const char *text)
+{
+	op_buffer_bytes(out, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+static void write_column(struct op_buffer *out, const struct op_column *column, const char *cell,
+			 size_t row_size, size_t count)
+{
+	uint64_t previous = 0;
+
+	for (size_t row = 0; row < count; row++, cell += row_size) {
+		const struct op_bytes *bytes = (const void *)cell;
+		uint64_t value;
+
+		switch (column->kind) {
+		case OP_COLUMN_NUMBER:
+		case OP_COLUMN_FLAG:
+			op_buffer_varint(out, load_number(cell, column->size));
+			break;
+		case OP_COLUMN_DELTA:
+			value = load_number(cell, column->size);
+			op_buffer_varint(out, zigzag(value - OP_EXCHANGE(previous, value)));
+			break;
+		case OP_COLUMN_TEXT:
+			write_text(out, *(const char *const *)(const void *)cell);
+			break;
+		case OP_COLUMN_CHARS:
+			write_text(out, cell);
+			break;
+		case OP_COLUMN_BYTES:
+			op_buffer_varint(out, bytes->size);
+			op_buffer_bytes(out, bytes->at, bytes->size);
+			break;
+		}
+	}
+}
+
+void op_table_write(struct op_payload *payload, enum op_table_type type, const void *rows,
+		    size_t count)
+{
+	const struct op_schema *schema = &op_schemas[type];
+	OP_AUTO_BUFFER struct op_buffer cells = { 0 };
+	struct op_buffer *out = &payload->bytes;
+
+	if (!count)
+		return;
+	op_buffer_varint(out, type);
+	op_buffer_varint(out, count);
+	op_buffer_varint(out, schema->column_count);
+	for (size_t i = 0; i < schema->column_count; i++) {
+		const struct op_column *column = &schema->columns[i];
+
+		cells.size = 0;
+		write_column(&cells, column, (const char *)rows + column->offset, schema->row_size,
+			     count);
+		op_buffer_varint(out, cells.size);
+		op_buffer_bytes(out, cells.bytes, cells.size);
+		out->failed |= cells.failed;
+		if (cells.size >= LONG_COLUMN)
+			out->failed |= !op_succeeded(op_vec_push(&payload->cuts, out->size));
+	}
+}
+
+void op_payload_free(struct op_payload *payload)
+{
+	op_buffer_free(&payload->bytes);
+	op_vec_free(&payload->cuts);
+}
+
+size_t op_table_row_size(enum op_table_type type)
+{
+	return op_schemas[type].row_size;
+}
+
+static struct op_error *read_column(struct op_cursor in, const struct op_column *column, char *cell,
+				    size_t row_size, size_t count, struct op_pool *pool)
+{
+	uint64_t value = 0;
+
+	for (size_t row = 0; row < count && !in.failed; row++, cell += row_size) {
+		struct op_bytes *bytes = (void *)cell;
+		const char **text = (void *)cell;
+
+		switch (column->kind) {
+		case OP_COLUMN_NUMBER:
+			store_number(cell, column->size, op_cursor_varint(&in));
+			break;
+		case OP_COLUMN_FLAG:
+			store_number(cell, column->size, op_cursor_varint(&in) != 0);
+			break;
+		case OP_COLUMN_DELTA:
+			value += unzigzag(op_cursor_varint(&in));
+			store_number(cell, column->size, value);
+			break;
+		case OP_COLUMN_TEXT:
+			OP_TRY_ALLOC(*text = op_pool_string(pool, op_cursor_string(&in)));
+			break;
+		case OP_COLUMN_CHARS:
+			strncpy(cell, op_cursor_string(&in), column->size - 1);
+			break;
+		case OP_COLUMN_BYTES:
+			bytes->size = op_cursor_varint(&in);
+			bytes->at = op_cursor_bytes(&in, bytes->size);
+			if (bytes->at)
+				OP_TRY_ALLOC(bytes->at =
+						     op_pool_copy(pool, bytes->at, bytes->size));
+			break;
+		}
+	}
+	return op_cursor_check(&in);
+}
+
+static void fill_absent_text(const struct op_column *column, char *cell, size_t row_size,
+			     size_t count)
+{
+	for (size_t row = 0; column->kind == OP_COLUMN_TEXT && row < count; row++)
+		*(const char **)(void *)(cell + row * row_size) = "";
+}
+
+struct op_error *op_table_read(struct op_cursor *in, struct op_pool *pool,
+			       struct op_buffer *storage, struct op_table *table)
+{
+	uint64_t type = op_cursor_varint(in);
+	uint64_t count = op_cursor_varint(in);
+	uint64_t stored_columns = op_cursor_varint(in);
+	const struct op_schema *schema = &op_schemas[type < OP_TABLE_TYPES ? type : 0];
+
+	/* Every cell takes at least a byte, which bounds what is allocated here. */
+	in->failed |= !stored_columns || count > op_cursor_left(in) / stored_columns;
+	OP_TRY(op_cursor_check(in));
+
+	storage->size = 0;
+	char *rows = (char *)op_buffer_room(storage, count * schema->row_size);
+	OP_TRY_ALLOC(rows);
+	memset(rows, 0, count * schema->row_size);
+	for (size_t i = 0; i < MAX(stored_columns, schema->column_count) && !in->failed; i++) {
+		if (i >= schema->column_count) {
+			op_cursor_bytes(in, op_cursor_varint(in));
+			continue;
+		}
+		const struct op_column *column = &schema->columns[i];
+		if (i < stored_columns)
+			OP_TRY(read_column(op_cursor_slice(in, op_cursor_varint(in)), column,
+					   rows + column->offset, schema->row_size, count, pool));
+		else
+			fill_absent_text(column, rows + column->offset, schema->row_size, count);
+	}
+	*table = (struct op_table){ (enum op_table_type)(schema - op_schemas), rows,
+				    schema->row_size ? count : 0, schema->row_size };
+	return op_cursor_check(in);
+}
+
+struct op_error *op_table_keep_text(enum op_table_type type, void *row, struct op_pool *pool)
+{
+	const struct op_schema *schema = &op_schemas[type];
+
+	for (size_t i = 0; i < schema->column_count; i++) {
+		const char **text = (void *)((char *)row + schema->columns[i].offset);
+
+		if (schema->columns[i].kind == OP_COLUMN_TEXT)
+			OP_TRY_ALLOC(*text = op_pool_string(pool, *text ? *text : ""));
+	}
+	return NULL;
+}
