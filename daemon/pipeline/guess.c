@@ -1,0 +1,107 @@
+#include "daemon/pipeline/guess.h"
+
+enum {
+	FRAMELESS_FUNCTION_LIMIT = 4096,
+	FRAME_SIZE_LIMIT = 16 << 20,
+};
+
+#define FAR UINT64_MAX
+
+struct candidate {
+	bool plausible; /* it returns to code, and follows a call where that can be checked */
+	struct op_frame_state state;
+	/* From the target of a direct call up to the site: the nearest start is the right one. */
+	uint64_t distance;
+	bool calls_other_function;
+};
+
+static struct op_error *try_rule(struct op_walk *walk, const struct op_site *site,
+				 const struct op_rule *rule, struct candidate *candidate)
+{
+	struct op_site *caller;
+
+	*candidate = (struct candidate){ .state = walk->state, .distance = FAR };
+	if (!op_step(walk->arch, rule, walk->memory, &candidate->state))
+		return NULL;
+	uint64_t pc = candidate->state.registers.value[walk->arch->pc];
+	OP_TRY(op_walk_site(walk, op_code_address(pc, false), &caller));
+	if (!caller)
+		return NULL;
+	OP_TRY(op_site_read_code(walk->modules, caller, walk->arch));
+
+	const struct op_site_code *code = caller->code;
+	candidate->plausible = !code->readable || code->call != OP_CALL_NONE ||
+			       (caller->rule && caller->rule->kind == OP_RULE_SIGNAL);
+	candidate->calls_other_function = code->target_has_rule;
+	if (code->call == OP_CALL_DIRECT && caller->module == site->module &&
+	    code->target.value <= site->offset.value)
+		candidate->distance = site->offset.value - code->target.value;
+	return NULL;
+}
+
+static bool has_only_pushed_frame_pointer(const struct op_walk *walk)
+{
+	const struct op_registers *registers = &walk->state.registers;
+	uint64_t top;
+
+	return op_stack_memory_read(walk->memory, registers->value[walk->arch->sp], &top) &&
+	       top == registers->value[walk->arch->fp];
+}
+
+/* A stub, a leaf function, or one that has not yet set up its frame or has taken it down. */
+static struct op_error *try_frameless(struct op_walk *walk, const struct op_site *site,
+				      struct candidate *found)
+{
+	for (size_t pushed = 0; pushed < walk->arch->frameless_count; pushed++) {
+		bool expected = site->code->in_plt ||
+				(pushed ? pushed == 1 && has_only_pushed_frame_pointer(walk)
+					: site->code->at_function_edge);
+
+		if (pushed && !expected)
+			continue;
+		OP_TRY(try_rule(walk, site, &walk->arch->frameless_rules[pushed], found));
+		if (found->plausible && expected)
+			found->distance = 0;
+		if (found->plausible && found->distance < FRAMELESS_FUNCTION_LIMIT)
+			return NULL;
+	}
+	found->plausible = false;
+	return NULL;
+}
+
+static struct op_error *try_frame_pointer(struct op_walk *walk, const struct op_site *site,
+					  struct candidate *found)
+{
+	const struct op_arch *arch = walk->arch;
+	uint64_t fp = walk->state.registers.value[arch->fp];
+
+	if (fp % arch->word_size || fp - walk->state.registers.value[arch->sp] > FRAME_SIZE_LIMIT)
+		return NULL;
+	OP_TRY(try_rule(walk, site, &arch->frame_pointer_rule, found));
+	/* Then the pointer is that function's, and following it would skip frames. */
+	if (found->calls_other_function && !site->rule)
+		found->plausible = false;
+	found->state.registers.known &=
+		op_register_bit(arch->pc) | op_register_bit(arch->fp) |
+		(arch->frame_pointer_gives_sp ? op_register_bit(arch->sp) : 0);
+	return NULL;
+}
+
+struct op_error *op_guess_caller(struct op_walk *walk, struct op_site *site, bool *found)
+{
+	struct candidate frameless = { 0 }, framed = { 0 };
+
+	OP_TRY(op_site_read_code(walk->modules, site, walk->arch));
+	if (walk->state.interrupted)
+		OP_TRY(try_frameless(walk, site, &frameless));
+	if (!frameless.plausible || frameless.distance)
+		OP_TRY(try_frame_pointer(walk, site, &framed));
+
+	const struct candidate *best = &frameless;
+	if (framed.plausible && (!frameless.plausible || framed.distance < frameless.distance))
+		best = &framed;
+	*found = best->plausible;
+	if (*found)
+		walk->state = best->state;
+	return NULL;
+}

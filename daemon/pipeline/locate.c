@@ -1,0 +1,109 @@
+#include "daemon/pipeline/locate.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "libop/base/clock.h"
+#include "libop/base/file.h"
+
+enum {
+	VDSO_LIMIT = 1 << 20
+};
+
+static struct op_error *replaced(void)
+{
+	return op_error_new(OP_EREFUSED,
+			    "the file was replaced or changed before it could be read");
+}
+
+/*
+ * Without a build id: the same inode, unchanged since it was mapped. Devices are not compared,
+ * since overlayfs and btrfs give stat() another than the mapping has. Removing a file sets its
+ * ctime, so then only its mtime tells.
+ */
+static bool is_same_inode(const struct op_host *host, const struct op_record *record, int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && status.st_ino == record->map.inode &&
+	       op_timespec_ns(status.st_nlink ? status.st_ctim : status.st_mtim) <=
+		       record->time + host->time_to_1970;
+}
+
+static struct op_error *try_path(const struct op_host *host, const struct op_record *record,
+				 const char *candidate, const char *path, struct op_image **out)
+{
+	OP_AUTO(op_image_close) struct op_image *image = NULL;
+	struct op_image_source source = { .path = path };
+	const char *build_id = record->map.build_id.hex;
+	OP_AUTO_CLOSE int fd = -1;
+
+	OP_TRY(op_file_open_regular(candidate, &fd));
+	if (!*build_id && !is_same_inode(host, record, fd))
+		return replaced();
+	source.fd = OP_TAKE_FD(fd);
+	OP_TRY(op_image_open(source, OP_IMAGE_COPY, &image));
+	if (*build_id && strcmp(build_id, op_image_info(image)->identity.build_id.hex) != 0)
+		return replaced();
+	*out = OP_TAKE(image);
+	return NULL;
+}
+
+struct op_error *op_locate_file(const struct op_host *host, const struct op_record *record,
+				const char *path, struct op_image **image)
+{
+	char candidates[4][PATH_MAX + 32];
+	struct op_range addresses = record->map.addresses;
+	struct op_error *reason = NULL;
+	size_t count = 0;
+
+	/* Its own root comes first: it may be in a chroot or another mount namespace. */
+	if (host->is_live)
+		snprintf(candidates[count++], sizeof(*candidates), "/proc/%u/root%s", record->tid,
+			 path);
+	size_t plain = count;
+	snprintf(candidates[count++], sizeof(*candidates), "%s", path);
+	/* These reach a file that was deleted; the second needs privilege. */
+	if (host->is_live) {
+		snprintf(candidates[count++], sizeof(*candidates), "/proc/%u/exe", record->tid);
+		snprintf(candidates[count++], sizeof(*candidates),
+			 "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, record->tid, addresses.start,
+			 addresses.end);
+	}
+
+	for (size_t i = 0; i < count; i++) {
+		struct op_error *error = try_path(host, record, candidates[i], path, image);
+
+		if (!error) {
+			op_error_free(reason);
+			return NULL;
+		}
+		op_error_free(i == plain ? OP_EXCHANGE(reason, error) : error);
+	}
+	return reason;
+}
+
+struct op_error *op_locate_vdso(const struct op_host *host, const struct op_record *record,
+				struct op_pool *pool, struct op_bytes *contents,
+				struct op_image **image)
+{
+	struct op_range addresses = record->map.addresses;
+	struct op_image_source source = { .path = record->text };
+	uint64_t size = addresses.end - addresses.start;
+
+	*contents = host->vdso;
+	if (addresses.start <= UINT32_MAX || !contents->size) {
+		OP_AUTO_FREE void *copy = size <= VDSO_LIMIT ? malloc(size) : NULL;
+		struct op_runtime_addr start = { addresses.start };
+
+		*contents = (struct op_bytes){ 0 };
+		if (!copy || !host->read_memory ||
+		    host->read_memory(host->context, record->tid, start, copy, size) != size)
+			return op_error_new(OP_EREFUSED, "the process's memory could not be read");
+		OP_TRY_ALLOC(contents->at = op_pool_intern(pool, copy, size));
+		contents->size = size;
+	}
+	OP_TRY(op_file_from_bytes(contents->at, contents->size, &source.fd));
+	return op_image_open(source, OP_IMAGE_COPY, image);
+}

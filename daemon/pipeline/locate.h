@@ -1,0 +1,21 @@
+/* Finding the very file that a process mapped, which its path alone does not prove. */
+#ifndef OP_PIPELINE_LOCATE_H
+#define OP_PIPELINE_LOCATE_H
+
+#include "daemon/pipeline/record.h"
+#include "libop/image/image.h"
+
+/*
+ * Open the image of the mapping in `record`; `path` is its text without " (deleted)". The message
+ * of an error says why there is none, in words for a report.
+ */
+OP_MUST_CHECK struct op_error *op_locate_file(const struct op_host *host,
+					      const struct op_record *record, const char *path,
+					      struct op_image **image);
+
+/* The same for the vDSO. `contents` gets a copy of it, in `pool`. */
+OP_MUST_CHECK struct op_error *op_locate_vdso(const struct op_host *host,
+					      const struct op_record *record, struct op_pool *pool,
+					      struct op_bytes *contents, struct op_image **image);
+
+#endif

@@ -1,0 +1,192 @@
+#include "daemon/pipeline/modules.h"
+
+#include <inttypes.h>
+
+#include "daemon/pipeline/locate.h"
+
+#define DELETED " (deleted)"
+
+static struct op_error *add_module(struct op_modules *modules, enum op_image_kind kind,
+				   const char *path, const char *problem, struct op_module **module)
+{
+	OP_TRY_ALLOC(*module = op_pool_alloc(&modules->pool, sizeof(**module)));
+	**module = (struct op_module){ .header = { .kind = kind, .problem = problem } };
+	OP_TRY_ALLOC((*module)->header.path = op_pool_string(&modules->pool, path));
+	return op_vec_push(&modules->all, *module);
+}
+
+struct op_error *op_modules_init(struct op_modules *modules, const struct op_host *host)
+{
+	modules->host = host;
+	OP_TRY(add_module(modules, OP_IMAGE_ANONYMOUS, "[anon]",
+			  "its code was generated at run time, and is in no file",
+			  &modules->anonymous));
+	OP_TRY(add_module(modules, OP_IMAGE_UNMAPPED, "[unmapped]",
+			  "the record of its mapping was lost or never made", &modules->unmapped));
+	return add_module(modules, OP_IMAGE_UNMAPPED, OP_KERNEL_PATH,
+			  "/proc/kallsyms hides or lacks these addresses; record as root, with "
+			  "kernel.kptr_restrict below 2",
+			  &modules->unknown_kernel);
+}
+
+static void close_image(struct op_modules *modules, struct op_module *module)
+{
+	modules->open_images -= module->image != NULL;
+	op_cfi_close(OP_TAKE(module->cfi));
+	op_image_close(OP_TAKE(module->image));
+}
+
+void op_modules_free(struct op_modules *modules)
+{
+	op_vec_each(module, &modules->all) {
+		close_image(modules, *module);
+		op_site_map_free(&(*module)->sites);
+	}
+	op_vec_free(&modules->all);
+	op_module_map_free(&modules->by_claim);
+	op_pool_free(&modules->pool);
+}
+
+/* Takes `reason`. */
+static struct op_error *set_problem(struct op_modules *modules, struct op_module *module,
+				    struct op_error *reason)
+{
+	module->header.problem = op_pool_string(&modules->pool, reason->message);
+	op_error_free(reason);
+	OP_TRY_ALLOC(module->header.problem);
+	return NULL;
+}
+
+static void set_image(struct op_modules *modules, struct op_module *module, struct op_image *image)
+{
+	const struct op_image_info *info = op_image_info(image);
+
+	modules->open_images++;
+	module->image = image;
+	module->header.identity = info->identity;
+	module->header.embedded_offset = info->source.embedded_offset;
+	module->header.size = info->source.size;
+	module->header.machine = info->machine;
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//", "/anon_hugepage", "/dev/zero", "/SYSV" };
+
+	for (size_t i = 0; i < OP_COUNT_OF(prefixes); i++)
+		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return *path != '/';
+}
+
+static size_t length_before_deleted(const char *path)
+{
+	size_t length = strlen(path);
+	size_t before = length - strlen(DELETED);
+
+	return length > strlen(DELETED) && !strcmp(path + before, DELETED) ? before : length;
+}
+
+/* What a record claims of its file, as the key to the module that last met the claim. */
+static struct op_error *claim_slot(struct op_modules *modules, const struct op_record *record,
+				   enum op_image_kind kind, struct op_module ***slot)
+{
+	const struct op_map_record *map = &record->map;
+	bool is_compat = kind == OP_IMAGE_VDSO && map->addresses.start <= UINT32_MAX;
+	const char *claim =
+		op_pool_printf(&modules->pool, "%s %" PRIx64 " %" PRIx64 " %d %s",
+			       map->build_id.hex, map->device, map->inode, is_compat, record->text);
+
+	OP_TRY_ALLOC(claim);
+	return op_module_map_slot(&modules->by_claim, (uintptr_t)claim, NULL, slot);
+}
+
+static struct op_error *open_mapped(struct op_modules *modules, const struct op_record *record,
+				    enum op_image_kind kind, const char *path,
+				    struct op_bytes *contents, struct op_image **image)
+{
+	if (modules->open_images >= modules->host->image_limit)
+		return op_error_new(OP_EREFUSED, "too many files were open; raise 'ulimit -Hn'");
+	if (kind == OP_IMAGE_VDSO)
+		return op_locate_vdso(modules->host, record, &modules->pool, contents, image);
+	return op_locate_file(modules->host, record, path, image);
+}
+
+static struct op_error *find_module(struct op_modules *modules, const struct op_record *record,
+				    enum op_image_kind kind, struct op_module **out)
+{
+	OP_AUTO(op_image_close) struct op_image *image = NULL;
+	struct op_bytes contents = { 0 };
+	struct op_module **slot;
+
+	OP_TRY(claim_slot(modules, record, kind, &slot));
+	struct op_module *known = *out = *slot;
+	/* While we hold a file open its inode cannot be reused, but it can be rewritten. */
+	if (known && known->image &&
+	    op_succeeded(op_image_check_unchanged(known->image, &known->header.identity)))
+		return NULL;
+
+	OP_AUTO_FREE char *path = strndup(record->text, length_before_deleted(record->text));
+	OP_TRY_ALLOC(path);
+	struct op_error *reason = open_mapped(modules, record, kind, path, &contents, &image);
+	if (reason && known && !known->image) {
+		op_error_free(reason);
+		return NULL;
+	}
+	struct op_error *error = add_module(modules, kind, path, NULL, slot);
+	if (error) {
+		op_error_free(reason);
+		return error;
+	}
+	*out = *slot;
+	(*out)->header.identity.build_id = record->map.build_id;
+	if (reason)
+		return set_problem(modules, *out, reason);
+	(*out)->contents = contents;
+	set_image(modules, *out, OP_TAKE(image));
+	return NULL;
+}
+
+static struct op_error *add_kernel_part(struct op_modules *modules, const struct op_record *record,
+					struct op_module **module)
+{
+	bool is_kernel = !strcmp(record->text, OP_KERNEL_PATH);
+
+	OP_TRY(add_module(modules, is_kernel ? OP_IMAGE_KERNEL : OP_IMAGE_KERNEL_MODULE,
+			  record->text, NULL, module));
+	(*module)->addresses = record->map.addresses;
+	(*module)->header.identity.build_id = record->map.build_id;
+	return NULL;
+}
+
+struct op_error *op_modules_mapping(struct op_modules *modules, const struct op_record *record,
+				    struct op_mapping *mapping)
+{
+	const struct op_map_record *map = &record->map;
+
+	*mapping = (struct op_mapping){ map->addresses, -map->addresses.start, record->time, NULL };
+	if (record->pid == OP_KERNEL_PID)
+		return add_kernel_part(modules, record, &mapping->module);
+	if (!strcmp(record->text, "[vdso]"))
+		return find_module(modules, record, OP_IMAGE_VDSO, &mapping->module);
+	if (is_anonymous(record->text)) {
+		mapping->offset_less_address = 0;
+		mapping->module = modules->anonymous;
+		return NULL;
+	}
+	mapping->offset_less_address += map->file_offset;
+	return find_module(modules, record, OP_IMAGE_FILE, &mapping->module);
+}
+
+struct op_error *op_modules_load(struct op_modules *modules, struct op_module *module)
+{
+	if (OP_EXCHANGE(module->was_hit, true) || !module->image)
+		return NULL;
+	OP_TRY(op_cfi_open(module->image, &module->cfi));
+
+	struct op_error *reason = op_image_check_unchanged(module->image, &module->header.identity);
+	if (!reason)
+		return NULL;
+	close_image(modules, module);
+	return set_problem(modules, module, reason);
+}

@@ -1,0 +1,53 @@
+/* The images that processes have mapped: each once, however many processes map it. */
+#ifndef OP_PIPELINE_MODULES_H
+#define OP_PIPELINE_MODULES_H
+
+#include "daemon/pipeline/record.h"
+#include "daemon/pipeline/space.h"
+#include "libop/image/cfi.h"
+#include "libop/session/model.h"
+
+OP_MAP(op_site_map, uint64_t, struct op_site *);
+
+struct op_module {
+	struct op_image_header header;
+	struct op_image *image;	   /* NULL if it has no ELF image, or that was not found */
+	struct op_bytes contents;  /* of the vDSO */
+	struct op_range addresses; /* of a part of the kernel */
+
+	/* From its first hit on: */
+	bool was_hit;
+	struct op_cfi *cfi; /* may be NULL */
+	struct op_site_map sites;
+	struct op_naming *naming; /* see namer.h */
+};
+
+OP_MAP(op_module_map, uint64_t, struct op_module *);
+
+struct op_modules {
+	const struct op_host *host;
+	struct op_pool pool; /* modules, and all that lasts as long */
+	OP_VEC(struct op_module *) all;
+	struct op_module_map by_claim;
+	size_t open_images;
+	struct op_module *anonymous, *unmapped, *unknown_kernel;
+};
+
+/* `modules` starts zeroed. Free it even after a failure. */
+OP_MUST_CHECK struct op_error *op_modules_init(struct op_modules *modules,
+					       const struct op_host *host);
+void op_modules_free(struct op_modules *modules);
+
+/*
+ * Turn a map record into a mapping. Its file is opened at once, since it may not be there later.
+ * One that cannot be found is no error: its module has a `problem`.
+ */
+OP_MUST_CHECK struct op_error *op_modules_mapping(struct op_modules *modules,
+						  const struct op_record *record,
+						  struct op_mapping *mapping);
+
+/* Read the module's unwind tables, unless that has been done. */
+OP_MUST_CHECK struct op_error *op_modules_load(struct op_modules *modules,
+					       struct op_module *module);
+
+#endif

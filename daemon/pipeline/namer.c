@@ -1,0 +1,184 @@
+#include "daemon/pipeline/namer.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "daemon/pipeline/symbol_helper.h"
+#include "libop/image/symtab.h"
+
+struct op_naming {
+	struct op_module *module;
+	uint32_t image; /* its id in the session */
+	bool awaits_table;
+	OP_VEC(struct op_file_offset) waiting;
+	struct op_bytes mapped;
+	struct op_symtab table;
+	bool *stored; /* for each piece of the table */
+};
+
+struct op_namer {
+	struct op_writer *writer;
+	const char *kallsyms_path;
+	struct op_symbol_helper helper;
+	OP_VEC(struct op_naming *) all;
+	OP_VEC(struct op_naming *) jobs; /* unanswered, oldest first */
+	size_t jobs_sent;
+};
+
+struct op_error *op_namer_open(struct op_writer *writer, const char *kallsyms_path,
+			       struct op_namer **out)
+{
+	OP_AUTO_FREE struct op_namer *namer = calloc(1, sizeof(*namer));
+
+	OP_TRY_ALLOC(namer);
+	namer->writer = writer;
+	namer->kallsyms_path = kallsyms_path;
+	OP_TRY(op_symbol_helper_start(&namer->helper, kallsyms_path));
+	*out = OP_TAKE(namer);
+	return NULL;
+}
+
+void op_namer_close(struct op_namer *namer)
+{
+	if (!namer)
+		return;
+	op_symbol_helper_stop(&namer->helper);
+	op_vec_each(each, &namer->all) {
+		struct op_naming *naming = *each;
+
+		if (naming->mapped.at)
+			munmap((void *)naming->mapped.at, naming->mapped.size);
+		op_vec_free(&naming->waiting);
+		free(naming->stored);
+		free(naming);
+	}
+	op_vec_free(&namer->all);
+	op_vec_free(&namer->jobs);
+	free(namer);
+}
+
+static struct op_error *store_header(struct op_namer *namer, struct op_naming *naming,
+				     const char *problem)
+{
+	const struct op_module *module = naming->module;
+	struct op_image_header header = module->header;
+
+	header.problem = problem;
+	return op_writer_put_image(namer->writer, &header,
+				   module->image ? &op_image_info(module->image)->segments : NULL,
+				   module->contents, &naming->image);
+}
+
+static void send_jobs(struct op_namer *namer)
+{
+	for (; namer->jobs_sent < namer->jobs.count; namer->jobs_sent++) {
+		const struct op_module *module = namer->jobs.at[namer->jobs_sent]->module;
+		const struct op_image_header *header = &module->header;
+		struct op_symbol_job job;
+
+		memset(&job, 0, sizeof(job));
+		job.kind = header->kind;
+		job.embedded_offset = header->embedded_offset;
+		job.size = header->size;
+		job.identity = header->identity;
+		job.addresses = module->addresses;
+		snprintf(job.path, sizeof(job.path), "%s", header->path);
+		if (!op_symbol_helper_send(&namer->helper, &job,
+					   module->image ? op_image_info(module->image)->source.fd
+							 : -1))
+			return;
+	}
+}
+
+static struct op_error *begin_naming(struct op_namer *namer, struct op_module *module)
+{
+	OP_TRY(op_vec_reserve(&namer->all, namer->all.count + 1));
+	struct op_naming *naming = module->naming = calloc(1, sizeof(*naming));
+	OP_TRY_ALLOC(naming);
+	namer->all.at[namer->all.count++] = naming;
+
+	naming->module = module;
+	naming->awaits_table = !module->header.problem;
+	if (naming->awaits_table) {
+		OP_TRY(op_vec_push(&namer->jobs, naming));
+		send_jobs(namer);
+	}
+	return store_header(namer, naming, module->header.problem);
+}
+
+static struct op_error *store_symbol(struct op_namer *namer, struct op_naming *naming,
+				     struct op_file_offset offset)
+{
+	const struct op_symtab_piece *piece = op_symtab_find(&naming->table, offset);
+
+	if (!piece || OP_EXCHANGE(naming->stored[piece - naming->table.at], true))
+		return NULL;
+	return op_writer_add_symbol(namer->writer, naming->image,
+				    (struct op_symbol){ piece->offsets, piece->into_function,
+							op_symtab_name(&naming->table, piece) });
+}
+
+struct op_frame op_namer_frame(const struct op_site *site)
+{
+	return (struct op_frame){ site->module->naming->image, site->offset };
+}
+
+struct op_error *op_namer_add(struct op_namer *namer, struct op_site *site)
+{
+	if (!site->module->naming)
+		OP_TRY(begin_naming(namer, site->module));
+
+	struct op_naming *naming = site->module->naming;
+	OP_TRY(op_writer_frame(namer->writer, op_namer_frame(site), &site->frame));
+	return naming->awaits_table ? op_vec_push(&naming->waiting, site->offset)
+				    : store_symbol(namer, naming, site->offset);
+}
+
+static struct op_error *adopt_table(struct op_namer *namer, struct op_naming *naming, int table)
+{
+	struct stat status;
+	void *bytes = fstat(table, &status)
+			      ? MAP_FAILED
+			      : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, table, 0);
+
+	if (bytes == MAP_FAILED)
+		return op_error_errno("cannot map the symbols of %s", naming->module->header.path);
+	naming->mapped = (struct op_bytes){ bytes, (size_t)status.st_size };
+	OP_TRY(op_symtab_view(bytes, naming->mapped.size, &naming->table));
+	OP_TRY_ALLOC(naming->stored = calloc(naming->table.count + 1, sizeof(*naming->stored)));
+	op_vec_each(offset, &naming->waiting)
+		OP_TRY(store_symbol(namer, naming, *offset));
+	op_vec_free(&naming->waiting);
+	return NULL;
+}
+
+struct op_error *op_namer_collect(struct op_namer *namer, bool wait)
+{
+	while (namer->jobs.count) {
+		struct op_naming *oldest = namer->jobs.at[0];
+		struct op_symbol_reply reply;
+
+		send_jobs(namer);
+		enum op_helper_news news =
+			op_symbol_helper_receive(&namer->helper, wait && namer->jobs_sent, &reply);
+		if (news == OP_HELPER_BUSY)
+			return NULL;
+
+		OP_AUTO_CLOSE int table = reply.table;
+		oldest->awaits_table = false;
+		op_vec_drop_front(&namer->jobs, 1);
+		if (news == OP_HELPER_DIED) {
+			namer->jobs_sent = 0;
+			op_symbol_helper_stop(&namer->helper);
+			OP_TRY(op_symbol_helper_start(&namer->helper, namer->kallsyms_path));
+			OP_TRY(store_header(namer, oldest,
+					    "reading its symbols crashed or took too long"));
+			continue;
+		}
+		namer->jobs_sent--;
+		OP_TRY(table >= 0 ? adopt_table(namer, oldest, table)
+				  : store_header(namer, oldest, reply.problem));
+	}
+	return NULL;
+}

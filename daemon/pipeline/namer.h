@@ -1,0 +1,24 @@
+/* Stores the images that stacks pass through, and the symbols that were hit in them. */
+#ifndef OP_PIPELINE_NAMER_H
+#define OP_PIPELINE_NAMER_H
+
+#include "daemon/pipeline/site.h"
+#include "libop/session/writer.h"
+
+struct op_namer;
+
+/* Starts the helper process. */
+OP_MUST_CHECK struct op_error *op_namer_open(struct op_writer *writer, const char *kallsyms_path,
+					     struct op_namer **namer);
+void op_namer_close(struct op_namer *namer);
+
+/* Give `site` its frame id. Its symbol follows once the helper has read the image. */
+OP_MUST_CHECK struct op_error *op_namer_add(struct op_namer *namer, struct op_site *site);
+
+/* The frame of a site that was added. */
+struct op_frame op_namer_frame(const struct op_site *site);
+
+/* Take the tables that are ready, or with `wait` all, and store the symbols that were waiting. */
+OP_MUST_CHECK struct op_error *op_namer_collect(struct op_namer *namer, bool wait);
+
+#endif

@@ -1,0 +1,261 @@
+#include "daemon/pipeline/pipeline.h"
+
+#include "daemon/pipeline/anchors.h"
+#include "daemon/pipeline/namer.h"
+#include "daemon/pipeline/tasks.h"
+#include "libop/base/clock.h"
+
+/* How long an inferred stack waits for its anchor to show another chain. */
+#define HOLD_TIME OP_SECOND
+#define ANCHOR_MEMORY (60 * OP_SECOND)
+/* The kernel goes on sampling a task for a moment after it has reported its exit. */
+#define EXIT_GRACE OP_SECOND
+#define DESCRIBE_INTERVAL (100 * OP_MILLISECOND)
+
+struct unsettled_sample {
+	struct op_sample row;
+	struct op_sampling *sampling;
+	struct op_frame leaf;
+	size_t sure_frames;
+	uint64_t anchor;
+	bool anchor_is_weak;
+};
+
+struct op_pipeline {
+	struct op_pipeline_setup setup;
+	struct op_tasks tasks;
+	struct op_modules modules;
+	struct op_space kernel_space;
+	struct op_unwinder unwinder;
+	struct op_namer *namer;
+	struct op_anchors anchors;
+	OP_VEC(struct unsettled_sample) held;
+	struct op_progress progress;
+};
+
+OP_DEFINE_AUTO(struct op_pipeline *, op_pipeline_close);
+
+struct op_error *op_pipeline_open(const struct op_pipeline_setup *setup, struct op_pipeline **out)
+{
+	OP_AUTO(op_pipeline_close) struct op_pipeline *pipeline = calloc(1, sizeof(*pipeline));
+
+	OP_TRY_ALLOC(pipeline);
+	pipeline->setup = *setup;
+	pipeline->tasks.writer = setup->writer;
+	pipeline->tasks.run = pipeline->progress.quality.id = setup->run->id;
+	pipeline->unwinder.modules = &pipeline->modules;
+	pipeline->unwinder.kernel_space = &pipeline->kernel_space;
+	pipeline->unwinder.leaf_only = !setup->call_graphs;
+	OP_TRY(op_modules_init(&pipeline->modules, setup->host));
+	OP_TRY(op_namer_open(setup->writer, setup->host->kallsyms_path, &pipeline->namer));
+	*out = OP_TAKE(pipeline);
+	return NULL;
+}
+
+void op_pipeline_close(struct op_pipeline *pipeline)
+{
+	if (!pipeline)
+		return;
+	op_namer_close(pipeline->namer);
+	op_tasks_free(&pipeline->tasks);
+	op_space_clear(&pipeline->kernel_space);
+	op_unwinder_free(&pipeline->unwinder);
+	op_modules_free(&pipeline->modules);
+	op_anchors_free(&pipeline->anchors);
+	op_vec_free(&pipeline->held);
+	free(pipeline);
+}
+
+static struct op_error *store_stack(struct op_pipeline *pipeline, const struct op_unwound *stack,
+				    uint32_t *id)
+{
+	*id = stack->ending;
+	for (size_t i = stack->sites.count; i--;) {
+		struct op_site *site = stack->sites.at[i];
+
+		if (site->frame == OP_NONE)
+			OP_TRY(op_namer_add(pipeline->namer, site));
+		OP_TRY(op_writer_stack(pipeline->setup.writer, *id, site->frame, id));
+	}
+	return NULL;
+}
+
+static struct op_error *store_sample(struct op_pipeline *pipeline,
+				     const struct unsettled_sample *sample, enum op_ending ending)
+{
+	pipeline->progress.quality.endings[ending]++;
+	sample->sampling->samples++;
+	sample->sampling->weight += sample->row.weight;
+	return op_writer_add_sample(pipeline->setup.writer, &sample->row, sample->leaf);
+}
+
+static struct op_error *ask_for_mappings(struct op_pipeline *pipeline,
+					 struct op_live_process *process, uint64_t time)
+{
+	const struct op_host *host = pipeline->setup.host;
+
+	if (!process->mappings_unknown || !host->describe_process ||
+	    (process->described_at && time < process->described_at + DESCRIBE_INTERVAL))
+		return NULL;
+	process->described_at = time;
+	return host->describe_process(host->context, process->row.pid);
+}
+
+static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_record *record,
+			       struct op_live_process *process)
+{
+	struct op_unwound *stack = &pipeline->unwinder.result;
+	bool ambiguous = false;
+
+	OP_TRY(ask_for_mappings(pipeline, process, record->time));
+	process->in_exec &= record->sample.in_kernel;
+	OP_TRY(op_unwind(&pipeline->unwinder, record, &process->space,
+			 process->in_exec && !process->mappings_unknown));
+	if (stack->outgrew_window)
+		pipeline->progress.last_deep_at = record->time;
+	if (stack->ending == OP_END_INFERRED)
+		OP_TRY(op_anchors_add(&pipeline->anchors, stack, record->time, &ambiguous));
+	if (ambiguous) {
+		stack->ending = OP_END_AMBIGUOUS;
+		stack->sites.count = stack->sure_sites;
+	}
+	return NULL;
+}
+
+static struct op_error *take_sample(struct op_pipeline *pipeline, const struct op_record *record)
+{
+	const struct op_unwound *stack = &pipeline->unwinder.result;
+	struct op_sampling *sampling = &pipeline->setup.samplings[record->sample.event];
+	struct op_live_thread *thread;
+	uint32_t stack_id;
+
+	OP_TRY(op_tasks_thread(&pipeline->tasks, record, &thread));
+	OP_TRY(op_tasks_store(&pipeline->tasks, thread));
+	OP_TRY(unwind(pipeline, record, thread->process));
+	OP_TRY(store_stack(pipeline, stack, &stack_id));
+
+	struct unsettled_sample sample = {
+		.row = { record->time, thread->row.id, record->cpu, sampling->event, stack_id,
+			 record->sample.period },
+		.sampling = sampling,
+		.leaf = op_namer_frame(stack->sites.at[0]),
+		.sure_frames = stack->sure_sites,
+		.anchor = stack->anchor,
+		.anchor_is_weak = stack->anchor_is_weak,
+	};
+	if (stack->ending != OP_END_INFERRED)
+		return store_sample(pipeline, &sample, stack->ending);
+	pipeline->progress.held++;
+	return op_vec_push(&pipeline->held, sample);
+}
+
+static struct op_error *take_mapping(struct op_pipeline *pipeline, const struct op_record *record)
+{
+	struct op_live_thread *thread;
+	struct op_mapping mapping;
+
+	OP_TRY(op_modules_mapping(&pipeline->modules, record, &mapping));
+	if (record->pid == OP_KERNEL_PID)
+		return op_space_map(&pipeline->kernel_space, mapping);
+
+	OP_TRY(op_tasks_thread(&pipeline->tasks, record, &thread));
+	struct op_live_process *process = thread->process;
+	const struct op_image_header *header = &mapping.module->header;
+	if (!process->row.program && !process->mappings_unknown && header->kind == OP_IMAGE_FILE)
+		OP_TRY(op_tasks_set_program(&pipeline->tasks, process, header->path));
+	return op_space_map(&process->space, mapping);
+}
+
+/* The kernel gives 0 for a task outside our PID namespace, and -1 for one that was reaped. */
+static bool has_task(const struct op_record *record)
+{
+	return record->tid && record->tid != UINT32_MAX && record->pid != UINT32_MAX;
+}
+
+struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_record *record)
+{
+	struct op_quality *quality = &pipeline->progress.quality;
+
+	switch (record->kind) {
+	case OP_RECORD_SAMPLE:
+		if (record->time < pipeline->setup.run->start)
+			return NULL;
+		quality->taskless += !has_task(record);
+		return has_task(record) ? take_sample(pipeline, record) : NULL;
+	case OP_RECORD_MAP:
+		return has_task(record) || record->pid == OP_KERNEL_PID
+			       ? take_mapping(pipeline, record)
+			       : NULL;
+	case OP_RECORD_LOST:
+		quality->lost += record->lost;
+		return op_writer_add_loss(
+			pipeline->setup.writer,
+			(struct op_loss){ record->time, record->cpu, record->lost });
+	case OP_RECORD_THROTTLE:
+		quality->throttled++;
+		return NULL;
+	case OP_RECORD_GAP:
+		op_tasks_forget_mappings(&pipeline->tasks);
+		return NULL;
+	default:
+		return has_task(record) ? op_tasks_update(&pipeline->tasks, record) : NULL;
+	}
+}
+
+static struct op_error *release_held(struct op_pipeline *pipeline, uint64_t before)
+{
+	size_t released = 0;
+
+	op_vec_each(sample, &pipeline->held) {
+		if (sample->row.time >= before)
+			break;
+		enum op_ending ending = op_anchors_verdict(&pipeline->anchors, sample->anchor,
+							   sample->anchor_is_weak);
+		if (ending != OP_END_INFERRED)
+			OP_TRY(op_writer_cut_stack(pipeline->setup.writer, sample->sure_frames,
+						   ending, &sample->row.stack));
+		OP_TRY(store_sample(pipeline, sample, ending));
+		released++;
+	}
+	op_vec_drop_front(&pipeline->held, released);
+	pipeline->progress.held = pipeline->held.count;
+	return NULL;
+}
+
+static struct op_error *store_totals(struct op_pipeline *pipeline)
+{
+	struct op_quality *quality = &pipeline->progress.quality;
+
+	for (size_t i = 0; i < pipeline->setup.sampling_count; i++)
+		OP_TRY(op_writer_put_sampling(pipeline->setup.writer,
+					      &pipeline->setup.samplings[i]));
+	quality->tasks = pipeline->tasks.seen;
+	quality->unsampled_tasks = pipeline->tasks.seen - pipeline->tasks.sampled;
+	return op_writer_put_quality(pipeline->setup.writer, quality);
+}
+
+static uint64_t earlier_by(uint64_t time, uint64_t span)
+{
+	return time > span ? time - span : 0;
+}
+
+struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now)
+{
+	OP_TRY(release_held(pipeline, earlier_by(now, HOLD_TIME)));
+	op_anchors_sweep(&pipeline->anchors, earlier_by(now, ANCHOR_MEMORY));
+	op_tasks_sweep(&pipeline->tasks, earlier_by(now, EXIT_GRACE));
+	OP_TRY(op_namer_collect(pipeline->namer, false));
+	return store_totals(pipeline);
+}
+
+struct op_error *op_pipeline_finish(struct op_pipeline *pipeline)
+{
+	OP_TRY(release_held(pipeline, UINT64_MAX));
+	OP_TRY(op_namer_collect(pipeline->namer, true));
+	return store_totals(pipeline);
+}
+
+const struct op_progress *op_pipeline_progress(const struct op_pipeline *pipeline)
+{
+	return &pipeline->progress;
+}

@@ -1,0 +1,43 @@
+/* Records in, session rows out. It opens no perf event, so tests replay records through it. */
+#ifndef OP_PIPELINE_PIPELINE_H
+#define OP_PIPELINE_PIPELINE_H
+
+#include "daemon/pipeline/record.h"
+#include "libop/session/writer.h"
+
+/* The pipeline borrows all of these. */
+struct op_pipeline_setup {
+	struct op_writer *writer;
+	const struct op_host *host;
+	const struct op_run *run; /* stored already */
+	/* One for each of the run's events. The pipeline adds up their samples and stores them. */
+	struct op_sampling *samplings;
+	size_t sampling_count;
+	bool call_graphs;
+};
+
+struct op_progress {
+	struct op_quality quality;
+	uint64_t held;	       /* samples whose endings are not yet decided */
+	uint64_t last_deep_at; /* the time of the last sample that outgrew its window */
+};
+
+struct op_pipeline;
+
+OP_MUST_CHECK struct op_error *op_pipeline_open(const struct op_pipeline_setup *setup,
+						struct op_pipeline **pipeline);
+void op_pipeline_close(struct op_pipeline *pipeline);
+
+/* Records come in order of time. Samples from before the run's start are dropped. */
+OP_MUST_CHECK struct op_error *op_pipeline_take(struct op_pipeline *pipeline,
+						const struct op_record *record);
+
+/* Hand the writer all that is settled by `now`. Call it before each flush. */
+OP_MUST_CHECK struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now);
+
+/* The same after the last record: settle everything, and wait for the names. */
+OP_MUST_CHECK struct op_error *op_pipeline_finish(struct op_pipeline *pipeline);
+
+const struct op_progress *op_pipeline_progress(const struct op_pipeline *pipeline);
+
+#endif

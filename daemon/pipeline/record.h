@@ -1,0 +1,83 @@
+/* What the pipeline takes in, whether from the kernel's rings, from /proc or from a test. */
+#ifndef OP_PIPELINE_RECORD_H
+#define OP_PIPELINE_RECORD_H
+
+#include "daemon/pipeline/arch.h"
+#include "libop/base/pool.h"
+#include "libop/image/identity.h"
+
+/* The pid of mappings in the kernel. */
+#define OP_KERNEL_PID UINT32_MAX
+/* The path of the kernel's own text; a module's is its name. */
+#define OP_KERNEL_PATH "[kernel]"
+
+enum op_record_kind {
+	OP_RECORD_IGNORED,
+	OP_RECORD_SAMPLE,
+	OP_RECORD_MAP, /* `text` is the path */
+	OP_RECORD_FORK,
+	OP_RECORD_EXEC,	  /* `text` is the new name */
+	OP_RECORD_RENAME, /* likewise */
+	OP_RECORD_EXIT,
+	OP_RECORD_FOUND_PROCESS, /* `text` is its name; all its mappings follow, its program first
+				  */
+	OP_RECORD_FOUND_THREAD,	 /* `text` is its name */
+	OP_RECORD_LOST,
+	OP_RECORD_THROTTLE,
+	OP_RECORD_GAP, /* records other than samples may be missing here */
+};
+
+struct op_sample_record {
+	uint32_t event;	 /* an index into the run's events */
+	uint64_t stream; /* the kernel's id of the descriptor that it came through */
+	uint64_t period;
+	struct op_runtime_addr ip;
+	bool in_kernel;
+	struct op_bytes kernel_chain; /* 64-bit addresses, the leaf first */
+	bool has_user_state;	      /* kernel threads have none */
+	const struct op_arch *arch;   /* NULL if the user state is of no use */
+	struct op_registers registers;
+	struct op_bytes stack; /* from the stack pointer up */
+};
+
+struct op_map_record {
+	struct op_range addresses;
+	uint64_t file_offset;
+	struct op_build_id build_id; /* if empty, the file is known by these two: */
+	uint64_t device, inode;
+};
+
+struct op_record {
+	enum op_record_kind kind;
+	uint32_t pid, tid, cpu;
+	uint64_t time;
+	const char *text;
+	union {
+		struct op_sample_record sample;
+		struct op_map_record map;
+		struct {
+			uint32_t pid, tid;
+		} parent; /* OP_RECORD_FORK, OP_RECORD_FOUND_PROCESS */
+		uint64_t lost;
+	};
+};
+
+/* The machine that the records come from. */
+struct op_host {
+	void *context;
+	/* Copy from a running thread's memory, and return how many bytes there were. May be NULL.
+	 */
+	size_t (*read_memory)(void *context, uint32_t tid, struct op_runtime_addr from, void *to,
+			      size_t size);
+	/* Ask for OP_RECORD_FOUND_PROCESS and what follows it, as later records. May be NULL. */
+	struct op_error *(*describe_process)(void *context, uint32_t pid);
+
+	bool is_live;		   /* its processes are in /proc */
+	struct op_bytes vdso;	   /* of 64-bit processes, or empty */
+	const char *kallsyms_path; /* may be NULL without mappings in the kernel */
+	size_t kernel_chain_limit; /* the most frames that the kernel reports; 0 if unknown */
+	size_t image_limit;	   /* how many files may be held open */
+	uint64_t time_to_1970;	   /* added to a record's time, this gives the wall clock */
+};
+
+#endif

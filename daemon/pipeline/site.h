@@ -1,0 +1,47 @@
+/* A place in a module that some stack has passed through, with all that is known about it. */
+#ifndef OP_PIPELINE_SITE_H
+#define OP_PIPELINE_SITE_H
+
+#include "daemon/pipeline/modules.h"
+
+struct op_site {
+	struct op_module *module;
+	struct op_file_offset offset;
+	const struct op_rule *rule; /* NULL if the caller has to be guessed */
+	uint32_t frame;		    /* its id in the session, or OP_NONE */
+	struct op_site_code *code;  /* read when first needed */
+};
+
+/* What the instructions say, for where there is no rule. */
+struct op_site_code {
+	bool readable;
+	bool in_plt;
+	bool at_function_edge;
+	/* Taking the site as the last byte of a call: */
+	enum op_call call;
+	struct op_file_offset target; /* of a direct one */
+	bool target_has_rule;	      /* and is no PLT stub, which could lead anywhere */
+};
+
+/* Sites last as long as `modules`. With `arch` NULL, a new one gets no rule. */
+OP_MUST_CHECK struct op_error *op_site_create(struct op_modules *modules, struct op_module *module,
+					      struct op_file_offset offset,
+					      const struct op_arch *arch, struct op_site **site);
+
+static inline OP_MUST_CHECK struct op_error *
+op_site_get(struct op_modules *modules, struct op_module *module, struct op_file_offset offset,
+	    const struct op_arch *arch, struct op_site **site)
+{
+	struct op_site **known = op_site_map_find(&module->sites, offset.value);
+
+	if (!known)
+		return op_site_create(modules, module, offset, arch, site);
+	*site = *known;
+	return NULL;
+}
+
+/* Set `site->code`, unless that has been done. */
+OP_MUST_CHECK struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *site,
+						 const struct op_arch *arch);
+
+#endif

@@ -1,0 +1,312 @@
+#include "daemon/pipeline/tasks.h"
+
+#include <stdio.h>
+
+#define UNKNOWN_NAME "[unknown]"
+
+static void set_name(char name[OP_TASK_NAME_SIZE], const char *text)
+{
+	snprintf(name, OP_TASK_NAME_SIZE, "%s", text);
+}
+
+static struct op_live_process *find_process(const struct op_tasks *tasks, uint32_t pid)
+{
+	struct op_live_process **found = op_process_map_find(&tasks->processes, pid);
+
+	return found ? *found : NULL;
+}
+
+static struct op_live_thread *find_thread(const struct op_tasks *tasks, uint32_t tid)
+{
+	struct op_live_thread **found = op_thread_map_find(&tasks->threads, tid);
+
+	return found ? *found : NULL;
+}
+
+static void release_process(struct op_live_process *process)
+{
+	if (!process || --process->references)
+		return;
+	op_space_clear(&process->space);
+	free(process);
+}
+
+static void release_thread(struct op_live_thread *thread)
+{
+	if (thread)
+		release_process(thread->process);
+	free(thread);
+}
+
+static struct op_error *rewrite_process(struct op_tasks *tasks, struct op_live_process *process)
+{
+	return process->row.id == OP_NONE ? NULL
+					  : op_writer_put_process(tasks->writer, &process->row);
+}
+
+static struct op_error *rewrite_thread(struct op_tasks *tasks, struct op_live_thread *thread)
+{
+	return thread->row.id == OP_NONE ? NULL : op_writer_put_thread(tasks->writer, &thread->row);
+}
+
+static struct op_error *store_process(struct op_tasks *tasks, struct op_live_process *process)
+{
+	return process->row.id == OP_NONE ? op_writer_put_process(tasks->writer, &process->row)
+					  : NULL;
+}
+
+static struct op_error *end_process(struct op_tasks *tasks, struct op_live_process *process,
+				    uint64_t time)
+{
+	if (!process || process->row.end)
+		return NULL;
+	process->row.end = time;
+	return rewrite_process(tasks, process);
+}
+
+static struct op_error *end_thread(struct op_tasks *tasks, struct op_live_thread *thread,
+				   uint64_t time)
+{
+	if (!thread || thread->row.end)
+		return NULL;
+	thread->row.end = time;
+	OP_TRY(rewrite_thread(tasks, thread));
+	return --thread->process->running_threads ? NULL
+						  : end_process(tasks, thread->process, time);
+}
+
+/* It replaces any process with the record's pid. */
+static struct op_error *add_process(struct op_tasks *tasks, const struct op_record *record,
+				    const char *name, struct op_live_process **out)
+{
+	OP_AUTO_FREE struct op_live_process *process = calloc(1, sizeof(*process));
+	struct op_live_process **slot;
+
+	OP_TRY_ALLOC(process);
+	set_name(process->name, name);
+	process->row = (struct op_process){ .id = OP_NONE,
+					    .run = tasks->run,
+					    .pid = record->pid,
+					    .parent = OP_NONE,
+					    .name = process->name };
+	process->references = 1;
+	OP_TRY(end_process(tasks, find_process(tasks, record->pid), record->time));
+	OP_TRY(op_process_map_slot(&tasks->processes, record->pid, NULL, &slot));
+	*out = process;
+	release_process(OP_EXCHANGE(*slot, OP_TAKE(process)));
+	return NULL;
+}
+
+/* It replaces any thread with the record's tid. */
+static struct op_error *add_thread(struct op_tasks *tasks, const struct op_record *record,
+				   struct op_live_process *process, const char *name,
+				   struct op_live_thread **out)
+{
+	OP_AUTO_FREE struct op_live_thread *thread = calloc(1, sizeof(*thread));
+	struct op_live_thread *old = find_thread(tasks, record->tid), **slot;
+
+	OP_TRY_ALLOC(thread);
+	set_name(thread->name, name);
+	thread->row = (struct op_thread){ .id = OP_NONE, .tid = record->tid, .name = thread->name };
+	thread->process = process;
+	process->running_threads++;
+	process->row.end = 0;
+
+	/* After an exec the task is the same, though its rows are new. */
+	if (old && !old->row.end)
+		thread->sampled = old->sampled;
+	else
+		tasks->seen++;
+	OP_TRY(end_thread(tasks, old, record->time));
+	OP_TRY(op_thread_map_slot(&tasks->threads, record->tid, NULL, &slot));
+	process->references++;
+	*out = thread;
+	release_thread(OP_EXCHANGE(*slot, OP_TAKE(thread)));
+	return NULL;
+}
+
+static struct op_error *get_process(struct op_tasks *tasks, const struct op_record *record,
+				    struct op_live_process **process)
+{
+	if ((*process = find_process(tasks, record->pid)))
+		return NULL;
+	OP_TRY(add_process(tasks, record, UNKNOWN_NAME, process));
+	(*process)->mappings_unknown = true;
+	return NULL;
+}
+
+struct op_error *op_tasks_thread(struct op_tasks *tasks, const struct op_record *record,
+				 struct op_live_thread **thread)
+{
+	struct op_live_process *process;
+
+	OP_TRY(get_process(tasks, record, &process));
+	*thread = find_thread(tasks, record->tid);
+	if (*thread && (*thread)->process == process)
+		return NULL;
+	return add_thread(tasks, record, process, process->name, thread);
+}
+
+static struct op_error *fork_process(struct op_tasks *tasks, const struct op_record *record,
+				     const char *name, struct op_live_process **out)
+{
+	struct op_live_process *parent = find_process(tasks, record->parent.pid);
+
+	OP_TRY(add_process(tasks, record, name, out));
+	struct op_live_process *child = *out;
+	child->row.start = record->time;
+	child->mappings_unknown = !parent || parent->mappings_unknown;
+	if (!parent)
+		return NULL;
+	OP_TRY(store_process(tasks, parent));
+	child->row.parent = parent->row.id;
+	child->row.program = parent->row.program;
+	return op_space_copy(&child->space, &parent->space);
+}
+
+static struct op_error *follow_fork(struct op_tasks *tasks, const struct op_record *record)
+{
+	const struct op_live_thread *forker = find_thread(tasks, record->parent.tid);
+	const char *name = forker ? forker->name : UNKNOWN_NAME;
+	struct op_live_process *process;
+	struct op_live_thread *thread;
+
+	if (record->pid == record->parent.pid)
+		OP_TRY(get_process(tasks, record, &process));
+	else
+		OP_TRY(fork_process(tasks, record, name, &process));
+	OP_TRY(add_thread(tasks, record, process, name, &thread));
+	thread->row.start = record->time;
+	return NULL;
+}
+
+static struct op_error *follow_exec(struct op_tasks *tasks, const struct op_record *record)
+{
+	struct op_live_process *process = find_process(tasks, record->pid);
+	uint32_t parent = process ? process->row.parent : OP_NONE;
+	struct op_live_thread *thread;
+
+	OP_TRY(add_process(tasks, record, record->text, &process));
+	OP_TRY(add_thread(tasks, record, process, record->text, &thread));
+	process->row.parent = parent;
+	process->row.start = thread->row.start = record->time;
+	process->in_exec = true;
+	return NULL;
+}
+
+static struct op_error *follow_rename(struct op_tasks *tasks, const struct op_record *record)
+{
+	struct op_live_thread *thread;
+
+	OP_TRY(op_tasks_thread(tasks, record, &thread));
+	if (!strcmp(thread->name, record->text))
+		return NULL;
+	set_name(thread->name, record->text);
+	if (record->tid == record->pid) {
+		set_name(thread->process->name, record->text);
+		OP_TRY(rewrite_process(tasks, thread->process));
+	}
+	return rewrite_thread(tasks, thread);
+}
+
+static struct op_error *follow_found(struct op_tasks *tasks, const struct op_record *record)
+{
+	struct op_live_process *process = find_process(tasks, record->pid);
+	struct op_live_process *parent = find_process(tasks, record->parent.pid);
+
+	/* Under another name it may be another program, after an exec that was not seen. */
+	if (!process || process->row.end ||
+	    (strcmp(process->name, record->text) != 0 && strcmp(process->name, UNKNOWN_NAME) != 0))
+		OP_TRY(add_process(tasks, record, record->text, &process));
+	if (parent && record->parent.pid != record->pid) {
+		OP_TRY(store_process(tasks, parent));
+		process->row.parent = parent->row.id;
+	}
+	set_name(process->name, record->text);
+	op_space_clear(&process->space);
+	process->mappings_unknown = false;
+	return rewrite_process(tasks, process);
+}
+
+struct op_error *op_tasks_update(struct op_tasks *tasks, const struct op_record *record)
+{
+	switch (record->kind) {
+	case OP_RECORD_FORK:
+		return follow_fork(tasks, record);
+	case OP_RECORD_EXEC:
+		return follow_exec(tasks, record);
+	case OP_RECORD_RENAME:
+	case OP_RECORD_FOUND_THREAD:
+		return follow_rename(tasks, record);
+	case OP_RECORD_FOUND_PROCESS:
+		return follow_found(tasks, record);
+	case OP_RECORD_EXIT:
+		return end_thread(tasks, find_thread(tasks, record->tid), record->time);
+	default:
+		return NULL;
+	}
+}
+
+struct op_error *op_tasks_store(struct op_tasks *tasks, struct op_live_thread *thread)
+{
+	if (thread->row.id != OP_NONE)
+		return NULL;
+	tasks->sampled += !OP_EXCHANGE(thread->sampled, true);
+	OP_TRY(store_process(tasks, thread->process));
+	thread->row.process = thread->process->row.id;
+	return op_writer_put_thread(tasks->writer, &thread->row);
+}
+
+struct op_error *op_tasks_set_program(struct op_tasks *tasks, struct op_live_process *process,
+				      const char *path)
+{
+	process->row.program = path;
+	return rewrite_process(tasks, process);
+}
+
+void op_tasks_forget_mappings(struct op_tasks *tasks)
+{
+	op_map_each(at, &tasks->processes) {
+		struct op_live_process *process = op_map_value(&tasks->processes, at);
+
+		op_space_clear(&process->space);
+		process->mappings_unknown = true;
+		process->described_at = 0;
+	}
+}
+
+static bool ended_before(uint64_t end, uint64_t time)
+{
+	return end && end < time;
+}
+
+void op_tasks_sweep(struct op_tasks *tasks, uint64_t time)
+{
+	op_map_each(at, &tasks->threads) {
+		struct op_live_thread *thread = op_map_value(&tasks->threads, at);
+
+		if (ended_before(thread->row.end, time) ||
+		    ended_before(thread->process->row.end, time)) {
+			op_thread_map_remove(&tasks->threads, thread->row.tid);
+			release_thread(thread);
+		}
+	}
+	op_map_each(at, &tasks->processes) {
+		struct op_live_process *process = op_map_value(&tasks->processes, at);
+
+		if (ended_before(process->row.end, time)) {
+			op_process_map_remove(&tasks->processes, process->row.pid);
+			release_process(process);
+		}
+	}
+}
+
+void op_tasks_free(struct op_tasks *tasks)
+{
+	op_map_each(at, &tasks->threads)
+		release_thread(op_map_value(&tasks->threads, at));
+	op_map_each(at, &tasks->processes)
+		release_process(op_map_value(&tasks->processes, at));
+	op_thread_map_free(&tasks->threads);
+	op_process_map_free(&tasks->processes);
+}

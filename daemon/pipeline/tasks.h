@@ -1,0 +1,67 @@
+/* The processes and threads that are being followed. Only those that matter reach the session. */
+#ifndef OP_PIPELINE_TASKS_H
+#define OP_PIPELINE_TASKS_H
+
+#include "daemon/pipeline/record.h"
+#include "daemon/pipeline/space.h"
+#include "libop/session/writer.h"
+
+enum {
+	OP_TASK_NAME_SIZE = 64
+};
+
+struct op_live_process {
+	struct op_process row; /* its id is OP_NONE until it is stored */
+	char name[OP_TASK_NAME_SIZE];
+	struct op_space space;
+	uint32_t running_threads, references;
+	bool mappings_unknown;
+	uint64_t described_at; /* when they were last asked for */
+	bool in_exec;	       /* no sample has shown it back in user mode yet */
+};
+
+struct op_live_thread {
+	struct op_thread row; /* likewise */
+	char name[OP_TASK_NAME_SIZE];
+	struct op_live_process *process;
+	bool sampled;
+};
+
+OP_MAP(op_process_map, uint64_t, struct op_live_process *);
+OP_MAP(op_thread_map, uint64_t, struct op_live_thread *);
+
+/* Set `writer` and `run`, and zero the rest. */
+struct op_tasks {
+	struct op_writer *writer;
+	uint32_t run;
+	struct op_process_map processes;
+	struct op_thread_map threads;
+	uint64_t seen, sampled;
+};
+
+void op_tasks_free(struct op_tasks *tasks);
+
+/* Follow a fork, exec, rename, exit, found process or found thread. */
+OP_MUST_CHECK struct op_error *op_tasks_update(struct op_tasks *tasks,
+					       const struct op_record *record);
+
+/* The record's thread. One that was never announced gets a process with unknown mappings. */
+OP_MUST_CHECK struct op_error *op_tasks_thread(struct op_tasks *tasks,
+					       const struct op_record *record,
+					       struct op_live_thread **thread);
+
+/* Give a thread that has a sample, and its process, their ids in the session. */
+OP_MUST_CHECK struct op_error *op_tasks_store(struct op_tasks *tasks,
+					      struct op_live_thread *thread);
+
+/* `path` must outlive the tasks. */
+OP_MUST_CHECK struct op_error *
+op_tasks_set_program(struct op_tasks *tasks, struct op_live_process *process, const char *path);
+
+/* Any process may have changed its mappings unseen. */
+void op_tasks_forget_mappings(struct op_tasks *tasks);
+
+/* Free the tasks that ended before `time`. */
+void op_tasks_sweep(struct op_tasks *tasks, uint64_t time);
+
+#endif

@@ -1,0 +1,212 @@
+#include "daemon/pipeline/unwind.h"
+
+#include "daemon/pipeline/guess.h"
+
+void op_unwinder_free(struct op_unwinder *unwinder)
+{
+	op_stack_memory_free(&unwinder->memory);
+	op_vec_free(&unwinder->result.sites);
+}
+
+/*
+ * A signal handler or a coroutine "returns" to the first instruction of code that never called
+ * it. Such a frame is named by that address, not by the one before.
+ */
+static struct op_error *correct_planted_return(struct op_walk *walk, struct op_site **site,
+					       bool *is_root)
+{
+	uint64_t pc = walk->state.registers.value[walk->arch->pc];
+	struct op_site *exact;
+
+	OP_TRY(op_walk_site(walk, op_code_address(pc, true), &exact));
+	if (!exact || !exact->rule)
+		return NULL;
+	if (exact->rule->kind != OP_RULE_SIGNAL) {
+		OP_TRY(op_site_read_code(walk->modules, *site, walk->arch));
+		if (!(*site)->code->readable || (*site)->code->call != OP_CALL_NONE)
+			return NULL;
+		*is_root = true;
+	}
+	*site = exact;
+	return NULL;
+}
+
+/* Code that has frame pointers and no unwind tables, such as stripped Go, ends the chain with 0. */
+static bool ends_pointer_chain(const struct op_walk *walk, const struct op_site *site)
+{
+	return !walk->state.registers.value[walk->arch->fp] && site->module->cfi &&
+	       op_cfi_is_empty(site->module->cfi);
+}
+
+static struct op_error *step_to_caller(struct op_walk *walk, struct op_site *site, bool *stepped,
+				       bool *guessed)
+{
+	const struct op_arch *arch = walk->arch;
+	struct op_registers *registers = &walk->state.registers;
+	uint64_t sp = registers->value[arch->sp];
+	bool may_stay = walk->state.interrupted;
+	bool sp_known = registers->known & op_register_bit(arch->sp);
+
+	*stepped = site->rule && op_step(arch, site->rule, walk->memory, &walk->state);
+	*guessed = !*stepped && (!site->rule || !sp_known);
+	if (*guessed)
+		OP_TRY(op_guess_caller(walk, site, stepped));
+	*stepped &= may_stay || registers->value[arch->sp] != sp;
+	return NULL;
+}
+
+static struct op_error *walk_frames(struct op_walk *walk, struct op_unwound *result)
+{
+	const uint64_t *pc = &walk->state.registers.value[walk->arch->pc];
+	bool guessed = false, stepped = true;
+
+	result->ending = OP_END_NO_RULE;
+	for (size_t depth = 0; stepped; depth++) {
+		struct op_site *site;
+		bool is_root = false;
+
+		if (depth == OP_STACK_DEPTH_LIMIT) {
+			result->ending = OP_END_TOO_DEEP;
+			break;
+		}
+		OP_TRY(op_walk_site(walk, op_code_address(*pc, walk->state.interrupted), &site));
+		if (!site) {
+			/* Some runtimes mark a root so. In live memory a 0 may be anything. */
+			if (depth && !*pc && !walk->state.interrupted && !walk->memory->left_window)
+				result->ending = OP_END_WHOLE;
+			break;
+		}
+		if (!walk->state.interrupted && (!site->rule || site->rule->kind == OP_RULE_SIGNAL))
+			OP_TRY(correct_planted_return(walk, &site, &is_root));
+		OP_TRY(op_vec_push(&result->sites, site));
+		op_stack_memory_next_frame(walk->memory);
+
+		if (is_root || (site->rule ? site->rule->kind == OP_RULE_ROOT
+					   : guessed && ends_pointer_chain(walk, site))) {
+			result->ending = OP_END_WHOLE;
+			break;
+		}
+		OP_TRY(step_to_caller(walk, site, &stepped, &guessed));
+	}
+	return NULL;
+}
+
+/* Frames from live memory stand only if they reach the root and the anchor has not changed. */
+static void judge_live_frames(struct op_stack_memory *memory, struct op_unwound *result,
+			      size_t first_user_site)
+{
+	result->sure_sites = first_user_site + memory->frames_in_window;
+	const struct op_site *last_sure = result->sites.at[result->sure_sites - 1];
+	/* A guess that led nowhere says nothing of how deep the stack is. */
+	result->outgrew_window = last_sure->rule || result->sites.count > result->sure_sites;
+
+	if (!result->outgrew_window) {
+		result->ending = OP_END_NO_RULE;
+	} else if (memory->unreadable && result->sites.count == result->sure_sites) {
+		result->ending = OP_END_UNREADABLE;
+	} else if (!op_stack_memory_check_anchor(memory, &result->anchor)) {
+		result->ending = OP_END_MOVED_ON;
+	} else if (result->ending == OP_END_WHOLE) {
+		result->ending = OP_END_INFERRED;
+		result->anchor_is_weak = memory->frames_in_window <= OP_ANCHOR_FRAMES;
+		return;
+	} else if (result->ending == OP_END_NO_RULE && (*op_vec_last(&result->sites))->rule) {
+		/* A rule that leads nowhere has read a frame that was being overwritten. */
+		result->ending = OP_END_MOVED_ON;
+	}
+	result->sites.count = result->sure_sites;
+}
+
+static struct op_error *add_user_frames(struct op_unwinder *unwinder,
+					const struct op_record *record,
+					const struct op_space *space)
+{
+	struct op_walk walk = {
+		.arch = record->sample.arch,
+		.modules = unwinder->modules,
+		.space = space,
+		.time = record->time,
+		.memory = &unwinder->memory,
+		.state = { record->sample.registers, true },
+	};
+	size_t first = unwinder->result.sites.count;
+
+	op_stack_memory_begin(walk.memory, walk.modules->host, record);
+	OP_TRY(walk_frames(&walk, &unwinder->result));
+	if (walk.memory->left_window)
+		judge_live_frames(walk.memory, &unwinder->result, first);
+	return NULL;
+}
+
+static struct op_error *add_site(struct op_unwinder *unwinder, const struct op_space *space,
+				 struct op_runtime_addr address, uint64_t time)
+{
+	struct op_modules *modules = unwinder->modules;
+	const struct op_mapping *mapping = op_space_find(space, address, time);
+	struct op_module *unknown =
+		space == unwinder->kernel_space ? modules->unknown_kernel : modules->unmapped;
+	struct op_site *site;
+
+	OP_TRY(op_site_get(modules, mapping ? mapping->module : unknown,
+			   mapping ? op_mapping_offset(mapping, address)
+				   : (struct op_file_offset){ 0 },
+			   NULL, &site));
+	return op_vec_push(&unwinder->result.sites, site);
+}
+
+static struct op_error *add_kernel_frames(struct op_unwinder *unwinder,
+					  const struct op_record *record, bool *is_cut)
+{
+	struct op_bytes chain = record->sample.kernel_chain;
+	size_t count = chain.size / sizeof(uint64_t);
+
+	/* The chain starts with the sampled address. */
+	OP_TRY(add_site(unwinder, unwinder->kernel_space, record->sample.ip, record->time));
+	for (size_t i = 1; i < count; i++) {
+		uint64_t pc = op_stack_word((const uint64_t *)chain.at + i, sizeof(pc));
+
+		OP_TRY(add_site(unwinder, unwinder->kernel_space, op_code_address(pc, false),
+				record->time));
+	}
+	*is_cut = count && count == unwinder->modules->host->kernel_chain_limit;
+	return NULL;
+}
+
+static bool is_pc_mapped(const struct op_record *record, const struct op_space *space)
+{
+	const struct op_arch *arch = record->sample.arch;
+
+	return arch &&
+	       op_space_find(space, op_code_address(record->sample.registers.value[arch->pc], true),
+			     record->time);
+}
+
+struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record *record,
+			   const struct op_space *space, bool in_exec)
+{
+	const struct op_sample_record *sample = &record->sample;
+	struct op_unwound *result = &unwinder->result;
+	bool is_cut = false;
+
+	result->sites.count = 0;
+	result->outgrew_window = false;
+	if (sample->in_kernel)
+		OP_TRY(add_kernel_frames(unwinder, record, &is_cut));
+	size_t kernel_sites = result->sites.count;
+
+	if (unwinder->leaf_only) {
+		result->ending = OP_END_NOT_RECORDED;
+	} else if (is_cut) {
+		result->ending = OP_END_TOO_DEEP;
+	} else if (sample->in_kernel &&
+		   (!sample->has_user_state || (in_exec && !is_pc_mapped(record, space)))) {
+		result->ending = OP_END_WHOLE; /* there is no user stack, or none any more */
+	} else if (!sample->arch) {
+		result->ending = OP_END_NO_RULE;
+	} else {
+		OP_TRY(add_user_frames(unwinder, record, space));
+		if (sample->in_kernel && in_exec && op_ending_is_truncated(result->ending))
+			result->sites.count = kernel_sites;
+	}
+	return result->sites.count ? NULL : add_site(unwinder, space, sample->ip, record->time);
+}

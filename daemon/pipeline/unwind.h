@@ -1,0 +1,42 @@
+/* From a sample's registers and stack bytes to its frames. */
+#ifndef OP_PIPELINE_UNWIND_H
+#define OP_PIPELINE_UNWIND_H
+
+#include "daemon/pipeline/site.h"
+#include "daemon/pipeline/stack_memory.h"
+
+enum {
+	OP_STACK_DEPTH_LIMIT = 100000
+};
+
+struct op_unwound {
+	OP_VEC(struct op_site *) sites; /* the leaf first; never empty */
+	enum op_ending ending;
+	bool outgrew_window;
+
+	/* For OP_END_INFERRED: */
+	size_t sure_sites; /* those that came from the sample itself */
+	uint64_t anchor;
+	bool anchor_is_weak; /* it has fewer frames than it should */
+};
+
+/* Set `modules` and `kernel_space`, and zero the rest. */
+struct op_unwinder {
+	struct op_modules *modules;
+	const struct op_space *kernel_space;
+	bool leaf_only;
+	struct op_stack_memory memory;
+	struct op_unwound result;
+};
+
+void op_unwinder_free(struct op_unwinder *unwinder);
+
+/*
+ * Fill `unwinder->result`: kernel frames, then user frames. `in_exec` says that the user registers
+ * of a kernel sample may still be those of the program that `space` has replaced.
+ */
+OP_MUST_CHECK struct op_error *op_unwind(struct op_unwinder *unwinder,
+					 const struct op_record *sample,
+					 const struct op_space *space, bool in_exec);
+
+#endif

@@ -1,0 +1,39 @@
+/* The state of one walk up a user stack. Private to the unwinder. */
+#ifndef OP_PIPELINE_WALK_H
+#define OP_PIPELINE_WALK_H
+
+#include "daemon/pipeline/site.h"
+#include "daemon/pipeline/step.h"
+
+struct op_walk {
+	const struct op_arch *arch;
+	struct op_modules *modules;
+	const struct op_space *space;
+	uint64_t time;
+	struct op_stack_memory *memory;
+	struct op_frame_state state;
+	const struct op_mapping *last_mapping;
+};
+
+/* The one place where a return address is stepped back, into the call that it follows. */
+static inline struct op_runtime_addr op_code_address(uint64_t pc, bool interrupted)
+{
+	return (struct op_runtime_addr){ pc - !interrupted };
+}
+
+/* `*site` is NULL if no code is mapped at `address`. */
+static inline OP_MUST_CHECK struct op_error *
+op_walk_site(struct op_walk *walk, struct op_runtime_addr address, struct op_site **site)
+{
+	const struct op_mapping *mapping = walk->last_mapping;
+
+	if (!mapping || address.value < mapping->addresses.start ||
+	    address.value >= mapping->addresses.end)
+		mapping = walk->last_mapping = op_space_find(walk->space, address, walk->time);
+	*site = NULL;
+	return mapping ? op_site_get(walk->modules, mapping->module,
+				     op_mapping_offset(mapping, address), walk->arch, site)
+		       : NULL;
+}
+
+#endif
