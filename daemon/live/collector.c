@@ -1,0 +1,106 @@
+#include "daemon/live/collector.h"
+
+#include <pthread.h>
+#include <sys/param.h>
+
+#include "libop/base/clock.h"
+
+/* Past this the rings are left to fill, and the kernel counts what is lost. */
+enum {
+	QUEUE_LIMIT = 256 << 20
+};
+
+#define SHORTEST_PATROL (500 * OP_MICROSECOND)
+#define LONGEST_PATROL (50 * OP_MILLISECOND)
+
+struct op_collector {
+	struct op_sampler *sampler;
+	pthread_t guard;
+	pthread_mutex_t lock; /* for the rings and all that follows */
+	pthread_cond_t told_to_stop;
+	bool stopping;
+	uint64_t drained_at;
+	struct op_queue queue;
+	struct op_error *error; /* the guard's */
+};
+
+static struct op_error *drain(struct op_collector *collector)
+{
+	collector->drained_at = op_now();
+	return op_rings_drain(&collector->sampler->rings, &collector->sampler->layout,
+			      &collector->queue);
+}
+
+static void *guard(void *context)
+{
+	struct op_collector *collector = context;
+	/* The recorder is woken by a ring that is a quarter full, so a third means that it is late.
+	 */
+	uint64_t patrol =
+		MIN(MAX(collector->sampler->ring_time / 3, SHORTEST_PATROL), LONGEST_PATROL);
+
+	pthread_mutex_lock(&collector->lock);
+	while (!collector->stopping && !collector->error) {
+		uint64_t now = op_now(), due = collector->drained_at + patrol;
+
+		if (now >= due && collector->queue.bytes < QUEUE_LIMIT)
+			collector->error = drain(collector);
+		struct timespec next = op_ns_timespec(now >= due ? op_now() + patrol : due);
+		pthread_cond_clockwait(&collector->told_to_stop, &collector->lock, CLOCK_MONOTONIC,
+				       &next);
+	}
+	pthread_mutex_unlock(&collector->lock);
+	return NULL;
+}
+
+struct op_error *op_collector_start(struct op_sampler *sampler, struct op_collector **out)
+{
+	OP_AUTO_FREE struct op_collector *collector = malloc(sizeof(*collector));
+
+	OP_TRY_ALLOC(collector);
+	*collector = (struct op_collector){ .sampler = sampler,
+					    .lock = PTHREAD_MUTEX_INITIALIZER,
+					    .told_to_stop = PTHREAD_COND_INITIALIZER,
+					    .drained_at = op_now() };
+	errno = pthread_create(&collector->guard, NULL, guard, collector);
+	if (errno)
+		return op_error_errno("cannot start a thread");
+	*out = OP_TAKE(collector);
+	return NULL;
+}
+
+void op_collector_stop(struct op_collector *collector)
+{
+	if (!collector)
+		return;
+	pthread_mutex_lock(&collector->lock);
+	collector->stopping = true;
+	pthread_mutex_unlock(&collector->lock);
+	pthread_cond_signal(&collector->told_to_stop);
+	pthread_join(collector->guard, NULL);
+	op_queue_free(&collector->queue);
+	op_error_free(collector->error);
+	free(collector);
+}
+
+struct op_error *op_collector_push(struct op_collector *collector, const struct op_record *record)
+{
+	pthread_mutex_lock(&collector->lock);
+	struct op_error *error = op_queue_push(&collector->queue, record);
+	pthread_mutex_unlock(&collector->lock);
+	return error;
+}
+
+/*
+ * Nothing has to be held back for slower CPUs. A mapping's record is published before the mapping
+ * can be used, so whatever a record from before the drain depends on is in some ring by then.
+ */
+struct op_error *op_collector_take(struct op_collector *collector, struct op_queue *due)
+{
+	pthread_mutex_lock(&collector->lock);
+	struct op_error *error = collector->error ? OP_TAKE(collector->error) : drain(collector);
+	if (!error)
+		error = op_queue_take(&collector->queue, collector->drained_at, due);
+	pthread_mutex_unlock(&collector->lock);
+	return error;
+}

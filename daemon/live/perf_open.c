@@ -1,0 +1,140 @@
+#include "daemon/live/perf_open.h"
+
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "libop/base/file.h"
+
+/* The highest kernel.perf_event_paranoid that allows each. Debian and Ubuntu add levels above. */
+enum {
+	ALLOWS_OWN_PROCESSES = 2,
+	ALLOWS_KERNEL = 1,
+	ALLOWS_WHOLE_CPUS = 0
+};
+
+int op_perf_open(struct perf_event_attr *attr, int pid, int cpu, unsigned long flags)
+{
+	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+struct perf_event_attr op_perf_dummy(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+	};
+}
+
+bool op_perf_can_open(struct perf_event_attr attr, int cpu)
+{
+	OP_AUTO_CLOSE int fd = op_perf_open(&attr, 0, cpu, 0);
+
+	return fd >= 0;
+}
+
+static bool has_capability(unsigned capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	return !syscall(SYS_capget, &header, sets) &&
+	       sets[capability / 32].effective >> capability % 32 & 1;
+}
+
+/* Capabilities in a user namespace, as in a rootless container, do not count for perf. */
+static bool is_privileged(void)
+{
+	OP_AUTO_FREE char *map = NULL;
+
+	if (op_succeeded(op_file_read_text(&map, "/proc/self/uid_map")) &&
+	    !strstr(map, "4294967295"))
+		return false;
+	return has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN);
+}
+
+void op_refusal_examine(struct op_refusal *refusal)
+{
+	struct rlimit descriptors = { 0 };
+
+	refusal->paranoid = op_file_read_number("/proc/sys/kernel/perf_event_paranoid", -1);
+	/* The kernel looks at the flags before all else, so any other answer came from a filter. */
+	refusal->filtered =
+		prctl(PR_GET_SECCOMP) > 0 && op_perf_open(NULL, 0, 0, ~0UL) < 0 && errno != EINVAL;
+	refusal->privileged = is_privileged();
+	getrlimit(RLIMIT_NOFILE, &descriptors);
+	refusal->descriptor_limit = descriptors.rlim_cur;
+}
+
+static struct op_error *explain_denial(const struct op_refusal *refusal, const char *what)
+{
+	long allowed = ALLOWS_OWN_PROCESSES;
+
+	if (refusal->whole_cpus)
+		allowed = ALLOWS_WHOLE_CPUS;
+	else if (refusal->in_kernel)
+		allowed = ALLOWS_KERNEL;
+
+	if (refusal->paranoid > allowed && !refusal->privileged)
+		return op_error_remedy(
+			op_error_new(OP_EREFUSED,
+				     "cannot sample %s%s: kernel.perf_event_paranoid is %ld", what,
+				     allowed == ALLOWS_KERNEL ? " in the kernel" : "",
+				     refusal->paranoid),
+			"run 'sudo sysctl kernel.perf_event_paranoid=%ld', or run opsis as root",
+			allowed);
+	if (refusal->pid)
+		return op_error_remedy(
+			op_error_new(OP_EREFUSED,
+				     "cannot sample process %u: it belongs to another "
+				     "user, or may not be traced",
+				     refusal->pid),
+			"run opsis as that user, or as root");
+	return op_error_remedy(
+		op_error_new(OP_EREFUSED, "cannot sample %s: a security module forbids it", what),
+		"look for a perf_event denial in the SELinux or AppArmor log");
+}
+
+struct op_error *op_refusal_explain(const struct op_refusal *refusal)
+{
+	const char *what = refusal->event ? refusal->event : "anything";
+	int cause = refusal->cause;
+
+	if (refusal->filtered)
+		return op_error_remedy(
+			op_error_new(OP_EREFUSED,
+				     "cannot sample: a seccomp filter forbids perf_event_open"),
+			"allow that call; for a container, '--cap-add PERFMON' does");
+	if (cause == ENOSYS)
+		return op_error_remedy(
+			op_error_new(OP_EUNSUPPORTED,
+				     "cannot sample: this kernel has no perf events"),
+			"use a kernel built with CONFIG_PERF_EVENTS");
+	if (cause == EACCES || cause == EPERM)
+		return explain_denial(refusal, refusal->whole_cpus ? "whole CPUs" : what);
+	if (cause == EMFILE)
+		return op_error_remedy(
+			op_error_new(
+				OP_EUNSUPPORTED,
+				"cannot sample: each thread needs a descriptor for each CPU and "
+				"event, and the limit is %lu",
+				refusal->descriptor_limit),
+			"raise it with 'ulimit -n', or record a cgroup");
+	if (refusal->is_hardware && (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV))
+		return op_error_remedy(
+			op_error_new(OP_EUNSUPPORTED,
+				     "cannot sample %s: this machine has no hardware "
+				     "counter for it",
+				     what),
+			"leave out -e, or use -e cpu-clock");
+	errno = cause;
+	return op_error_errno("cannot sample %s: perf_event_open", what);
+}

@@ -1,0 +1,375 @@
+#include "daemon/live/recorder.h"
+
+#include <poll.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+
+#include "daemon/live/collector.h"
+#include "daemon/live/host.h"
+#include "daemon/live/run_row.h"
+#include "daemon/live/target.h"
+#include "daemon/live/workload.h"
+#include "libop/base/clock.h"
+
+#define EPOCH_LENGTH OP_SECOND
+#define SHOW_INTERVAL (250 * OP_MILLISECOND)
+/* Files are opened when their mapping's record is read, so do not let that wait long. */
+#define LONGEST_SLEEP (20 * OP_MILLISECOND)
+/* For this long after a stack outgrew its window, each sample is read as soon as it is taken. */
+#define DEEP_MEMORY (500 * OP_MILLISECOND)
+#define SAMPLE_DELAY (30 * OP_MICROSECOND)
+
+struct op_recorder {
+	const struct op_recorder_request *request;
+	struct op_pool text;
+	struct op_signals signals;
+	struct op_workload workload;
+	struct op_sampler sampler;
+	struct op_target target;
+	struct op_collector *collector;
+	struct op_record_sink sink;
+	struct op_host host;
+
+	struct op_store *store;
+	struct op_writer *writer;
+	struct op_pipeline *pipeline;
+	struct op_run run;
+	struct op_sampling samplings[OP_EVENTS_MAX];
+	struct op_recording recording;
+
+	OP_VEC(struct pollfd) waited; /* signals, the watched processes, then the rings */
+	uint64_t epoch_start, shown_at;
+	bool told_to_stop;
+};
+
+static struct op_error *attach(struct op_recorder *recorder)
+{
+	const struct op_recorder_request *request = recorder->request;
+	uint32_t child = (uint32_t)recorder->workload.pid;
+	op_id_vec command = { &child, 1, 1 };
+
+	OP_TRY(op_sampler_open(&recorder->sampler, &request->events, request->frequency,
+			       request->call_graphs));
+	return op_target_attach(&recorder->target, request->scope,
+				request->scope == OP_SCOPE_COMMAND ? &command : &request->pids,
+				request->cgroup, &recorder->sampler);
+}
+
+static struct op_error *add_events(struct op_recorder *recorder)
+{
+	const char **names = &recorder->recording.events;
+
+	for (uint32_t i = 0; i < recorder->sampler.events.count; i++) {
+		const struct op_event_spec *spec = &recorder->sampler.events.at[i];
+		struct op_event event = { OP_NONE, spec->name,
+					  op_event_is_clock(spec) ? OP_UNIT_NANOSECONDS
+								  : "events" };
+
+		OP_TRY(op_writer_put_event(recorder->writer, &event));
+		recorder->samplings[i] = op_sampler_describe(&recorder->sampler, i);
+		recorder->samplings[i].run = recorder->run.id;
+		recorder->samplings[i].event = event.id;
+		OP_TRY_ALLOC(*names = op_pool_printf(&recorder->text, "%s%s%s", i ? *names : "",
+						     i ? ", " : "", spec->name));
+	}
+	return NULL;
+}
+
+static struct op_error *open_session(struct op_recorder *recorder)
+{
+	const struct op_recorder_request *request = recorder->request;
+
+	OP_TRY(op_store_open(request->store, &recorder->store));
+	OP_TRY_ALLOC(recorder->recording.session_path =
+			     op_pool_string(&recorder->text, op_store_current(recorder->store)));
+	OP_TRY(op_writer_open(recorder->store, request->append, &recorder->writer));
+	OP_TRY(op_run_describe(request, &recorder->text, &recorder->run));
+	recorder->run.stack_window = recorder->sampler.stack_window;
+	OP_TRY(op_writer_put_run(recorder->writer, &recorder->run));
+	OP_TRY(add_events(recorder));
+
+	recorder->host = op_host_here(&recorder->sink, recorder->sampler.descriptors.count +
+							       recorder->sampler.rings.all.count);
+	struct op_pipeline_setup setup = { recorder->writer,
+					   &recorder->host,
+					   &recorder->run,
+					   recorder->samplings,
+					   recorder->sampler.events.count,
+					   request->call_graphs };
+	return op_pipeline_open(&setup, &recorder->pipeline);
+}
+
+static struct op_error *push_record(void *collector, const struct op_record *record)
+{
+	return op_collector_push(collector, record);
+}
+
+static struct op_error *wait_on(struct op_recorder *recorder, int fd)
+{
+	return op_vec_push(&recorder->waited, (struct pollfd){ .fd = fd, .events = POLLIN });
+}
+
+struct op_error *op_recorder_open(const struct op_recorder_request *request,
+				  struct op_recorder **out)
+{
+	OP_AUTO(op_recorder_close) struct op_recorder *recorder = calloc(1, sizeof(*recorder));
+
+	OP_TRY_ALLOC(recorder);
+	recorder->request = request;
+	OP_TRY(op_signals_open(&recorder->signals, request->observer.last_words));
+	/* First, so that the command inherits none of what we change in ourselves. */
+	if (request->command)
+		OP_TRY(op_workload_prepare(&recorder->workload, request->command,
+					   &recorder->signals));
+	op_host_raise_descriptor_limit();
+	prctl(PR_SET_TIMERSLACK, OP_MICROSECOND);
+
+	OP_TRY(attach(recorder));
+	OP_TRY(open_session(recorder));
+	OP_TRY(op_collector_start(&recorder->sampler, &recorder->collector));
+	recorder->sink = (struct op_record_sink){ push_record, recorder->collector };
+
+	OP_TRY(wait_on(recorder, recorder->signals.fd));
+	op_vec_each(process, &recorder->target.watched)
+		OP_TRY(wait_on(recorder, process->exit_fd));
+	op_vec_each(ring, &recorder->sampler.rings.all)
+		OP_TRY(wait_on(recorder, ring->fd));
+	*out = OP_TAKE(recorder);
+	return NULL;
+}
+
+static void release_session(struct op_recorder *recorder)
+{
+	op_collector_stop(OP_TAKE(recorder->collector));
+	op_target_close(&recorder->target);
+	op_sampler_close(&recorder->sampler);
+	op_pipeline_close(OP_TAKE(recorder->pipeline));
+	op_writer_close(OP_TAKE(recorder->writer));
+	op_store_close(OP_TAKE(recorder->store));
+}
+
+void op_recorder_close(struct op_recorder *recorder)
+{
+	if (!recorder)
+		return;
+	release_session(recorder);
+	op_workload_close(&recorder->workload);
+	op_signals_close(&recorder->signals);
+	op_vec_free(&recorder->waited);
+	op_pool_free(&recorder->text);
+	free(recorder);
+}
+
+struct op_error *op_recorder_start(struct op_recorder *recorder)
+{
+	bool samples_kernel = false;
+
+	for (size_t i = 0; i < recorder->sampler.events.count; i++)
+		samples_kernel |= recorder->samplings[i].kernel;
+	if (samples_kernel)
+		OP_TRY(op_host_describe_kernel(recorder->sink));
+	if (recorder->request->scope != OP_SCOPE_COMMAND)
+		op_sampler_set_enabled(&recorder->sampler, true);
+	OP_TRY(op_target_begin(&recorder->target, recorder->sink));
+
+	recorder->run.start = recorder->epoch_start = recorder->shown_at = op_now();
+	recorder->run.start_since_1970 = recorder->run.start + recorder->host.time_to_1970;
+	OP_TRY(op_writer_put_run(recorder->writer, &recorder->run));
+	return recorder->request->command ? op_workload_release(&recorder->workload) : NULL;
+}
+
+static void handle_signals(struct op_recorder *recorder)
+{
+	const struct op_recorder_observer *observer = &recorder->request->observer;
+
+	for (int number; (number = op_signals_next(&recorder->signals));) {
+		if (number == SIGCHLD) {
+			op_workload_poll(&recorder->workload);
+		} else if (number == SIGTSTP) {
+			observer->hide(observer->context);
+			op_signals_suspend();
+		} else if (op_recorder_command_runs(recorder)) {
+			op_signals_forward(&recorder->signals, number, recorder->workload.pid);
+		} else {
+			recorder->told_to_stop = true;
+		}
+	}
+}
+
+/* The longer a deep stack waits, the likelier its thread has left it. */
+static uint64_t next_reading(const struct op_recorder *recorder, uint64_t now)
+{
+	uint64_t deep_at = op_pipeline_progress(recorder->pipeline)->last_deep_at + SAMPLE_DELAY;
+	uint64_t interval = recorder->sampler.sample_interval;
+
+	if (now > deep_at + DEEP_MEMORY + interval)
+		return now + LONGEST_SLEEP;
+	/* A thread that keeps running is sampled at even intervals; wake just after the next. */
+	uint64_t intervals = now > deep_at ? (now - deep_at) / interval + 1 : 1;
+	return MIN(deep_at + intervals * interval, now + LONGEST_SLEEP);
+}
+
+static void sleep_until_needed(struct op_recorder *recorder)
+{
+	uint64_t now = op_now(), duration = recorder->request->duration;
+	uint64_t until = next_reading(recorder, now);
+	struct op_target *target = &recorder->target;
+
+	if (duration)
+		until = MAX(MIN(until, recorder->run.start + duration), now);
+	struct timespec timeout = op_ns_timespec(until - now);
+	if (ppoll(recorder->waited.at, recorder->waited.count, &timeout, NULL) <= 0)
+		return;
+
+	if (recorder->waited.at[0].revents)
+		handle_signals(recorder);
+	for (size_t i = 0; i < target->watched.count; i++) {
+		struct pollfd *waited = &recorder->waited.at[1 + i];
+
+		if (waited->revents) {
+			op_target_update_times(target);
+			op_close(&target->watched.at[i].exit_fd);
+			waited->fd = -1;
+		}
+	}
+}
+
+static bool is_over(const struct op_recorder *recorder, uint64_t now)
+{
+	uint64_t duration = recorder->request->duration;
+	bool all_ended = recorder->request->scope == OP_SCOPE_PROCESSES;
+
+	op_vec_each(process, &recorder->target.watched)
+		all_ended &= process->exit_fd < 0;
+	return all_ended || recorder->told_to_stop ||
+	       recorder->workload.state == OP_WORKLOAD_ENDED ||
+	       (duration && now - recorder->run.start >= duration);
+}
+
+static struct op_error *take_records(struct op_recorder *recorder)
+{
+	OP_AUTO_CLEAR(op_queue_free) struct op_queue due = { 0 };
+
+	OP_TRY(op_collector_take(recorder->collector, &due));
+	op_vec_each(item, &due.items) {
+		bool is_double;
+
+		OP_TRY(op_target_is_double(&recorder->target, &recorder->sampler, item->record,
+					   &is_double));
+		if (!is_double)
+			OP_TRY(op_pipeline_take(recorder->pipeline, item->record));
+	}
+	return NULL;
+}
+
+static void note_progress(struct op_recorder *recorder, uint64_t now)
+{
+	recorder->recording.wall_ns = now - recorder->run.start;
+	recorder->recording.progress = *op_pipeline_progress(recorder->pipeline);
+}
+
+static struct op_error *flush(struct op_recorder *recorder, uint64_t now)
+{
+	return op_writer_flush(recorder->writer,
+			       (struct op_range){ OP_EXCHANGE(recorder->epoch_start, now), now });
+}
+
+static struct op_error *end_epoch(struct op_recorder *recorder, uint64_t now)
+{
+	op_target_update_times(&recorder->target);
+	OP_TRY(op_pipeline_settle(recorder->pipeline, now));
+	return flush(recorder, now);
+}
+
+static struct op_error *take_totals(struct op_recorder *recorder, uint64_t now)
+{
+	struct op_record loss = { .kind = OP_RECORD_LOST, .time = now };
+	uint64_t reported = op_pipeline_progress(recorder->pipeline)->quality.lost;
+
+	for (uint32_t i = 0; i < recorder->sampler.events.count; i++) {
+		struct op_event_totals totals = op_sampler_totals(&recorder->sampler, i);
+
+		recorder->samplings[i].enabled_ns = totals.enabled_ns;
+		recorder->samplings[i].running_ns = totals.running_ns;
+		loss.lost += totals.lost;
+	}
+	/* A ring tells of a loss only with its next record, and there may have been none. */
+	if (loss.lost <= reported)
+		return NULL;
+	loss.lost -= reported;
+	return op_pipeline_take(recorder->pipeline, &loss);
+}
+
+static struct op_error *finish(struct op_recorder *recorder, uint64_t now)
+{
+	const struct op_workload *workload = &recorder->workload;
+	struct op_run *run = &recorder->run;
+
+	op_sampler_set_enabled(&recorder->sampler, false);
+	OP_TRY(take_records(recorder));
+	OP_TRY(take_totals(recorder, now));
+	OP_TRY(op_pipeline_finish(recorder->pipeline));
+
+	run->has_exit_status = workload->state == OP_WORKLOAD_ENDED;
+	run->exit_status = (uint32_t)workload->exit_status;
+	struct op_cpu_time used =
+		run->has_exit_status && run->scope == OP_SCOPE_COMMAND
+			? workload->used
+			: op_target_cpu_time(&recorder->target, recorder->samplings[0].enabled_ns);
+	run->user_ns = used.user_ns;
+	run->system_ns = used.system_ns;
+	run->wall_ns = now - run->start;
+	run->has_cpu_time = run->finished = true;
+	OP_TRY(op_writer_put_run(recorder->writer, run));
+	note_progress(recorder, now);
+	return flush(recorder, now);
+}
+
+static struct op_error *record(struct op_recorder *recorder)
+{
+	const struct op_recorder_observer *observer = &recorder->request->observer;
+
+	OP_TRY(end_epoch(recorder, op_now()));
+	for (;;) {
+		sleep_until_needed(recorder);
+		uint64_t now = op_now();
+		if (is_over(recorder, now))
+			return finish(recorder, now);
+
+		OP_TRY(take_records(recorder));
+		if (now - recorder->epoch_start >= EPOCH_LENGTH)
+			OP_TRY(end_epoch(recorder, now));
+		if (now - recorder->shown_at >= SHOW_INTERVAL) {
+			recorder->shown_at = now;
+			note_progress(recorder, now);
+			observer->show(observer->context, &recorder->recording);
+		}
+	}
+}
+
+struct op_error *op_recorder_run(struct op_recorder *recorder)
+{
+	struct op_error *error = record(recorder);
+
+	release_session(recorder);
+	return error;
+}
+
+const struct op_recording *op_recorder_recording(const struct op_recorder *recorder)
+{
+	return &recorder->recording;
+}
+
+bool op_recorder_command_runs(const struct op_recorder *recorder)
+{
+	return recorder->workload.state == OP_WORKLOAD_RUNNING;
+}
+
+int op_recorder_wait(struct op_recorder *recorder)
+{
+	while (op_recorder_command_runs(recorder)) {
+		poll(recorder->waited.at, 1, -1);
+		handle_signals(recorder);
+	}
+	return recorder->workload.exit_status;
+}

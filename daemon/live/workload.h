@@ -1,0 +1,39 @@
+/* The command that is started to be recorded. A zeroed one is none. */
+#ifndef OP_LIVE_WORKLOAD_H
+#define OP_LIVE_WORKLOAD_H
+
+#include "daemon/live/procfs.h"
+#include "daemon/live/signals.h"
+
+enum op_workload_state {
+	OP_WORKLOAD_NONE,
+	OP_WORKLOAD_HELD,
+	OP_WORKLOAD_RUNNING,
+	OP_WORKLOAD_ENDED,
+};
+
+struct op_workload {
+	enum op_workload_state state;
+	const char *program;
+	pid_t pid;
+	int gate;
+	/* Once it has ended, or failed to start: */
+	int exit_status; /* as a shell gives it */
+	struct op_cpu_time used;
+};
+
+/* Fork it, and hold it just before its exec, so that events can be attached. */
+OP_MUST_CHECK struct op_error *op_workload_prepare(struct op_workload *workload,
+						   const char *const *command,
+						   const struct op_signals *signals);
+
+/* Let it exec. If it cannot, `exit_status` is 126 or 127. */
+OP_MUST_CHECK struct op_error *op_workload_release(struct op_workload *workload);
+
+/* Take its status, if it has ended. */
+void op_workload_poll(struct op_workload *workload);
+
+/* End one that is still held. One that runs is left alone. */
+void op_workload_close(struct op_workload *workload);
+
+#endif
