@@ -1,0 +1,26 @@
+/* How far a profile can be trusted, and what would improve it. */
+#ifndef OP_PP_ASSESSMENT_H
+#define OP_PP_ASSESSMENT_H
+
+#include "libpp/profile.h"
+
+struct op_assessment {
+	/* Of the selection: */
+	uint64_t samples, named;
+	/* Of the whole session: */
+	uint64_t session_samples, lost;
+	uint64_t stacks, whole, inferred; /* whole ones include the inferred */
+	uint64_t wall_ns, cpu_ns;
+	bool has_cpu_time;
+
+	/* For each poor figure, its cause and its remedy. They may hold any bytes. */
+	OP_VEC(const char *) notes;
+	struct op_pool text;
+};
+
+/* `assessment` starts zeroed. Free it even after a failure. */
+OP_MUST_CHECK struct op_error *op_assess(const struct op_profile *profile,
+					 struct op_assessment *assessment);
+void op_assessment_free(struct op_assessment *assessment);
+
+#endif

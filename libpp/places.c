@@ -1,0 +1,188 @@
+#include "libpp/places.h"
+
+#include <inttypes.h>
+
+#include "libop/base/file.h"
+#include "libop/image/demangle.h"
+
+const char *op_image_label(const struct op_image_header *header, bool brief, struct op_pool *pool)
+{
+	const char *path = brief ? op_path_base(header->path) : header->path;
+
+	if (header->kind == OP_IMAGE_KERNEL_MODULE)
+		return op_pool_printf(pool, "[%s]", path);
+	if (!header->embedded_offset)
+		return path;
+	return op_pool_printf(pool, "%s@0x%" PRIx64 "%s%s", path, header->embedded_offset,
+			      *header->member ? " " : "", header->member);
+}
+
+struct op_error *op_places_init(struct op_places *places, const struct op_session *session,
+				struct op_place_options options)
+{
+	places->session = session;
+	places->options = options;
+	return op_vec_extend(&places->images, session->images.count);
+}
+
+void op_places_free(struct op_places *places)
+{
+	op_vec_each(image, &places->images)
+		op_lines_close(image->lines);
+	op_vec_free(&places->images);
+	op_vec_free(&places->functions);
+	op_vec_free(&places->all);
+	op_vec_free(&places->chains);
+	op_vec_free(&places->source_frames);
+	op_place_map_free(&places->by_start);
+	op_place_map_free(&places->by_name);
+	op_place_map_free(&places->chain_ids);
+	op_pool_free(&places->text);
+}
+
+static struct op_error *add_function(struct op_places *places, struct op_function function,
+				     uint32_t *id)
+{
+	*id = (uint32_t)places->functions.count;
+	return op_vec_push(&places->functions, function);
+}
+
+static struct op_error *function_by_name(struct op_places *places, struct op_function function,
+					 uint32_t *id)
+{
+	OP_AUTO_FREE char *plain = NULL;
+	bool merge = places->options.merge_names;
+	uint32_t *known;
+
+	if (merge)
+		OP_TRY_ALLOC(function.symbol = plain = op_demangle(function.symbol, OP_NAME_PLAIN));
+	OP_TRY_ALLOC(function.symbol = op_pool_string(&places->text, function.symbol));
+	struct op_place_key key = { merge ? 0 : function.image, (uintptr_t)function.symbol };
+	OP_TRY(op_place_map_slot(&places->by_name, key, OP_NONE, &known));
+	if (*known == OP_NONE)
+		OP_TRY(add_function(places, function, known));
+	*id = *known;
+	return NULL;
+}
+
+struct op_error *op_places_stand_in(struct op_places *places, uint32_t image, const char *name,
+				    uint32_t *function)
+{
+	return function_by_name(places, (struct op_function){ image, name }, function);
+}
+
+/* The address is the one that objdump shows. */
+static const char *name_unwind_entry(struct op_places *places, const struct op_sample_file *image,
+				     struct op_file_offset start)
+{
+	const char *label = op_image_label(&image->header, true, &places->text);
+	struct op_image_addr address = { start.value };
+
+	if (!label)
+		return NULL;
+	op_segments_address(&image->segments, start, &address);
+	bool bracketed = image->header.kind != OP_IMAGE_FILE && *label == '[';
+	return op_pool_printf(&places->text, "[%.*s+0x%" PRIx64 "]",
+			      (int)strlen(label) - 2 * bracketed, label + bracketed, address.value);
+}
+
+static struct op_error *function_at(struct op_places *places, struct op_frame frame, uint32_t *id)
+{
+	const struct op_sample_file *image = &places->session->images.at[frame.image];
+	const struct op_symbol *symbol = op_ranges_find(&image->symbols, frame.offset.value);
+	uint32_t *known;
+
+	if (!symbol)
+		return op_places_stand_in(places, frame.image, OP_UNKNOWN, id);
+	struct op_file_offset start = { symbol->offsets.start - symbol->into_function };
+	OP_TRY(op_place_map_slot(&places->by_start,
+				 (struct op_place_key){ frame.image, start.value }, OP_NONE,
+				 &known));
+	if (*known == OP_NONE) {
+		struct op_function function = { frame.image, symbol->name, *symbol->name };
+
+		if (!function.named)
+			OP_TRY_ALLOC(function.symbol = name_unwind_entry(places, image, start));
+		OP_TRY(places->options.merge_names ? function_by_name(places, function, known)
+						   : add_function(places, function, known));
+	}
+	*id = *known;
+	return NULL;
+}
+
+static struct op_error *open_lines(struct op_places *places, uint32_t image)
+{
+	const struct op_image_header *header = &places->session->images.at[image].header;
+	struct op_image_lines *state = &places->images.at[image];
+
+	if (OP_EXCHANGE(state->tried, true) || header->kind != OP_IMAGE_FILE)
+		return NULL;
+	struct op_error *error = op_lines_open(header->path, header->embedded_offset, header->size,
+					       &header->identity, &state->lines);
+	if (!error)
+		return NULL;
+	state->problem = op_pool_string(&places->text, error->message);
+	op_error_free(error);
+	OP_TRY_ALLOC(state->problem);
+	return NULL;
+}
+
+static struct op_error *find_source_frames(struct op_places *places, struct op_frame frame)
+{
+	const struct op_sample_file *image = &places->session->images.at[frame.image];
+	struct op_image_addr address;
+
+	if (places->options.lines || places->options.inlines)
+		OP_TRY(open_lines(places, frame.image));
+	struct op_lines *lines = places->images.at[frame.image].lines;
+	if (lines && op_segments_address(&image->segments, frame.offset, &address))
+		return op_lines_find(lines, address, &places->source_frames);
+	places->source_frames.count = 0;
+	return op_vec_push(&places->source_frames, (struct op_source_frame){ 0 });
+}
+
+static const char *path_of(struct op_places *places, const struct op_source_frame *source)
+{
+	if (!source->file || !places->options.lines)
+		return "";
+	/* A relative folder is part of the name that libdw gives, or means nothing here. */
+	if (*source->file == '/' || !source->folder || *source->folder != '/')
+		return op_pool_string(&places->text, source->file);
+	return op_pool_printf(&places->text, "%s/%s", source->folder, source->file);
+}
+
+static struct op_error *add_chain(struct op_places *places, struct op_frame frame, uint32_t *id)
+{
+	struct op_range chain = { .start = places->all.count };
+
+	OP_TRY(find_source_frames(places, frame));
+	op_vec_each(source, &places->source_frames) {
+		struct op_place place = { .line = places->options.lines ? source->line : 0 };
+		struct op_function inlined = { frame.image, source->function, true, true };
+
+		if (source->function && !places->options.inlines)
+			break;
+		OP_TRY(source->function ? function_by_name(places, inlined, &place.function)
+					: function_at(places, frame, &place.function));
+		OP_TRY_ALLOC(place.file = path_of(places, source));
+		OP_TRY(op_vec_push(&places->all, place));
+	}
+	chain.end = places->all.count;
+	*id = (uint32_t)places->chains.count;
+	return op_vec_push(&places->chains, chain);
+}
+
+struct op_error *op_places_find(struct op_places *places, struct op_frame frame,
+				struct op_place_chain *chain)
+{
+	struct op_place_key key = { frame.image, frame.offset.value };
+	uint32_t *id;
+
+	OP_TRY(op_place_map_slot(&places->chain_ids, key, OP_NONE, &id));
+	if (*id == OP_NONE)
+		OP_TRY(add_chain(places, frame, id));
+
+	struct op_range range = places->chains.at[*id];
+	*chain = (struct op_place_chain){ places->all.at + range.start, range.end - range.start };
+	return NULL;
+}

@@ -1,0 +1,126 @@
+#include "libpp/profile.h"
+
+#include "libpp/arrange.h"
+#include "libpp/call_graph.h"
+
+struct line_key {
+	uint32_t group, function;
+	uint64_t file, line;
+};
+OP_MAP(line_map, struct line_key, uint32_t);
+
+static struct op_error *add_sections(struct op_profile *profile, const struct op_groups *groups)
+{
+	OP_AUTO_VEC OP_VEC(uint64_t) event_weights = { 0 };
+
+	OP_TRY(op_vec_extend(&event_weights, profile->session->events.count + 1));
+	op_vec_each(group, &groups->all) {
+		event_weights.at[group->key.event] += group->cost.weight;
+		profile->samples += group->cost.samples;
+	}
+	op_vec_each(group, &groups->all)
+		OP_TRY(op_vec_push(
+			&profile->sections,
+			(struct op_section){ *group, event_weights.at[group->key.event] }));
+	return NULL;
+}
+
+static struct op_error *place_leaf(struct op_profile *profile, const struct op_tally_entry *leaf,
+				   struct op_place *place)
+{
+	struct op_image_share *share = &profile->images.at[leaf->key.image];
+	struct op_place_chain chain;
+
+	OP_TRY(op_places_find(&profile->places,
+			      (struct op_frame){ leaf->key.image, { leaf->key.at } }, &chain));
+	*place = *op_vec_last(&chain);
+	share->samples += leaf->cost.samples;
+	if (!op_profile_function(profile, place->function)->named)
+		share->unnamed += leaf->cost.samples;
+	if (profile->query->view != OP_VIEW_IMAGES)
+		return NULL;
+	return op_places_stand_in(&profile->places, leaf->key.image, OP_UNKNOWN, &place->function);
+}
+
+/* A row for each line; without lines, that is one for each function. */
+static struct op_error *add_rows(struct op_profile *profile, const struct op_tally *tally)
+{
+	OP_AUTO_CLEAR(line_map_free) struct line_map row_of = { 0 };
+
+	op_vec_each(leaf, &tally->leaves.entries) {
+		struct op_section *section = &profile->sections.at[leaf->key.group];
+		struct op_place place;
+		uint32_t *row;
+
+		OP_TRY(place_leaf(profile, leaf, &place));
+		struct line_key key = { leaf->key.group, place.function, (uintptr_t)place.file,
+					place.line };
+		OP_TRY(line_map_slot(&row_of, key, (uint32_t)section->rows.count, &row));
+		if (*row == section->rows.count)
+			OP_TRY(op_vec_push(&section->rows, (struct op_row){ place }));
+		op_cost_add(&section->rows.at[*row].self, leaf->cost);
+	}
+	return NULL;
+}
+
+/* By function; then the hottest line first, and code with no line last. */
+static int compare_lines(const void *left, const void *right)
+{
+	const struct op_row *a = left, *b = right;
+	int order = OP_COMPARE(a->place.function, b->place.function);
+
+	if (!order)
+		order = OP_COMPARE(!a->place.line, !b->place.line);
+	if (!order)
+		order = OP_COMPARE(b->self.weight, a->self.weight);
+	return order ? order : OP_COMPARE(a->place.line, b->place.line);
+}
+
+static void merge_lines(struct op_section *section)
+{
+	struct op_row *rows = section->rows.at;
+	size_t kept = 0;
+
+	op_vec_sort(&section->rows, compare_lines);
+	op_vec_each(row, &section->rows) {
+		if (kept && rows[kept - 1].place.function == row->place.function)
+			op_cost_add(&rows[kept - 1].self, row->self);
+		else
+			rows[kept++] = *row;
+	}
+	section->rows.count = kept;
+}
+
+struct op_error *op_profile_populate(struct op_profile *profile, const struct op_session *session,
+				     const struct op_query *query)
+{
+	OP_AUTO_CLEAR(op_tally_free) struct op_tally tally = { 0 };
+
+	profile->session = session;
+	profile->query = query;
+	OP_TRY(op_places_init(&profile->places, session, query->places));
+	OP_TRY(op_vec_extend(&profile->images, session->images.count));
+	OP_TRY(op_tally_count(&tally, session, query));
+	profile->unselected_samples = tally.unselected_samples;
+
+	OP_TRY(add_sections(profile, &tally.groups));
+	OP_TRY(add_rows(profile, &tally));
+	if (query->places.lines && !query->by.line)
+		op_vec_each(section, &profile->sections)
+			merge_lines(section);
+	if (op_view_has_trees(query->view))
+		OP_TRY(op_call_graph_populate(profile, &tally));
+	return op_profile_arrange(profile);
+}
+
+void op_profile_free(struct op_profile *profile)
+{
+	op_vec_each(section, &profile->sections) {
+		op_vec_free(&section->rows);
+		op_vec_free(&section->callees);
+		op_vec_free(&section->callers);
+	}
+	op_vec_free(&profile->sections);
+	op_vec_free(&profile->images);
+	op_places_free(&profile->places);
+}

@@ -1,0 +1,205 @@
+#include "libpp/selector.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <strings.h>
+
+#include "libop/base/file.h"
+
+#define BIT(tag) ((uint16_t)(1U << (tag)))
+
+/* In OProfile's language "image" is the program, and "lib-image" what was sampled. */
+static const struct {
+	const char *name;
+	enum op_tag tag;
+} tag_names[] = {
+	{ "process", OP_TAG_PROCESS }, { "tgid", OP_TAG_PROCESS },
+	{ "thread", OP_TAG_THREAD },   { "tid", OP_TAG_THREAD },
+	{ "cpu", OP_TAG_CPU },	       { "event", OP_TAG_EVENT },
+	{ "time", OP_TAG_TIME },       { "image", OP_TAG_PROGRAM },
+	{ "lib-image", OP_TAG_IMAGE }, { "image-exclude", OP_TAG_NEITHER },
+};
+
+struct addition {
+	struct op_selector *selector;
+	enum op_tag tag;
+};
+
+static struct op_error *add_time_range(op_range_vec *ranges, const char *text)
+{
+	OP_AUTO_FREE char *from = strdup(text);
+	struct op_range range = { 0, UINT64_MAX };
+
+	OP_TRY_ALLOC(from);
+	char *to = from;
+	strsep(&to, "-");
+	if (!to || (*from && !op_parse_duration(from, &range.start)) ||
+	    (*to && !op_parse_duration(to, &range.end)) || range.start >= range.end)
+		return op_error_remedy(op_error_new(OP_EUSAGE, "'%s' is not a range of time", text),
+				       "write FROM-TO, such as 1.5-3, 200ms-1s or 10-");
+	return op_vec_push(ranges, range);
+}
+
+static struct op_error *add_value(void *context, char *value)
+{
+	const struct addition *addition = context;
+	struct op_criterion *criterion = &addition->selector->tags[addition->tag];
+	uint64_t id;
+
+	if (addition->tag == OP_TAG_TIME)
+		return add_time_range(&criterion->ranges, value);
+	if (addition->tag == OP_TAG_CPU)
+		return op_parse_ranges(value, &criterion->ranges);
+	if ((addition->tag == OP_TAG_PROCESS || addition->tag == OP_TAG_THREAD) &&
+	    op_parse_number(value, &id))
+		return op_vec_push(&criterion->ranges, (struct op_range){ id, id + 1 });
+
+	/* Sessions hold absolute paths, so "./app" can only mean the name. */
+	const char *pattern = op_pool_string(&addition->selector->text,
+					     value + (strncmp(value, "./", 2) ? 0 : 2));
+	OP_TRY_ALLOC(pattern);
+	return op_vec_push(&criterion->patterns, pattern);
+}
+
+struct op_error *op_selector_add(struct op_selector *selector, enum op_tag tag, const char *values)
+{
+	return op_parse_list(values, add_value, &(struct addition){ selector, tag });
+}
+
+struct op_error *op_selector_add_word(struct op_selector *selector, const char *word)
+{
+	size_t length = 0;
+
+	while (isalpha((unsigned char)word[length]) || word[length] == '-')
+		length++;
+	if (word[length] != ':')
+		return op_selector_add(selector, OP_TAG_EITHER, word);
+	for (size_t i = 0; i < OP_COUNT_OF(tag_names); i++)
+		if (strlen(tag_names[i].name) == length &&
+		    !strncasecmp(word, tag_names[i].name, length))
+			return op_selector_add(selector, tag_names[i].tag, word + length + 1);
+	return op_error_remedy(op_error_new(OP_EUSAGE, "unknown tag in '%s'", word),
+			       "the tags are process, thread, tgid, tid, cpu, event, time, image, "
+			       "lib-image and image-exclude");
+}
+
+bool op_selector_has(const struct op_selector *selector, enum op_tag tag)
+{
+	return selector->tags[tag].patterns.count || selector->tags[tag].ranges.count;
+}
+
+void op_selector_free(struct op_selector *selector)
+{
+	for (size_t tag = 0; tag < OP_TAGS; tag++) {
+		op_vec_free(&selector->tags[tag].patterns);
+		op_vec_free(&selector->tags[tag].ranges);
+	}
+	op_pool_free(&selector->text);
+}
+
+/* As written, too: "[kernel]" is a name, though it reads as a pattern. */
+static bool has_name(const struct op_criterion *criterion, const char *name, int flags)
+{
+	op_vec_each(pattern, &criterion->patterns) {
+		if (!strcmp(*pattern, name) || !fnmatch(*pattern, name, flags))
+			return true;
+	}
+	return false;
+}
+
+static uint16_t match_path(const struct op_selector *selector, enum op_tag tag, const char *path)
+{
+	const struct op_criterion *criterion = &selector->tags[tag];
+
+	return has_name(criterion, path, 0) || has_name(criterion, op_path_base(path), 0) ? BIT(tag)
+											  : 0;
+}
+
+static uint16_t match_task(const struct op_selector *selector, enum op_tag tag, uint32_t id,
+			   const char *name)
+{
+	const struct op_criterion *criterion = &selector->tags[tag];
+
+	return op_ranges_hold(&criterion->ranges, id) || has_name(criterion, name, 0) ? BIT(tag)
+										      : 0;
+}
+
+static uint16_t match_file(const struct op_selector *selector, enum op_tag role, const char *path)
+{
+	return match_path(selector, role, path) | match_path(selector, OP_TAG_EITHER, path) |
+	       match_path(selector, OP_TAG_NEITHER, path);
+}
+
+static struct op_error *match_events(struct op_selection *selection,
+				     const struct op_session *session)
+{
+	const struct op_criterion *criterion = &selection->selector->tags[OP_TAG_EVENT];
+	bool any = !criterion->patterns.count;
+
+	op_vec_each(event, &session->events)
+		any |= selection->events[event->id] =
+			!criterion->patterns.count ||
+			has_name(criterion, event->name, FNM_CASEFOLD);
+	if (any)
+		return NULL;
+	return op_error_remedy(op_error_new(OP_ENOTFOUND, "the session has no event '%s'",
+					    criterion->patterns.at[0]),
+			       "'opsis report' shows the events that it has");
+}
+
+struct op_error *op_selection_init(struct op_selection *selection,
+				   const struct op_selector *selector,
+				   const struct op_session *session)
+{
+	static const enum op_tag by_bit[] = { OP_TAG_PROCESS, OP_TAG_THREAD, OP_TAG_IMAGE,
+					      OP_TAG_PROGRAM, OP_TAG_EITHER };
+
+	*selection = (struct op_selection){
+		.selector = selector,
+		.thread_tags = calloc(session->threads.count + 1, sizeof(uint16_t)),
+		.image_tags = calloc(session->images.count + 1, sizeof(uint16_t)),
+		.events = calloc(session->events.count + 1, sizeof(bool)),
+	};
+	OP_TRY_ALLOC(selection->thread_tags && selection->image_tags && selection->events);
+	for (size_t i = 0; i < OP_COUNT_OF(by_bit); i++)
+		if (op_selector_has(selector, by_bit[i]))
+			selection->required |= BIT(by_bit[i]);
+
+	op_vec_each(thread, &session->threads) {
+		const struct op_process *process = &session->processes.at[thread->process];
+
+		/* The kernel cuts a name at 15 bytes, so the program's own counts as well. */
+		selection->thread_tags[thread->id] =
+			match_task(selector, OP_TAG_THREAD, thread->tid, thread->name) |
+			match_task(selector, OP_TAG_PROCESS, process->pid, process->name) |
+			match_path(selector, OP_TAG_PROCESS, process->program) |
+			match_file(selector, OP_TAG_PROGRAM, process->program);
+	}
+	for (size_t i = 0; i < session->images.count; i++)
+		selection->image_tags[i] =
+			match_file(selector, OP_TAG_IMAGE, session->images.at[i].header.path);
+	return match_events(selection, session);
+}
+
+void op_selection_free(struct op_selection *selection)
+{
+	free(selection->thread_tags);
+	free(selection->image_tags);
+	free(selection->events);
+}
+
+static bool holds_or_is_empty(const op_range_vec *ranges, uint64_t number)
+{
+	return !ranges->count || op_ranges_hold(ranges, number);
+}
+
+bool op_selection_takes(const struct op_selection *selection, const struct op_hit *hit)
+{
+	const struct op_criterion *tags = selection->selector->tags;
+	unsigned matched =
+		selection->thread_tags[hit->thread] | selection->image_tags[hit->leaf.image];
+
+	return matched == selection->required && selection->events[hit->event] &&
+	       holds_or_is_empty(&tags[OP_TAG_CPU].ranges, hit->cpu) &&
+	       holds_or_is_empty(&tags[OP_TAG_TIME].ranges, hit->time);
+}

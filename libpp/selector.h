@@ -1,0 +1,64 @@
+/* Which samples a report is about. Filters and profile specifications both come to this. */
+#ifndef OP_PP_SELECTOR_H
+#define OP_PP_SELECTOR_H
+
+#include "libop/base/parse.h"
+#include "libop/session/reader.h"
+
+enum op_tag {
+	OP_TAG_PROCESS, /* pids or name patterns */
+	OP_TAG_THREAD,	/* tids or name patterns */
+	OP_TAG_CPU,	/* numbers and ranges */
+	OP_TAG_EVENT,	/* name patterns */
+	OP_TAG_TIME,	/* FROM-TO since the start of the run; either may be left out */
+	OP_TAG_IMAGE,	/* patterns for the sampled image */
+	OP_TAG_PROGRAM, /* patterns for the process's executable */
+	OP_TAG_EITHER,	/* patterns for one or the other */
+	OP_TAG_NEITHER, /* patterns that neither may match */
+	OP_TAGS,
+};
+
+struct op_criterion {
+	OP_VEC(const char *) patterns;
+	op_range_vec ranges;
+};
+
+/* A sample must match one value of each tag that has any. A zeroed selector takes everything. */
+struct op_selector {
+	struct op_criterion tags[OP_TAGS];
+	struct op_pool text;
+};
+
+/* Add a comma-separated list of values. Errors: OP_EUSAGE. */
+OP_MUST_CHECK struct op_error *op_selector_add(struct op_selector *selector, enum op_tag tag,
+					       const char *values);
+
+/* Add a word of a profile specification: TAG:VALUES, or a pattern for a program or library. */
+OP_MUST_CHECK struct op_error *op_selector_add_word(struct op_selector *selector, const char *word);
+
+bool op_selector_has(const struct op_selector *selector, enum op_tag tag);
+void op_selector_free(struct op_selector *selector);
+
+/* A sample or a count, as far as selecting and grouping go. */
+struct op_hit {
+	uint32_t thread, cpu, event;
+	struct op_frame leaf;
+	uint64_t time; /* since the start of its run; only the timeline has it */
+};
+
+/* A selector applied to one session. */
+struct op_selection {
+	const struct op_selector *selector;
+	uint16_t *thread_tags, *image_tags; /* a bit for each tag that matches */
+	bool *events;
+	uint16_t required;
+};
+
+/* Errors: OP_ENOTFOUND if an event is asked for that the session lacks. Free it even then. */
+OP_MUST_CHECK struct op_error *op_selection_init(struct op_selection *selection,
+						 const struct op_selector *selector,
+						 const struct op_session *session);
+void op_selection_free(struct op_selection *selection);
+bool op_selection_takes(const struct op_selection *selection, const struct op_hit *hit);
+
+#endif

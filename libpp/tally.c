@@ -1,0 +1,150 @@
+#include "libpp/tally.h"
+
+struct counting {
+	struct op_tally *tally;
+	const struct op_session *session;
+	struct op_selection selection;
+	bool with_stacks;
+	/* By run, then event: what makes up for the time when another event had the counter. */
+	double *scales;
+};
+
+static void counting_free(struct counting *counting)
+{
+	op_selection_free(&counting->selection);
+	free(counting->scales);
+}
+
+static struct op_error *find_scales(struct counting *counting)
+{
+	const struct op_session *session = counting->session;
+
+	op_vec_each(sampling, &session->samplings) {
+		if (!sampling->running_ns || sampling->enabled_ns <= sampling->running_ns)
+			continue;
+		if (!counting->scales)
+			OP_TRY_ALLOC(counting->scales =
+					     calloc(session->runs.count,
+						    session->events.count * sizeof(double)));
+		counting->scales[sampling->run * session->events.count + sampling->event] =
+			(double)sampling->enabled_ns / (double)sampling->running_ns;
+	}
+	return NULL;
+}
+
+static const struct op_run *run_of(const struct op_session *session, uint32_t thread)
+{
+	return &session->runs.at[session->processes.at[session->threads.at[thread].process].run];
+}
+
+static uint64_t scaled_weight(const struct counting *counting, const struct op_hit *hit,
+			      uint64_t weight)
+{
+	const struct op_session *session = counting->session;
+
+	if (!counting->scales)
+		return weight;
+	double scaled = (double)weight *
+			counting->scales[run_of(session, hit->thread)->id * session->events.count +
+					 hit->event];
+	return scaled > 0 && scaled < (double)INT64_MAX ? (uint64_t)scaled : weight;
+}
+
+static struct op_error *add_to(struct op_tally_table *table, struct op_tally_key key,
+			       struct op_cost cost)
+{
+	uint32_t *id;
+
+	OP_TRY(op_tally_map_slot(&table->ids, key, (uint32_t)table->entries.count, &id));
+	if (*id == table->entries.count)
+		return op_vec_push(&table->entries, (struct op_tally_entry){ key, cost });
+	op_cost_add(&table->entries.at[*id].cost, cost);
+	return NULL;
+}
+
+static struct op_error *count_hit(struct counting *counting, const struct op_hit *hit,
+				  struct op_cost cost, uint32_t stack)
+{
+	struct op_tally *tally = counting->tally;
+	uint32_t group;
+
+	if (!op_selection_takes(&counting->selection, hit)) {
+		tally->unselected_samples += cost.samples;
+		return NULL;
+	}
+	cost.weight = scaled_weight(counting, hit, cost.weight);
+	OP_TRY(op_groups_find(&tally->groups, hit, &group));
+	op_cost_add(&tally->groups.all.at[group].cost, cost);
+	if (counting->with_stacks)
+		OP_TRY(add_to(&tally->stacks, (struct op_tally_key){ group, 0, stack }, cost));
+	return add_to(&tally->leaves,
+		      (struct op_tally_key){ group, hit->leaf.image, hit->leaf.offset.value },
+		      cost);
+}
+
+static struct op_error *count_sample(void *context, const struct op_sample *sample)
+{
+	struct counting *counting = context;
+	const struct op_session *session = counting->session;
+	struct op_hit hit = { sample->thread, sample->cpu, sample->event,
+			      session->frames.at[session->stacks.at[sample->stack].frame],
+			      sample->time - run_of(session, sample->thread)->start };
+
+	return count_hit(counting, &hit, (struct op_cost){ 1, sample->weight }, sample->stack);
+}
+
+static struct op_error *count_sample_files(struct counting *counting)
+{
+	for (uint32_t image = 0; image < counting->session->images.count; image++) {
+		op_vec_each(count, &counting->session->images.at[image].counts) {
+			struct op_hit hit = {
+				count->thread, count->cpu, count->event, { image, count->offset }
+			};
+
+			OP_TRY(count_hit(counting, &hit,
+					 (struct op_cost){ count->samples, count->weight },
+					 OP_NONE));
+		}
+	}
+	return NULL;
+}
+
+enum op_session_detail op_query_detail(const struct op_query *query)
+{
+	return op_view_has_trees(query->view) || query->by.time_slice ||
+			       op_selector_has(&query->selector, OP_TAG_TIME)
+		       ? OP_READ_TIMELINE
+		       : OP_READ_COUNTS;
+}
+
+struct op_error *op_tally_count(struct op_tally *tally, const struct op_session *session,
+				const struct op_query *query)
+{
+	OP_AUTO_CLEAR(counting_free)
+	struct counting counting = {
+		.tally = tally,
+		.session = session,
+		.with_stacks = op_view_has_trees(query->view),
+	};
+
+	tally->groups.session = session;
+	tally->groups.by = query->by;
+	OP_TRY(op_selection_init(&counting.selection, &query->selector, session));
+	OP_TRY(find_scales(&counting));
+	if (op_query_detail(query) == OP_READ_TIMELINE)
+		return op_session_each_sample(session, count_sample, &counting);
+	return count_sample_files(&counting);
+}
+
+static void table_free(struct op_tally_table *table)
+{
+	op_vec_free(&table->entries);
+	op_tally_map_free(&table->ids);
+}
+
+void op_tally_free(struct op_tally *tally)
+{
+	op_groups_free(&tally->groups);
+	table_free(&tally->leaves);
+	table_free(&tally->stacks);
+}

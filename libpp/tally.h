@@ -1,0 +1,38 @@
+/* A session's selected samples, added up by group and place. Private to libpp. */
+#ifndef OP_PP_TALLY_H
+#define OP_PP_TALLY_H
+
+#include "libpp/profile.h"
+
+/* `at` is an offset in `image`, or the id of a stack. */
+struct op_tally_key {
+	uint32_t group, image;
+	uint64_t at;
+};
+OP_MAP(op_tally_map, struct op_tally_key, uint32_t);
+
+struct op_tally_entry {
+	struct op_tally_key key;
+	struct op_cost cost;
+};
+
+/* Entries are in the order that they first appeared, so that output does not depend on hashes. */
+struct op_tally_table {
+	OP_VEC(struct op_tally_entry) entries;
+	struct op_tally_map ids;
+};
+
+struct op_tally {
+	struct op_groups groups;
+	struct op_tally_table leaves; /* by image and offset */
+	struct op_tally_table stacks; /* by stack id; only for views with trees */
+	uint64_t unselected_samples;
+};
+
+/* `tally` starts zeroed. Free it even after a failure. */
+OP_MUST_CHECK struct op_error *op_tally_count(struct op_tally *tally,
+					      const struct op_session *session,
+					      const struct op_query *query);
+void op_tally_free(struct op_tally *tally);
+
+#endif
