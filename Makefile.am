@@ -1,0 +1,22 @@
+# One non-recursive build, with a fragment for each folder.
+
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough \
+	-Wno-missing-field-initializers $(WERROR)
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) $(DEPS_CFLAGS)
+AM_CFLAGS = -std=gnu17 -pthread $(WARNINGS)
+
+# Each library uses only those after it; libpp and the daemon do not use each other.
+OPSIS_LIBS = utils/libutils.a libpp/libpp.a daemon/libdaemon.a libop/libop.a
+noinst_LIBRARIES = $(OPSIS_LIBS)
+LDADD = $(OPSIS_LIBS) $(DEPS_LIBS)
+
+EXTRA_DIST = build.sh CHANGELOG.md COPYING
+CLEANFILES =
+
+include libop/Fragment.am
+include daemon/Fragment.am
+include libpp/Fragment.am
+include utils/Fragment.am
+include doc/Fragment.am
+include testsuite/Fragment.am

@@ -1,0 +1,107 @@
+#include "utils/command.h"
+
+#include <limits.h>
+#include <stdarg.h>
+
+#include "utils/text.h"
+
+enum {
+	OPTION_HELP = INT_MAX
+};
+
+OP_DEFINE_AUTO(poptContext, poptFreeContext);
+
+void op_say(const char *format, ...)
+{
+	OP_AUTO_CLEAR(op_pool_free) struct op_pool pool = { 0 };
+	va_list arguments;
+
+	va_start(arguments, format);
+	OP_AUTO_FREE char *text = op_vformat(format, arguments);
+	va_end(arguments);
+
+	const char *safe = text ? op_text_escape(&pool, text, "") : NULL;
+	fprintf(stderr, "opsis: %s\n", safe ? safe : op_error_nomem()->message);
+}
+
+void op_error_report(struct op_error *error)
+{
+	op_say("%s%s%s", error->message, error->remedy ? "; " : "",
+	       error->remedy ? error->remedy : "");
+	op_error_free(error);
+}
+
+struct op_error *op_options_read(poptContext words, op_option_taker *take, void *context)
+{
+	int option;
+
+	while ((option = poptGetNextOpt(words)) > 0) {
+		OP_AUTO_FREE char *value = poptGetOptArg(words);
+
+		OP_TRY(take(context, option, value));
+	}
+	if (option == -1)
+		return NULL;
+	return op_error_new(OP_EUSAGE, "%s: %s", poptBadOption(words, POPT_BADOPTION_NOALIAS),
+			    poptStrerror(option));
+}
+
+struct op_error *op_option_keep_path(char **kept, const char *value)
+{
+	if (!*value)
+		return op_error_new(OP_EUSAGE, "a path cannot be empty");
+	free(*kept);
+	OP_TRY_ALLOC(*kept = strdup(value));
+	return NULL;
+}
+
+static struct op_error *note_help(void *wants_help, int option, const char *value)
+{
+	(void)value;
+	*(bool *)wants_help |= option == OPTION_HELP;
+	return NULL;
+}
+
+static struct op_error *run(const struct op_command *command, int count, const char **words,
+			    int *status)
+{
+	const struct poptOption options[] = {
+		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)command->options },
+		{ "help", 'h', POPT_ARG_NONE, NULL, OPTION_HELP, "show this help" },
+		POPT_TABLEEND,
+	};
+	unsigned flags = command->options_end_at_operand ? POPT_CONTEXT_POSIXMEHARDER : 0;
+	char title[64];
+	bool wants_help = false;
+
+	snprintf(title, sizeof(title), "opsis %s", command->name);
+	words[0] = title;
+	OP_AUTO(poptFreeContext)
+	poptContext survey = poptGetContext(NULL, count, words, options, flags);
+	OP_AUTO(poptFreeContext)
+	poptContext parser = poptGetContext(NULL, count, words, options, flags);
+	OP_TRY_ALLOC(survey && parser);
+	OP_TRY(op_options_read(survey, note_help, &wants_help));
+	if (!wants_help)
+		return command->run(parser, status);
+
+	poptSetOtherOptionHelp(parser, command->operands);
+	poptPrintHelp(parser, stdout, 0);
+	printf("\nExamples:\n%s", command->examples);
+	return NULL;
+}
+
+int op_command_run(const struct op_command *command, int count, const char **words)
+{
+	int status = 0;
+	struct op_error *error = run(command, count, words, &status);
+
+	if (!error)
+		return status;
+	if (!status)
+		status = error->code == OP_EUSAGE ? OP_EXIT_USAGE : command->failure_status;
+	if (error->code == OP_EUSAGE && !error->remedy)
+		error = op_error_remedy(error, "see 'opsis %s --help'", command->name);
+	op_error_report(error);
+	return status;
+}

@@ -1,0 +1,48 @@
+/* What the commands have in common: options in, and an error or a status out. */
+#ifndef OP_UTILS_COMMAND_H
+#define OP_UTILS_COMMAND_H
+
+#include <popt.h>
+#include <stdbool.h>
+
+#include "libop/base/cleanup.h"
+#include "libop/base/error.h"
+
+enum {
+	OP_EXIT_FAILURE = 1,
+	OP_EXIT_USAGE = 2
+};
+
+struct op_command {
+	const char *name, *summary;
+	const char *operands; /* for the line of usage */
+	const char *examples;
+	const struct poptOption *options; /* each has a `val`, and no `arg` */
+	bool options_end_at_operand;
+	int failure_status;
+	/* `*status` starts as 0. An error makes it `failure_status`, unless it has been set. */
+	struct op_error *(*run)(poptContext words, int *status);
+};
+
+extern const struct op_command op_record_command, op_report_command, op_export_command;
+
+/* `value` is NULL for an option that takes none, and lasts only for the call. */
+typedef struct op_error *op_option_taker(void *context, int option, const char *value);
+
+/* Call `take` with each option. Errors: OP_EUSAGE. */
+OP_MUST_CHECK struct op_error *op_options_read(poptContext words, op_option_taker *take,
+					       void *context);
+
+/* Replace `*kept`, which the caller frees, by a copy of `value`. An empty one is OP_EUSAGE. */
+OP_MUST_CHECK struct op_error *op_option_keep_path(char **kept, const char *value);
+
+/* Run `command` on its words, the first of which is its name. Returns the exit status. */
+int op_command_run(const struct op_command *command, int count, const char **words);
+
+/* Print `error` to stderr, and free it. */
+void op_error_report(struct op_error *error);
+
+/* Print "opsis: " and a line of text, made safe, to stderr. */
+OP_PRINTF(1, 2) void op_say(const char *format, ...);
+
+#endif

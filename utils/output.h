@@ -1,0 +1,22 @@
+/* Where a report goes: stdout, or a file that appears only once it is complete. */
+#ifndef OP_UTILS_OUTPUT_H
+#define OP_UTILS_OUTPUT_H
+
+#include <stdio.h>
+
+#include "libop/base/error.h"
+
+struct op_output {
+	FILE *stream;
+	const char *path;
+	char *draft;
+};
+
+/* `output` starts zeroed, and borrows `path`; NULL or "-" is stdout. */
+OP_MUST_CHECK struct op_error *op_output_open(struct op_output *output, const char *path);
+OP_MUST_CHECK struct op_error *op_output_finish(struct op_output *output);
+
+/* Release it, and remove what was not finished. */
+void op_output_abandon(struct op_output *output);
+
+#endif

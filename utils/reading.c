@@ -1,0 +1,107 @@
+#include "utils/reading.h"
+
+#include "libop/session/store.h"
+#include "utils/output.h"
+
+enum {
+	OPTION_STORE = 1,
+	OPTION_OUTPUT,
+	OPTION_INLINE,
+	OPTION_FIRST_TAG
+};
+
+#define FILTER(name, tag, help, value)                                                             \
+	{                                                                                          \
+		name, 0, POPT_ARG_STRING, NULL, OPTION_FIRST_TAG + (tag), help, value              \
+	}
+
+const struct poptOption op_reading_options[] = {
+	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
+	  "read the session in DIR (default: " OP_DEFAULT_STORE ")", "DIR" },
+	FILTER("process", OP_TAG_PROCESS, "only these processes, by pid or name", "LIST"),
+	FILTER("thread", OP_TAG_THREAD, "only these threads, by tid or name", "LIST"),
+	FILTER("cpu", OP_TAG_CPU, "only these CPUs, such as 0,2-5", "LIST"),
+	FILTER("image", OP_TAG_IMAGE, "only samples in these images, such as 'libc*'", "LIST"),
+	FILTER("event", OP_TAG_EVENT, "only these events", "LIST"),
+	FILTER("time", OP_TAG_TIME, "only this part of the run, such as 1.5-3 or 200ms-",
+	       "FROM-TO"),
+	{ "inline", 0, POPT_ARG_NONE, NULL, OPTION_INLINE, "show inlined calls as functions" },
+	{ "output", 'o', POPT_ARG_STRING, NULL, OPTION_OUTPUT, "write to FILE", "FILE" },
+	POPT_TABLEEND,
+};
+
+void op_reading_free(struct op_reading *reading)
+{
+	op_selector_free(&reading->query.selector);
+	free(reading->store);
+	free(reading->output_path);
+}
+
+struct op_error *op_reading_take_option(struct op_reading *reading, int option, const char *value)
+{
+	switch (option) {
+	case OPTION_STORE:
+		return op_option_keep_path(&reading->store, value);
+	case OPTION_OUTPUT:
+		return op_option_keep_path(&reading->output_path, value);
+	case OPTION_INLINE:
+		reading->query.places.inlines = true;
+		return NULL;
+	default:
+		return op_selector_add(&reading->query.selector,
+				       (enum op_tag)(option - OPTION_FIRST_TAG), value);
+	}
+}
+
+static struct op_error *choose_first_event(struct op_query *query, const struct op_session *session)
+{
+	if (session->events.count < 2 || op_selector_has(&query->selector, OP_TAG_EVENT))
+		return NULL;
+	op_say("this format holds one event, so it has %s; choose another with --event",
+	       session->events.at[0].name);
+	return op_selector_add(&query->selector, OP_TAG_EVENT, session->events.at[0].name);
+}
+
+static struct op_error *check_one_event(const struct op_profile *profile)
+{
+	op_vec_each(section, &profile->sections) {
+		if (section->group.key.event != profile->sections.at[0].group.key.event)
+			return op_error_new(
+				OP_EUSAGE, "this format holds one event, and --event matches more");
+	}
+	return NULL;
+}
+
+static struct op_error *write_profile(struct op_reading *reading, const struct op_profile *profile)
+{
+	OP_AUTO_CLEAR(op_assessment_free) struct op_assessment assessment = { 0 };
+	OP_AUTO_CLEAR(op_output_abandon) struct op_output output = { 0 };
+	OP_AUTO_CLEAR(op_page_free)
+	struct op_page page = { profile, &assessment, reading->presentation };
+
+	OP_TRY(op_assess(profile, &assessment));
+	OP_TRY(op_output_open(&output, reading->output_path));
+	page.out = output.stream;
+	if (reading->format->for_machines)
+		OP_TRY(op_page_write_quality(&page, stderr));
+	OP_TRY(reading->format->write(&page));
+	return op_output_finish(&output);
+}
+
+struct op_error *op_reading_run(struct op_reading *reading, poptContext words)
+{
+	OP_AUTO_FREE char *path = NULL;
+	OP_AUTO(op_session_close) struct op_session *session = NULL;
+	OP_AUTO_CLEAR(op_profile_free) struct op_profile profile = { 0 };
+
+	for (const char *word; (word = poptGetArg(words));)
+		OP_TRY(op_selector_add_word(&reading->query.selector, word));
+	OP_TRY(op_store_find_session(reading->store ? reading->store : OP_DEFAULT_STORE, &path));
+	OP_TRY(op_session_open(path, op_query_detail(&reading->query), &session));
+	if (reading->one_event)
+		OP_TRY(choose_first_event(&reading->query, session));
+	OP_TRY(op_profile_populate(&profile, session, &reading->query));
+	if (reading->one_event)
+		OP_TRY(check_one_event(&profile));
+	return write_profile(reading, &profile);
+}
