@@ -173,9 +173,8 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 				   "pointers; build it with -fasynchronous-unwind-tables",
 		[OP_END_UNREADABLE] = "they outgrew the copied window, and the rest could not be "
 				      "read; record as root, or start the program with opsis",
-		[OP_END_MOVED_ON] =
-			"they outgrew the copied window, and changed before the rest was "
-			"read; an idle CPU or a higher 'ulimit -l' helps",
+		[OP_END_MOVED_ON] = "they outgrew the copied window, and moved on before the rest "
+				    "could be read; an idle CPU or a higher 'ulimit -l' helps",
 		[OP_END_AMBIGUOUS] = "they outgrew the copied window, and the rest was seen with "
 				     "several callers, so none is given",
 		[OP_END_TOO_DEEP] = "they are deeper than 100,000 frames, or than "

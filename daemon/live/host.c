@@ -29,6 +29,12 @@ static size_t read_memory(void *context, uint32_t tid, struct op_runtime_addr fr
 	return got < 0 ? 0 : (size_t)got;
 }
 
+static uint64_t now(void *context)
+{
+	(void)context;
+	return op_now();
+}
+
 static struct op_error *describe_process(void *sink, uint32_t pid)
 {
 	return op_procfs_describe(pid, *(struct op_record_sink *)sink);
@@ -54,6 +60,7 @@ struct op_host op_host_here(struct op_record_sink *sink, size_t descriptors_in_u
 	return (struct op_host){
 		.context = sink,
 		.read_memory = read_memory,
+		.now = now,
 		.describe_process = describe_process,
 		.is_live = true,
 		.vdso = own_vdso(),

@@ -2,10 +2,10 @@
 
 #include <poll.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 
 #include "daemon/live/collector.h"
 #include "daemon/live/host.h"
+#include "daemon/live/pace.h"
 #include "daemon/live/run_row.h"
 #include "daemon/live/target.h"
 #include "daemon/live/workload.h"
@@ -13,11 +13,6 @@
 
 #define EPOCH_LENGTH OP_SECOND
 #define SHOW_INTERVAL (250 * OP_MILLISECOND)
-/* Files are opened when their mapping's record is read, so do not let that wait long. */
-#define LONGEST_SLEEP (20 * OP_MILLISECOND)
-/* For this long after a stack outgrew its window, each sample is read as soon as it is taken. */
-#define DEEP_MEMORY (500 * OP_MILLISECOND)
-#define SAMPLE_DELAY (30 * OP_MICROSECOND)
 
 struct op_recorder {
 	const struct op_recorder_request *request;
@@ -122,10 +117,10 @@ struct op_error *op_recorder_open(const struct op_recorder_request *request,
 		OP_TRY(op_workload_prepare(&recorder->workload, request->command,
 					   &recorder->signals));
 	op_host_raise_descriptor_limit();
-	prctl(PR_SET_TIMERSLACK, OP_MICROSECOND);
 
 	OP_TRY(attach(recorder));
 	OP_TRY(open_session(recorder));
+	op_pace_wake_promptly();
 	OP_TRY(op_collector_start(&recorder->sampler, &recorder->collector));
 	recorder->sink = (struct op_record_sink){ push_record, recorder->collector };
 
@@ -196,23 +191,12 @@ static void handle_signals(struct op_recorder *recorder)
 	}
 }
 
-/* The longer a deep stack waits, the likelier its thread has left it. */
-static uint64_t next_reading(const struct op_recorder *recorder, uint64_t now)
-{
-	uint64_t deep_at = op_pipeline_progress(recorder->pipeline)->last_deep_at + SAMPLE_DELAY;
-	uint64_t interval = recorder->sampler.sample_interval;
-
-	if (now > deep_at + DEEP_MEMORY + interval)
-		return now + LONGEST_SLEEP;
-	/* A thread that keeps running is sampled at even intervals; wake just after the next. */
-	uint64_t intervals = now > deep_at ? (now - deep_at) / interval + 1 : 1;
-	return MIN(deep_at + intervals * interval, now + LONGEST_SLEEP);
-}
-
 static void sleep_until_needed(struct op_recorder *recorder)
 {
 	uint64_t now = op_now(), duration = recorder->request->duration;
-	uint64_t until = next_reading(recorder, now);
+	uint64_t until =
+		op_pace_next_reading(op_pipeline_progress(recorder->pipeline), recorder->run.start,
+				     recorder->sampler.sample_interval, now);
 	struct op_target *target = &recorder->target;
 
 	if (duration)

@@ -1,16 +1,51 @@
 #include "daemon/pipeline/anchors.h"
 
-struct op_error *op_anchors_add(struct op_anchors *anchors, const struct op_unwound *stack,
-				uint64_t time, bool *ambiguous)
+/*
+ * Frames that a thread has returned from stay in memory, anchor and all. If all the callers of its
+ * next sample are among those that were read, that may have been this later stack, with dead
+ * frames under it.
+ */
+static bool may_have_been_read_for(const struct op_last_reading *last,
+				   const struct op_unwound *next)
 {
-	struct op_anchor *anchor, first = { 0 };
+	if (!last->outer_sites.count || op_ending_is_truncated(next->ending) ||
+	    next->sites.count <= next->kernel_sites + 1)
+		return false;
 
-	first.chain = op_hash_bytes(stack->sites.at + stack->sure_sites,
-				    (stack->sites.count - stack->sure_sites) * sizeof(void *));
-	OP_TRY(op_anchors_slot(anchors, stack->anchor, first, &anchor));
+	size_t callers = next->sites.count - next->kernel_sites - 1;
+	return callers <= last->outer_sites.count &&
+	       !memcmp(next->sites.at + next->sites.count - callers,
+		       last->outer_sites.at + last->outer_sites.count - callers,
+		       callers * sizeof(void *));
+}
+
+struct op_error *op_anchors_add(struct op_anchors *anchors, struct op_last_reading *last,
+				struct op_unwound *stack, uint64_t time)
+{
+	struct op_anchor *anchor;
+
+	if (may_have_been_read_for(last, stack) &&
+	    (anchor = op_anchors_find(anchors, last->anchor)))
+		anchor->ambiguous = true;
+	last->outer_sites.count = 0;
+	if (stack->ending != OP_END_INFERRED)
+		return NULL;
+
+	size_t count = stack->sites.count - stack->sure_sites;
+	OP_TRY(op_vec_extend(&last->outer_sites, count));
+	memcpy(last->outer_sites.at, stack->sites.at + stack->sure_sites, count * sizeof(void *));
+	last->anchor = stack->anchor;
+
+	struct op_anchor seen = { .chain = op_hash_bytes(last->outer_sites.at,
+							 count * sizeof(void *)) };
+	OP_TRY(op_anchors_slot(anchors, stack->anchor, seen, &anchor));
 	anchor->repeated = anchor->last_seen;
 	anchor->last_seen = time;
-	*ambiguous = anchor->ambiguous |= anchor->chain != first.chain;
+	anchor->ambiguous |= anchor->chain != seen.chain;
+	if (anchor->ambiguous || stack->anchor_changed) {
+		stack->ending = stack->anchor_changed ? OP_END_MOVED_ON : OP_END_AMBIGUOUS;
+		stack->sites.count = stack->sure_sites;
+	}
 	return NULL;
 }
 

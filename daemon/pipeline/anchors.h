@@ -13,10 +13,16 @@ struct op_anchor {
 };
 OP_MAP(op_anchors, uint64_t, struct op_anchor);
 
-/* Note the chain of an inferred stack. */
+/* What was read of a thread's stack for its last sample. A zeroed one is nothing. */
+struct op_last_reading {
+	uint64_t anchor;
+	OP_VEC(struct op_site *) outer_sites;
+};
+
+/* Learn from a thread's next stack, and truncate it if it is inferred but cannot be believed. */
 OP_MUST_CHECK struct op_error *op_anchors_add(struct op_anchors *anchors,
-					      const struct op_unwound *stack, uint64_t time,
-					      bool *ambiguous);
+					      struct op_last_reading *last,
+					      struct op_unwound *stack, uint64_t time);
 
 /* OP_END_INFERRED if the anchor's chain can be believed, else the reason why not. */
 enum op_ending op_anchors_verdict(const struct op_anchors *anchors, uint64_t anchor, bool is_weak);

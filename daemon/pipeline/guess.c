@@ -30,8 +30,13 @@ static struct op_error *try_rule(struct op_walk *walk, const struct op_site *sit
 	OP_TRY(op_site_read_code(walk->modules, caller, walk->arch));
 
 	const struct op_site_code *code = caller->code;
-	candidate->plausible = !code->readable || code->call != OP_CALL_NONE ||
-			       (caller->rule && caller->rule->kind == OP_RULE_SIGNAL);
+	candidate->plausible = !code->readable || code->call != OP_CALL_NONE;
+	if (!candidate->plausible) {
+		struct op_site *exact;
+
+		OP_TRY(op_walk_site(walk, op_code_address(pc, true), &exact));
+		candidate->plausible = exact && exact->rule && exact->rule->kind == OP_RULE_SIGNAL;
+	}
 	candidate->calls_other_function = code->target_has_rule;
 	if (code->call == OP_CALL_DIRECT && caller->module == site->module &&
 	    code->target.value <= site->offset.value)

@@ -102,24 +102,19 @@ static struct op_error *ask_for_mappings(struct op_pipeline *pipeline,
 }
 
 static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_record *record,
-			       struct op_live_process *process)
+			       struct op_live_thread *thread)
 {
 	struct op_unwound *stack = &pipeline->unwinder.result;
-	bool ambiguous = false;
+	struct op_live_process *process = thread->process;
 
 	OP_TRY(ask_for_mappings(pipeline, process, record->time));
 	process->in_exec &= record->sample.in_kernel;
 	OP_TRY(op_unwind(&pipeline->unwinder, record, &process->space,
 			 process->in_exec && !process->mappings_unknown));
+	pipeline->progress.last_sample_at = record->time;
 	if (stack->outgrew_window)
 		pipeline->progress.last_deep_at = record->time;
-	if (stack->ending == OP_END_INFERRED)
-		OP_TRY(op_anchors_add(&pipeline->anchors, stack, record->time, &ambiguous));
-	if (ambiguous) {
-		stack->ending = OP_END_AMBIGUOUS;
-		stack->sites.count = stack->sure_sites;
-	}
-	return NULL;
+	return op_anchors_add(&pipeline->anchors, &thread->last_reading, stack, record->time);
 }
 
 static struct op_error *take_sample(struct op_pipeline *pipeline, const struct op_record *record)
@@ -131,7 +126,7 @@ static struct op_error *take_sample(struct op_pipeline *pipeline, const struct o
 
 	OP_TRY(op_tasks_thread(&pipeline->tasks, record, &thread));
 	OP_TRY(op_tasks_store(&pipeline->tasks, thread));
-	OP_TRY(unwind(pipeline, record, thread->process));
+	OP_TRY(unwind(pipeline, record, thread));
 	OP_TRY(store_stack(pipeline, stack, &stack_id));
 
 	struct unsettled_sample sample = {

@@ -18,7 +18,8 @@ struct op_pipeline_setup {
 
 struct op_progress {
 	struct op_quality quality;
-	uint64_t held;	       /* samples whose endings are not yet decided */
+	uint64_t held; /* samples whose endings are not yet decided */
+	uint64_t last_sample_at;
 	uint64_t last_deep_at; /* the time of the last sample that outgrew its window */
 };
 

@@ -69,6 +69,8 @@ struct op_host {
 	 */
 	size_t (*read_memory)(void *context, uint32_t tid, struct op_runtime_addr from, void *to,
 			      size_t size);
+	/* The time, on the records' clock. Needed with `read_memory`. */
+	uint64_t (*now)(void *context);
 	/* Ask for OP_RECORD_FOUND_PROCESS and what follows it, as later records. May be NULL. */
 	struct op_error *(*describe_process)(void *context, uint32_t pid);
 

@@ -2,6 +2,11 @@
 
 #include <sys/param.h>
 
+#include "libop/base/clock.h"
+
+/* Any later, and a whole call by another caller could pass between readings, unseen. */
+#define OLDEST_SAMPLE (1500 * OP_MICROSECOND)
+
 /* Most stacks end within the first read. Later ones double, so that a deep one takes few. */
 enum {
 	FIRST_READ = 32 << 10,
@@ -20,7 +25,8 @@ void op_stack_memory_begin(struct op_stack_memory *memory, const struct op_host 
 	memory->window_start = sample->sample.registers.value[arch->sp];
 	memory->window = sample->sample.stack;
 	memory->slot_count = memory->frames_in_window = memory->live.size = 0;
-	memory->left_window = memory->unreadable = false;
+	memory->sampled_at = sample->time;
+	memory->left_window = memory->unreadable = memory->too_late = false;
 }
 
 void op_stack_memory_free(struct op_stack_memory *memory)
@@ -53,8 +59,15 @@ static const uint8_t *live_word(const struct op_stack_memory *memory, uint64_t a
 
 bool op_stack_memory_read_live(struct op_stack_memory *memory, uint64_t address, uint64_t *word)
 {
-	if (!OP_EXCHANGE(memory->left_window, true))
+	const struct op_host *host = memory->host;
+
+	if (!OP_EXCHANGE(memory->left_window, true)) {
 		memory->exit_address = address;
+		memory->too_late = host->read_memory &&
+				   host->now(host->context) > memory->sampled_at + OLDEST_SAMPLE;
+	}
+	if (memory->too_late)
+		return false;
 	if (!live_word(memory, address))
 		copy_live(memory, address - READ_BEHIND,
 			  MIN(MAX(2 * memory->live.size, FIRST_READ), LARGEST_READ));
@@ -82,18 +95,16 @@ bool op_stack_memory_check_anchor(struct op_stack_memory *memory, uint64_t *hash
 		low = MIN(low, memory->slots[i % OP_ANCHOR_SLOTS]);
 		high = MAX(high, memory->slots[i % OP_ANCHOR_SLOTS]);
 	}
-	if (!copy_live(memory, memory->window_start + low, high - low + memory->word_size))
-		return false;
+	bool unchanged =
+		copy_live(memory, memory->window_start + low, high - low + memory->word_size);
 
 	for (size_t i = first; i < memory->slot_count; i++) {
 		uint32_t at = memory->slots[i % OP_ANCHOR_SLOTS];
-		const char *sampled = (const char *)memory->window.at + at;
 		const uint8_t *now = live_word(memory, memory->window_start + at);
 
-		if (!now || memcmp(now, sampled, memory->word_size) != 0)
-			return false;
-		*hash = op_hash_mix(op_hash_mix(*hash, memory->window_start + at),
-				    op_stack_word(sampled, memory->word_size));
+		unchanged &= now &&
+			     !memcmp(now, (const char *)memory->window.at + at, memory->word_size);
+		*hash = op_hash_mix(*hash, memory->window_start + at);
 	}
-	return true;
+	return unchanged;
 }

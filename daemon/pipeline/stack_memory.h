@@ -26,7 +26,8 @@ struct op_stack_memory {
 	size_t first_slot_of_frame[OP_ANCHOR_FRAMES + 1];
 	size_t slot_count, frames_in_window;
 
-	bool left_window, unreadable;
+	uint64_t sampled_at;
+	bool left_window, unreadable, too_late;
 	uint64_t exit_address; /* of that first read */
 	uint64_t live_start;
 	struct op_buffer live;
@@ -71,8 +72,8 @@ static inline void op_stack_memory_next_frame(struct op_stack_memory *memory)
 }
 
 /*
- * Read the anchor from the running thread, after the walk. If it is unchanged, return true and a
- * hash of its addresses and contents.
+ * Whether the anchor is unchanged in the running thread, after the walk. `*hash` is of the thread
+ * and the slots' addresses.
  */
 bool op_stack_memory_check_anchor(struct op_stack_memory *memory, uint64_t *hash);
 

@@ -33,8 +33,10 @@ static void release_process(struct op_live_process *process)
 
 static void release_thread(struct op_live_thread *thread)
 {
-	if (thread)
-		release_process(thread->process);
+	if (!thread)
+		return;
+	release_process(thread->process);
+	op_vec_free(&thread->last_reading.outer_sites);
 	free(thread);
 }
 

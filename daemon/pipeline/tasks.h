@@ -2,6 +2,7 @@
 #ifndef OP_PIPELINE_TASKS_H
 #define OP_PIPELINE_TASKS_H
 
+#include "daemon/pipeline/anchors.h"
 #include "daemon/pipeline/record.h"
 #include "daemon/pipeline/space.h"
 #include "libop/session/writer.h"
@@ -25,6 +26,7 @@ struct op_live_thread {
 	char name[OP_TASK_NAME_SIZE];
 	struct op_live_process *process;
 	bool sampled;
+	struct op_last_reading last_reading;
 };
 
 OP_MAP(op_process_map, uint64_t, struct op_live_process *);

@@ -1,5 +1,7 @@
 #include "daemon/pipeline/unwind.h"
 
+#include <sys/param.h>
+
 #include "daemon/pipeline/guess.h"
 
 void op_unwinder_free(struct op_unwinder *unwinder)
@@ -91,29 +93,39 @@ static struct op_error *walk_frames(struct op_walk *walk, struct op_unwound *res
 	return NULL;
 }
 
-/* Frames from live memory stand only if they reach the root and the anchor has not changed. */
-static void judge_live_frames(struct op_stack_memory *memory, struct op_unwound *result,
-			      size_t first_user_site)
+/*
+ * An anchor is known by its slots and return addresses, not by the registers saved there. With a
+ * loop counter among those, each would be seen only once, and could never show two chains.
+ */
+static void identify_anchor(const struct op_stack_memory *memory, struct op_unwound *result)
 {
-	result->sure_sites = first_user_site + memory->frames_in_window;
-	const struct op_site *last_sure = result->sites.at[result->sure_sites - 1];
-	/* A guess that led nowhere says nothing of how deep the stack is. */
-	result->outgrew_window = last_sure->rule || result->sites.count > result->sure_sites;
+	size_t returns = MIN(memory->frames_in_window - 1, OP_ANCHOR_FRAMES);
 
-	if (!result->outgrew_window) {
-		result->ending = OP_END_NO_RULE;
-	} else if (memory->unreadable && result->sites.count == result->sure_sites) {
-		result->ending = OP_END_UNREADABLE;
-	} else if (!op_stack_memory_check_anchor(memory, &result->anchor)) {
-		result->ending = OP_END_MOVED_ON;
-	} else if (result->ending == OP_END_WHOLE) {
+	for (size_t i = result->sure_sites - returns; i < result->sure_sites; i++)
+		result->anchor = op_hash_mix(result->anchor, (uintptr_t)result->sites.at[i]);
+	result->anchor_is_weak = returns < OP_ANCHOR_FRAMES;
+}
+
+/* Frames from live memory are of use only if they reach the root. */
+static void judge_live_frames(struct op_stack_memory *memory, struct op_unwound *result)
+{
+	result->sure_sites = result->kernel_sites + memory->frames_in_window;
+	const struct op_site *last_sure = result->sites.at[result->sure_sites - 1];
+	bool got_further = result->sites.count > result->sure_sites;
+
+	/* A guess that led nowhere says nothing of how deep the stack is. */
+	result->outgrew_window = last_sure->rule || got_further;
+	if (result->ending == OP_END_WHOLE) {
 		result->ending = OP_END_INFERRED;
-		result->anchor_is_weak = memory->frames_in_window <= OP_ANCHOR_FRAMES;
+		result->anchor_changed = !op_stack_memory_check_anchor(memory, &result->anchor);
+		identify_anchor(memory, result);
 		return;
-	} else if (result->ending == OP_END_NO_RULE && (*op_vec_last(&result->sites))->rule) {
-		/* A rule that leads nowhere has read a frame that was being overwritten. */
-		result->ending = OP_END_MOVED_ON;
 	}
+	if (result->outgrew_window && memory->unreadable && !got_further)
+		result->ending = OP_END_UNREADABLE;
+	/* A rule that leads nowhere was not let read, or read a frame that had been overwritten. */
+	else if (result->ending == OP_END_NO_RULE && (*op_vec_last(&result->sites))->rule)
+		result->ending = OP_END_MOVED_ON;
 	result->sites.count = result->sure_sites;
 }
 
@@ -129,12 +141,11 @@ static struct op_error *add_user_frames(struct op_unwinder *unwinder,
 		.memory = &unwinder->memory,
 		.state = { record->sample.registers, true },
 	};
-	size_t first = unwinder->result.sites.count;
 
 	op_stack_memory_begin(walk.memory, walk.modules->host, record);
 	OP_TRY(walk_frames(&walk, &unwinder->result));
 	if (walk.memory->left_window)
-		judge_live_frames(walk.memory, &unwinder->result, first);
+		judge_live_frames(walk.memory, &unwinder->result);
 	return NULL;
 }
 
@@ -192,7 +203,7 @@ struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record 
 	result->outgrew_window = false;
 	if (sample->in_kernel)
 		OP_TRY(add_kernel_frames(unwinder, record, &is_cut));
-	size_t kernel_sites = result->sites.count;
+	result->kernel_sites = result->sites.count;
 
 	if (unwinder->leaf_only) {
 		result->ending = OP_END_NOT_RECORDED;
@@ -206,7 +217,7 @@ struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record 
 	} else {
 		OP_TRY(add_user_frames(unwinder, record, space));
 		if (sample->in_kernel && in_exec && op_ending_is_truncated(result->ending))
-			result->sites.count = kernel_sites;
+			result->sites.count = result->kernel_sites;
 	}
 	return result->sites.count ? NULL : add_site(unwinder, space, sample->ip, record->time);
 }

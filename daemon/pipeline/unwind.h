@@ -14,8 +14,12 @@ struct op_unwound {
 	enum op_ending ending;
 	bool outgrew_window;
 
+	size_t kernel_sites;
+
 	/* For OP_END_INFERRED: */
-	size_t sure_sites; /* those that came from the sample itself */
+	size_t sure_sites;   /* those that came from the sample itself */
+	bool anchor_changed; /* then the other sites only show that the anchor can have this chain
+			      */
 	uint64_t anchor;
 	bool anchor_is_weak; /* it has fewer frames than it should */
 };

@@ -17,7 +17,7 @@ enum op_ending {
 	OP_END_NOT_RECORDED, /* call graphs were off */
 	OP_END_NO_RULE,	     /* code without usable unwind information */
 	OP_END_UNREADABLE,   /* the rest of the stack could not be read */
-	OP_END_MOVED_ON,     /* the thread had changed the rest before it was read */
+	OP_END_MOVED_ON,     /* the rest had changed, or may have, before it was read */
 	OP_END_AMBIGUOUS,    /* the rest was seen with several callers */
 	OP_END_TOO_DEEP,
 	OP_END_COUNT,

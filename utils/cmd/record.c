@@ -196,10 +196,10 @@ static struct op_error *record(struct settings *settings, int *status)
 	/* Said at once, for the command may run long after this. */
 	bool failed = error;
 	if (failed)
-		op_error_report(
-			error->remedy ? error
-				      : op_error_remedy(error, "the recording stopped here, and "
-							       "what was written before is kept"));
+		op_error_report(error->remedy ? error
+					      : op_error_remedy(error,
+								"the recording stopped here, and "
+								"what was written before is kept"));
 	int command_status = op_recorder_wait(recorder);
 	*status = failed ? EXIT_OWN_FAILURE : command_status;
 	return NULL;

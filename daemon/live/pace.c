@@ -1,0 +1,56 @@
+#include "daemon/live/pace.h"
+
+#include <sched.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "libop/base/clock.h"
+
+/* Files are opened when their mapping's record is read, so even an idle workload is looked at. */
+#define IDLE_SLEEP (20 * OP_MILLISECOND)
+/* The first stacks to outgrow their window are truncated until the next waking. */
+#define BUSY_SLEEP (4 * OP_MILLISECOND)
+#define BUSY_MEMORY OP_SECOND
+/* For this long after one has, each sample is read as soon as it is taken. */
+#define DEEP_MEMORY (500 * OP_MILLISECOND)
+#define SAMPLE_DELAY (30 * OP_MICROSECOND)
+#define SHORT_SLICE (500 * OP_MICROSECOND)
+
+/* The first version of the kernel's struct sched_attr, whose header clashes with glibc's. */
+struct scheduling {
+	uint32_t size, policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t runtime, deadline, period;
+};
+
+void op_pace_wake_promptly(void)
+{
+	struct scheduling scheduling = { 0 };
+
+	prctl(PR_SET_TIMERSLACK, OP_MICROSECOND);
+	/* From Linux 6.12, a task that asks for short slices goes first when it wakes. */
+	if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) ||
+	    scheduling.policy != SCHED_OTHER)
+		return;
+	scheduling.runtime = SHORT_SLICE;
+	syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
+uint64_t op_pace_next_reading(const struct op_progress *progress, uint64_t start, uint64_t interval,
+			      uint64_t now)
+{
+	uint64_t busy_at = MAX(progress->last_sample_at, start);
+	uint64_t deep_at = progress->last_deep_at + SAMPLE_DELAY;
+
+	if (now > deep_at + DEEP_MEMORY + interval)
+		return now + (now > busy_at + BUSY_MEMORY ? IDLE_SLEEP : BUSY_SLEEP);
+	/*
+	 * A thread that keeps running is sampled at even intervals, so wake just after the next. A
+	 * timer spares the workload the interrupt that the kernel would send from its CPU.
+	 */
+	uint64_t intervals = now > deep_at ? (now - deep_at) / interval + 1 : 1;
+	return MIN(deep_at + intervals * interval, now + BUSY_SLEEP);
+}

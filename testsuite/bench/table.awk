@@ -1,0 +1,41 @@
+# Takes lines of "workload tool figure value", sorted by value, and prints medians and ratios.
+# Exits with 1 if a figure is under 2x, or if a sample was lost.
+{
+	values[$1, $2, $3, ++count[$1, $2, $3]] = $4
+}
+
+function median(workload, tool, figure,    n) {
+	n = count[workload, tool, figure]
+	return (values[workload, tool, figure, int((n + 1) / 2)] + \
+		values[workload, tool, figure, int(n / 2) + 1]) / 2
+}
+
+function row(workload, figure, title, goal,    ours, theirs) {
+	ours = median(workload, "opsis", figure)
+	theirs = median(workload, "perf", figure)
+	printf "  %-32s %9.3f %9.3f %7.1fx %5dx\n", title, ours, theirs, theirs / ours, goal
+	if (theirs < 2 * ours)
+		short = 1
+}
+
+END {
+	total = split(workloads, names)
+	for (i = 1; i <= total; i++) {
+		name = names[i]
+		printf "%-34s %9s %9s %8s %6s\n", name, "opsis", "perf", "ratio", "goal"
+		row(name, "table", "end to symbol table (s)", 5)
+		row(name, "stacks", "end to all stacks (s)", 5)
+		row(name, "cpu", "the profiler's own CPU (s)", 5)
+		row(name, "memory", "peak memory of writing out (MB)", 5)
+		row(name, "stored", "stored (MB)", 50)
+		printf "  %-32s %9.3f %9.3f   (alone %.3f, perf with no stacks %.3f)\n",
+			"the workload (s)", median(name, "opsis", "workload"),
+			median(name, "perf", "workload"), median(name, "bare", "workload"),
+			median(name, "floor", "workload")
+		lost = values[name, "opsis", "lost", count[name, "opsis", "lost"]]
+		printf "  %-32s %9d\n\n", "most samples lost in a round", lost
+		if (lost > 0)
+			short = 1
+	}
+	exit short
+}
