@@ -34,7 +34,7 @@ static struct op_error *drain(struct op_collector *collector)
 static void *guard(void *context)
 {
 	struct op_collector *collector = context;
-	/* The recorder is woken by a ring that is a quarter full, so a third means that it is late.
+	/* The recorder comes by the time a ring is a quarter full, so a third means it is late.
 	 */
 	uint64_t patrol =
 		MIN(MAX(collector->sampler->ring_time / 3, SHORTEST_PATROL), LONGEST_PATROL);

@@ -39,18 +39,20 @@ void op_pace_wake_promptly(void)
 	syscall(SYS_sched_setattr, 0, &scheduling, 0);
 }
 
-uint64_t op_pace_next_reading(const struct op_progress *progress, uint64_t start, uint64_t interval,
-			      uint64_t now)
+uint64_t op_pace_next_reading(const struct op_progress *progress, const struct op_sampler *sampler,
+			      uint64_t start, uint64_t now)
 {
-	uint64_t busy_at = MAX(progress->last_sample_at, start);
+	bool is_idle = now > MAX(progress->last_sample_at, start) + BUSY_MEMORY;
+	uint64_t latest = now + MIN(is_idle ? IDLE_SLEEP : BUSY_SLEEP, sampler->ring_time / 4);
 	uint64_t deep_at = progress->last_deep_at + SAMPLE_DELAY;
+	uint64_t interval = sampler->sample_interval;
 
 	if (now > deep_at + DEEP_MEMORY + interval)
-		return now + (now > busy_at + BUSY_MEMORY ? IDLE_SLEEP : BUSY_SLEEP);
+		return latest;
 	/*
 	 * A thread that keeps running is sampled at even intervals, so wake just after the next. A
 	 * timer spares the workload the interrupt that the kernel would send from its CPU.
 	 */
 	uint64_t intervals = now > deep_at ? (now - deep_at) / interval + 1 : 1;
-	return MIN(deep_at + intervals * interval, now + BUSY_SLEEP);
+	return MIN(deep_at + intervals * interval, latest);
 }

@@ -127,8 +127,10 @@ struct op_error *op_recorder_open(const struct op_recorder_request *request,
 	OP_TRY(wait_on(recorder, recorder->signals.fd));
 	op_vec_each(process, &recorder->target.watched)
 		OP_TRY(wait_on(recorder, process->exit_fd));
-	op_vec_each(ring, &recorder->sampler.rings.all)
-		OP_TRY(wait_on(recorder, ring->fd));
+	/* A timer is cheaper where it will do: a ring also wakes us each time that a task exits. */
+	if (recorder->sampler.may_burst)
+		op_vec_each(ring, &recorder->sampler.rings.all)
+			OP_TRY(wait_on(recorder, ring->fd));
 	*out = OP_TAKE(recorder);
 	return NULL;
 }
@@ -194,9 +196,8 @@ static void handle_signals(struct op_recorder *recorder)
 static void sleep_until_needed(struct op_recorder *recorder)
 {
 	uint64_t now = op_now(), duration = recorder->request->duration;
-	uint64_t until =
-		op_pace_next_reading(op_pipeline_progress(recorder->pipeline), recorder->run.start,
-				     recorder->sampler.sample_interval, now);
+	uint64_t until = op_pace_next_reading(op_pipeline_progress(recorder->pipeline),
+					      &recorder->sampler, recorder->run.start, now);
 	struct op_target *target = &recorder->target;
 
 	if (duration)

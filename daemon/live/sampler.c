@@ -184,6 +184,7 @@ struct op_error *op_sampler_open(struct op_sampler *sampler, const op_event_spec
 
 		if (!event->period || op_event_is_clock(event))
 			OP_TRY(check_rate(rate));
+		sampler->may_burst |= !op_event_is_clock(event);
 		total_rate += rate;
 		highest_rate = MAX(highest_rate, rate);
 	}

@@ -19,6 +19,7 @@ struct op_sampler {
 	struct op_perf_layout layout; /* its events match `events` */
 	OP_VEC(struct op_sampler_descriptor) descriptors;
 	bool follows_tasks;
+	bool may_burst; /* only clocks are sure to keep to their rate */
 	uint32_t stack_window;
 	uint64_t sample_interval; /* of the busiest event on one CPU, as far as that can be known */
 	uint64_t ring_time;	  /* how long a ring takes to fill, likewise */

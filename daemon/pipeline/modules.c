@@ -1,10 +1,10 @@
 #include "daemon/pipeline/modules.h"
 
-#include <inttypes.h>
-
 #include "daemon/pipeline/locate.h"
+#include "libop/base/clock.h"
 
 #define DELETED " (deleted)"
+#define RECHECK_INTERVAL (20 * OP_MILLISECOND)
 
 static struct op_error *add_module(struct op_modules *modules, enum op_image_kind kind,
 				   const char *path, const char *problem, struct op_module **module)
@@ -44,6 +44,7 @@ void op_modules_free(struct op_modules *modules)
 	}
 	op_vec_free(&modules->all);
 	op_module_map_free(&modules->by_claim);
+	op_buffer_free(&modules->claim);
 	op_pool_free(&modules->pool);
 }
 
@@ -93,10 +94,16 @@ static struct op_error *claim_slot(struct op_modules *modules, const struct op_r
 {
 	const struct op_map_record *map = &record->map;
 	bool is_compat = kind == OP_IMAGE_VDSO && map->addresses.start <= UINT32_MAX;
-	const char *claim =
-		op_pool_printf(&modules->pool, "%s %" PRIx64 " %" PRIx64 " %d %s",
-			       map->build_id.hex, map->device, map->inode, is_compat, record->text);
+	uint64_t numbers[] = { map->device, map->inode, is_compat };
+	struct op_buffer *key = &modules->claim;
 
+	key->size = 0;
+	op_buffer_bytes(key, numbers, sizeof(numbers));
+	op_buffer_bytes(key, map->build_id.hex, strlen(map->build_id.hex) + 1);
+	op_buffer_bytes(key, record->text, strlen(record->text));
+	OP_TRY(op_buffer_check(key));
+
+	const void *claim = op_pool_intern(&modules->pool, key->bytes, key->size);
 	OP_TRY_ALLOC(claim);
 	return op_module_map_slot(&modules->by_claim, (uintptr_t)claim, NULL, slot);
 }
@@ -112,6 +119,20 @@ static struct op_error *open_mapped(struct op_modules *modules, const struct op_
 	return op_locate_file(modules->host, record, path, image);
 }
 
+/*
+ * While we hold a file open its inode cannot be reused, but it can be rewritten. With a build id
+ * in the claim, missing that could lose names but not falsify them, so it is looked for less often.
+ */
+static bool still_meets_claim(struct op_module *module, const struct op_record *record)
+{
+	if (!module->image)
+		return false;
+	if (*record->map.build_id.hex && record->time < module->checked_at + RECHECK_INTERVAL)
+		return true;
+	module->checked_at = record->time;
+	return op_succeeded(op_image_check_unchanged(module->image, &module->header.identity));
+}
+
 static struct op_error *find_module(struct op_modules *modules, const struct op_record *record,
 				    enum op_image_kind kind, struct op_module **out)
 {
@@ -121,9 +142,7 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 
 	OP_TRY(claim_slot(modules, record, kind, &slot));
 	struct op_module *known = *out = *slot;
-	/* While we hold a file open its inode cannot be reused, but it can be rewritten. */
-	if (known && known->image &&
-	    op_succeeded(op_image_check_unchanged(known->image, &known->header.identity)))
+	if (known && still_meets_claim(known, record))
 		return NULL;
 
 	OP_AUTO_FREE char *path = strndup(record->text, length_before_deleted(record->text));

@@ -4,6 +4,7 @@
 
 #include "daemon/pipeline/record.h"
 #include "daemon/pipeline/space.h"
+#include "libop/base/buffer.h"
 #include "libop/image/cfi.h"
 #include "libop/session/model.h"
 
@@ -14,6 +15,8 @@ struct op_module {
 	struct op_image *image;	   /* NULL if it has no ELF image, or that was not found */
 	struct op_bytes contents;  /* of the vDSO */
 	struct op_range addresses; /* of a part of the kernel */
+
+	uint64_t checked_at; /* when its file was last seen to be unchanged */
 
 	/* From its first hit on: */
 	bool was_hit;
@@ -29,6 +32,7 @@ struct op_modules {
 	struct op_pool pool; /* modules, and all that lasts as long */
 	OP_VEC(struct op_module *) all;
 	struct op_module_map by_claim;
+	struct op_buffer claim; /* room to build a key in */
 	size_t open_images;
 	struct op_module *anonymous, *unmapped, *unknown_kernel;
 };

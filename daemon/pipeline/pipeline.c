@@ -21,8 +21,15 @@ struct unsettled_sample {
 	bool anchor_is_weak;
 };
 
+struct placed_site {
+	const struct op_site *site;
+	uint32_t parent, stack;
+};
+
 struct op_pipeline {
 	struct op_pipeline_setup setup;
+	/* From the root down. Most stacks share their outer frames with one just before. */
+	OP_VEC(struct placed_site) recent;
 	struct op_tasks tasks;
 	struct op_modules modules;
 	struct op_space kernel_space;
@@ -63,19 +70,27 @@ void op_pipeline_close(struct op_pipeline *pipeline)
 	op_modules_free(&pipeline->modules);
 	op_anchors_free(&pipeline->anchors);
 	op_vec_free(&pipeline->held);
+	op_vec_free(&pipeline->recent);
 	free(pipeline);
 }
 
 static struct op_error *store_stack(struct op_pipeline *pipeline, const struct op_unwound *stack,
 				    uint32_t *id)
 {
+	OP_TRY(op_vec_extend(&pipeline->recent, stack->sites.count));
 	*id = stack->ending;
-	for (size_t i = stack->sites.count; i--;) {
-		struct op_site *site = stack->sites.at[i];
+	for (size_t depth = 0; depth < stack->sites.count; depth++) {
+		struct op_site *site = stack->sites.at[stack->sites.count - 1 - depth];
+		struct placed_site *placed = &pipeline->recent.at[depth];
 
-		if (site->frame == OP_NONE)
-			OP_TRY(op_namer_add(pipeline->namer, site));
-		OP_TRY(op_writer_stack(pipeline->setup.writer, *id, site->frame, id));
+		if (placed->site != site || placed->parent != *id) {
+			if (site->frame == OP_NONE)
+				OP_TRY(op_namer_add(pipeline->namer, site));
+			*placed = (struct placed_site){ site, *id };
+			OP_TRY(op_writer_stack(pipeline->setup.writer, *id, site->frame,
+					       &placed->stack));
+		}
+		*id = placed->stack;
 	}
 	return NULL;
 }
