@@ -9,7 +9,7 @@ AM_CFLAGS = -std=gnu17 -pthread $(WARNINGS)
 # Each library uses only those after it; libpp and the daemon do not use each other.
 OPSIS_LIBS = utils/libutils.a libpp/libpp.a daemon/libdaemon.a libop/libop.a
 noinst_LIBRARIES = $(OPSIS_LIBS)
-LDADD = $(OPSIS_LIBS) $(DEPS_LIBS)
+
 
 EXTRA_DIST = build.sh CHANGELOG.md COPYING
 CLEANFILES =

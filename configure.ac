@@ -5,6 +5,9 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
+AC_PROG_AWK
 AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB

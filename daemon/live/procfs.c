@@ -128,8 +128,8 @@ struct op_error *op_procfs_add_descendants(op_id_vec *pids)
 	return NULL;
 }
 
-/* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". False unless it is executable. */
-static bool parse_mapping(char *line, struct op_record *record)
+/* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH" */
+bool op_procfs_parse_mapping(char *line, struct op_record *record)
 {
 	struct op_map_record *map = &record->map;
 
@@ -167,7 +167,7 @@ static struct op_error *describe_mappings(const op_id_vec *tids, struct op_recor
 	record.kind = OP_RECORD_MAP;
 	memset(&record.map, 0, sizeof(record.map));
 	for (char *rest = text; rest;) {
-		if (!parse_mapping(strsep(&rest, "\n"), &record))
+		if (!op_procfs_parse_mapping(strsep(&rest, "\n"), &record))
 			continue;
 		if (knows_program && !strcmp(record.text, program))
 			OP_TRY(sink.push(sink.context, &record));

@@ -1,22 +1,29 @@
 #include "daemon/pipeline/anchors.h"
 
 /*
- * Frames that a thread has returned from stay in memory, anchor and all. If all the callers of its
- * next sample are among those that were read, that may have been this later stack, with dead
- * frames under it.
+ * Frames that a thread has returned from stay in memory, anchor and all. If its next sample has the
+ * very callers that were read, but they lead to another function, then what was read may have
+ * been that later stack, with dead frames under it.
  */
-static bool may_have_been_read_for(const struct op_last_reading *last,
-				   const struct op_unwound *next)
+static struct op_error *doubt_last_reading(struct op_anchors *anchors,
+					   const struct op_last_reading *last,
+					   const struct op_unwound *next)
 {
-	if (!last->outer_sites.count || op_ending_is_truncated(next->ending) ||
-	    next->sites.count <= next->kernel_sites + 1)
-		return false;
+	size_t frames = next->sites.count - next->kernel_sites;
+	bool same_function;
 
-	size_t callers = next->sites.count - next->kernel_sites - 1;
-	return callers <= last->outer_sites.count &&
-	       !memcmp(next->sites.at + next->sites.count - callers,
-		       last->outer_sites.at + last->outer_sites.count - callers,
-		       callers * sizeof(void *));
+	if (frames < 2 || frames > last->sites.count || op_ending_is_truncated(next->ending))
+		return NULL;
+	struct op_site *const *read = last->sites.at + last->sites.count - frames;
+	struct op_site *const *sampled = next->sites.at + next->kernel_sites;
+	if (memcmp(read + 1, sampled + 1, (frames - 1) * sizeof(void *)) != 0)
+		return NULL;
+	OP_TRY(op_sites_share_function(*read, *sampled, &same_function));
+
+	struct op_anchor *anchor = op_anchors_find(anchors, last->anchor);
+	if (anchor && !same_function)
+		anchor->ambiguous = true;
+	return NULL;
 }
 
 struct op_error *op_anchors_add(struct op_anchors *anchors, struct op_last_reading *last,
@@ -24,20 +31,18 @@ struct op_error *op_anchors_add(struct op_anchors *anchors, struct op_last_readi
 {
 	struct op_anchor *anchor;
 
-	if (may_have_been_read_for(last, stack) &&
-	    (anchor = op_anchors_find(anchors, last->anchor)))
-		anchor->ambiguous = true;
-	last->outer_sites.count = 0;
+	OP_TRY(doubt_last_reading(anchors, last, stack));
+	last->sites.count = 0;
 	if (stack->ending != OP_END_INFERRED)
 		return NULL;
 
 	size_t count = stack->sites.count - stack->sure_sites;
-	OP_TRY(op_vec_extend(&last->outer_sites, count));
-	memcpy(last->outer_sites.at, stack->sites.at + stack->sure_sites, count * sizeof(void *));
+	struct op_site *const *outer = stack->sites.at + stack->sure_sites;
+	OP_TRY(op_vec_extend(&last->sites, count + 1));
+	memcpy(last->sites.at, outer - 1, (count + 1) * sizeof(void *));
 	last->anchor = stack->anchor;
 
-	struct op_anchor seen = { .chain = op_hash_bytes(last->outer_sites.at,
-							 count * sizeof(void *)) };
+	struct op_anchor seen = { .chain = op_hash_bytes(outer, count * sizeof(void *)) };
 	OP_TRY(op_anchors_slot(anchors, stack->anchor, seen, &anchor));
 	anchor->repeated = anchor->last_seen;
 	anchor->last_seen = time;

@@ -16,7 +16,7 @@ OP_MAP(op_anchors, uint64_t, struct op_anchor);
 /* What was read of a thread's stack for its last sample. A zeroed one is nothing. */
 struct op_last_reading {
 	uint64_t anchor;
-	OP_VEC(struct op_site *) outer_sites;
+	OP_VEC(struct op_site *) sites; /* from the last in the window out */
 };
 
 /* Learn from a thread's next stack, and truncate it if it is inferred but cannot be believed. */

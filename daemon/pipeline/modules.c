@@ -41,6 +41,7 @@ void op_modules_free(struct op_modules *modules)
 	op_vec_each(module, &modules->all) {
 		close_image(modules, *module);
 		op_site_map_free(&(*module)->sites);
+		op_vec_free(&(*module)->functions);
 	}
 	op_vec_free(&modules->all);
 	op_module_map_free(&modules->by_claim);

@@ -5,6 +5,7 @@
 #include "daemon/pipeline/record.h"
 #include "daemon/pipeline/space.h"
 #include "libop/base/buffer.h"
+#include "libop/base/parse.h"
 #include "libop/image/cfi.h"
 #include "libop/session/model.h"
 
@@ -22,6 +23,8 @@ struct op_module {
 	bool was_hit;
 	struct op_cfi *cfi; /* may be NULL */
 	struct op_site_map sites;
+	op_range_vec functions; /* their addresses, by the unwind entries; read when first needed */
+	bool knows_functions;
 	struct op_naming *naming; /* see namer.h */
 };
 

@@ -1,6 +1,7 @@
 #include "daemon/pipeline/site.h"
 
 #include "libop/image/plt.h"
+#include "libop/image/unwind_entries.h"
 
 enum {
 	ENTRY_CODE_LIMIT = 128
@@ -107,5 +108,24 @@ struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *s
 	}
 	code->at_function_edge = op_image_read(module->image, site->offset, bytes, sizeof(bytes)) &&
 				 arch->is_function_edge(bytes);
+	return NULL;
+}
+
+struct op_error *op_sites_share_function(const struct op_site *a, const struct op_site *b,
+					 bool *same)
+{
+	struct op_module *module = a->module;
+	struct op_image_addr first, second;
+
+	*same = a == b;
+	if (*same || module != b->module || !address_of(module, a->offset, &first) ||
+	    !address_of(module, b->offset, &second))
+		return NULL;
+	if (!OP_EXCHANGE(module->knows_functions, true)) {
+		OP_TRY(op_unwind_entries_read(module->image, &module->functions));
+		OP_TRY(op_ranges_sort(&module->functions));
+	}
+	const struct op_range *function = op_ranges_find(&module->functions, first.value);
+	*same = function && function == op_ranges_find(&module->functions, second.value);
 	return NULL;
 }

@@ -44,4 +44,8 @@ op_site_get(struct op_modules *modules, struct op_module *module, struct op_file
 OP_MUST_CHECK struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *site,
 						 const struct op_arch *arch);
 
+/* `*same` is false where the unwind entries do not tell. */
+OP_MUST_CHECK struct op_error *op_sites_share_function(const struct op_site *a,
+						       const struct op_site *b, bool *same);
+
 #endif

@@ -36,7 +36,7 @@ static void release_thread(struct op_live_thread *thread)
 	if (!thread)
 		return;
 	release_process(thread->process);
-	op_vec_free(&thread->last_reading.outer_sites);
+	op_vec_free(&thread->last_reading.sites);
 	free(thread);
 }
 

@@ -150,6 +150,23 @@ FRAME static void large_frame(void)
 	leaf();
 }
 
+FRAME static void brief_large_frame(void)
+{
+	char locals[200 << 10];
+
+	keep(locals);
+	COUNT_TO(5000000);
+}
+
+/* Samples fall in turn inside the window and past it. */
+FRAME static void around_large_frame(void)
+{
+	for (int turn = 0; turn < 80; turn++) {
+COUNT_TO(5000000);
+		brief_large_frame();
+	}
+}
+
 FRAME static void *thread_main(void *unused)
 {
 	leaf();
@@ -213,10 +230,13 @@ int main(int count, char **words)
 		const char *name;
 		void (*run)(void);
 	} shapes[] = {
-		SHAPE(in_signal),      SHAPE(on_other_stack), SHAPE(in_bare_signal),
-		SHAPE(in_vdso),	       SHAPE(through_plt),    SHAPE(realigned),
-		SHAPE(without_return), SHAPE(deep),	      SHAPE(large_frame),
-		SHAPE(in_thread),      SHAPE(in_coroutine),   SHAPE(in_short_calls),
+		SHAPE(in_signal),      SHAPE(on_other_stack),
+		SHAPE(in_bare_signal), SHAPE(in_vdso),
+		SHAPE(through_plt),    SHAPE(realigned),
+		SHAPE(without_return), SHAPE(deep),
+		SHAPE(large_frame),    SHAPE(around_large_frame),
+		SHAPE(in_thread),      SHAPE(in_coroutine),
+		SHAPE(in_short_calls),
 	};
 
 	for (size_t i = 0; count == 2 && i < sizeof(shapes) / sizeof(*shapes); i++) {

@@ -1,0 +1,52 @@
+# Real programs, as the distribution ships them, recorded without privilege.
+
+load common
+
+check_whole() {
+	need_unprivileged_sampling
+	cp "$WORKLOADS"/{big.cc,script.py} .
+	chmod a+r big.cc script.py
+	unprivileged opsis record -- "$@"
+	between 500 "$(json .quality.samples)" 1e6
+	between 99 "$(percent_whole)" 100
+	between 0 "$(json .quality.lost)" 0
+	# The figure is only as good as its claim: whole stacks start at the entry point.
+	between 98 "$(stacks_matching '^[^;]+;[^;]+;__libc_start_main')" 100
+}
+
+@test "g++" {
+	check_whole g++ -std=c++17 -O2 -c big.cc
+	between 80 "$(stacks_matching '^cc1plus;.*;toplev::main;')" 100
+}
+
+@test "clang++" {
+	check_whole clang++ -std=c++17 -O2 -c big.cc
+	between 1 "$(json .quality.inferred)" 1e6
+}
+
+@test "python3" {
+	check_whole python3 script.py
+	[ "$(json '.rows[0].symbol')" = _PyEval_EvalFrameDefault ]
+}
+
+@test "Rust" {
+	need_slow
+	need_sampling
+	rustc -O "$WORKLOADS/grid.rs"
+	opsis record ./grid
+	between 95 "$(stacks_matching '^grid;_start;.*grid::main;<grid::Grid<.*> as grid::Step>::step$')" 100
+	holds "$(opsis report)" '  <grid::Grid<> as grid::Step>::step'
+}
+
+@test "short processes: the time that was not sampled is explained" {
+	need_sampling
+	# shellcheck disable=SC2016 # For the inner shell.
+	opsis record -e cpu-clock -F 100 sh -c 'for i in $(seq 1000); do /bin/true; done'
+	[[ $(opsis report) =~ was\ not\ sampled:\ tasks\ were\ short.*\ of\ 100[0-9]\ ended ]]
+}
+
+@test "kernel time that takes privilege is explained" {
+	[ "$(paranoia)" = 2 ] || skip "needs kernel.perf_event_paranoid=2"
+	unprivileged opsis record dd if=/dev/urandom of=/dev/null bs=1M count=150
+	holds "$(opsis report)" 'was in the kernel, which takes privilege'
+}
