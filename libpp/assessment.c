@@ -61,8 +61,8 @@ static struct op_error *note_losses(struct op_assessment *assessment, const stru
 	if (sum->lost)
 		OP_TRY(NOTE(assessment,
 			    "%" PRIu64
-			    " records were lost when the kernel's buffers filled; lower the "
-			    "rate with -F, or raise 'ulimit -l'",
+			    " records were lost when the kernel's buffers filled; lower the rate "
+			    "(with -F, or a higher COUNT), or raise 'ulimit -l'",
 			    sum->lost));
 	if (sum->throttled)
 		OP_TRY(NOTE(assessment,
@@ -73,8 +73,8 @@ static struct op_error *note_losses(struct op_assessment *assessment, const stru
 	    NOTABLE_UNSAMPLED)
 		OP_TRY(NOTE(assessment,
 			    "%" PRIu64
-			    " samples are left out: their tasks were outside the recorder's "
-			    "PID namespace, or had exited",
+			    " samples are left out: they fell in the idle task, in tasks that had "
+			    "exited, or outside the recorder's PID namespace",
 			    sum->taskless));
 	return NULL;
 }
@@ -175,8 +175,9 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 				      "read; record as root, or start the program with opsis",
 		[OP_END_MOVED_ON] = "they outgrew the copied window, and moved on before the rest "
 				    "could be read; an idle CPU or a higher 'ulimit -l' helps",
-		[OP_END_AMBIGUOUS] = "they outgrew the copied window, and the rest was seen with "
+		[OP_END_AMBIGUOUS] = "they outgrew the copied window, and the rest could have had "
 				     "several callers, so none is given",
+		[OP_END_UNMAPPED] = "the records of some mappings were lost; lower the rate",
 		[OP_END_TOO_DEEP] = "they are deeper than 100,000 frames, or than "
 				    "kernel.perf_event_max_stack in the kernel",
 	};

@@ -1,9 +1,11 @@
 #include "daemon/live/host.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include "libop/base/clock.h"
@@ -35,6 +37,12 @@ static uint64_t now(void *context)
 	return op_now();
 }
 
+static bool is_runnable(void *context, uint32_t tid)
+{
+	(void)context;
+	return op_procfs_is_runnable(tid);
+}
+
 static struct op_error *describe_process(void *sink, uint32_t pid)
 {
 	return op_procfs_describe(pid, *(struct op_record_sink *)sink);
@@ -55,20 +63,24 @@ struct op_host op_host_here(struct op_record_sink *sink, size_t descriptors_in_u
 {
 	size_t taken = descriptors_in_use + SPARE_DESCRIPTORS;
 	struct rlimit descriptors = { 0 };
+	struct stat root = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &descriptors);
+	stat("/", &root);
 	return (struct op_host){
 		.context = sink,
 		.read_memory = read_memory,
 		.now = now,
+		.is_runnable = is_runnable,
 		.describe_process = describe_process,
 		.is_live = true,
 		.vdso = own_vdso(),
 		.kallsyms_path = KALLSYMS,
 		.kernel_chain_limit =
 			(size_t)op_file_read_number("/proc/sys/kernel/perf_event_max_stack", 0),
+		.root_device = root.st_dev,
 		.image_limit = descriptors.rlim_cur > taken ? descriptors.rlim_cur - taken : 0,
-		.time_to_1970 = op_clock_read(CLOCK_REALTIME) - op_now(),
+		.time_to_1970 = op_time_to_1970(),
 	};
 }
 
@@ -95,41 +107,67 @@ static uint64_t text_start(void)
 	return 0;
 }
 
-static struct op_build_id kernel_build_id(void)
+static struct op_build_id build_id_in(const char *path)
 {
-	OP_AUTO_CLOSE int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
+	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	OP_AUTO_BUFFER struct op_buffer notes = { 0 };
 
-	op_error_free(op_file_read_rest(fd, "the kernel's notes", &notes));
+	op_error_free(op_file_read_rest(fd, path, &notes));
 	return op_build_id_from_notes(notes.bytes, notes.size);
 }
 
-struct op_error *op_host_describe_kernel(struct op_record_sink sink)
+static struct op_error *describe_part(struct op_record_sink sink, const char *name,
+				      struct op_range addresses, const char *notes_path)
 {
-	struct op_record record = { .kind = OP_RECORD_MAP,
-				    .pid = OP_KERNEL_PID,
-				    .text = OP_KERNEL_PATH };
-	OP_AUTO_FREE char *modules = NULL;
+	struct op_record record = { .kind = OP_RECORD_MAP, .pid = OP_KERNEL_PID, .text = name };
 
-	/* Its symbols tell where the text ends. Modules are mapped over what follows. */
-	record.map = (struct op_map_record){ { text_start(), UINT64_MAX }, 0, kernel_build_id() };
-	if (!record.map.addresses.start)
-		return NULL;
-	OP_TRY(sink.push(sink.context, &record));
+	record.map = (struct op_map_record){ addresses, 0, build_id_in(notes_path) };
+	return sink.push(sink.context, &record);
+}
+
+struct kernel_module {
+	struct op_range addresses;
+	const char *name;
+};
+
+/* A module's size counts data that may lie elsewhere, so they overlap: the higher must come later.
+ */
+static struct op_error *describe_modules(struct op_record_sink sink)
+{
+	OP_AUTO_VEC OP_VEC(struct kernel_module) modules = { 0 };
+	OP_AUTO_FREE char *list = NULL;
+	char path[PATH_MAX];
 
 	/* "NAME SIZE USERS DEPENDENTS STATE 0xADDRESS" */
-	op_error_free(op_file_read_text(&modules, "/proc/modules"));
-	for (char *rest = modules; rest;) {
+	op_error_free(op_file_read_text(&list, "/proc/modules"));
+	for (char *rest = list; rest;) {
 		char *line = strsep(&rest, "\n");
 		const char *address = strstr(line, " 0x");
 
 		if (!address)
 			continue;
 		uint64_t start = strtoull(address, NULL, 16);
-		record.text = strsep(&line, " ");
-		record.map = (struct op_map_record){ { start, start + strtoull(line, NULL, 10) } };
-		if (start && record.map.addresses.end > start)
-			OP_TRY(sink.push(sink.context, &record));
+		const char *name = strsep(&line, " ");
+		struct kernel_module module = { { start, start + strtoull(line, NULL, 10) }, name };
+		if (start && module.addresses.end > start)
+			OP_TRY(op_vec_push(&modules, module));
+	}
+	OP_TRY(op_ranges_sort(&modules));
+	op_vec_each(module, &modules) {
+		snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id",
+			 module->name);
+		OP_TRY(describe_part(sink, module->name, module->addresses, path));
 	}
 	return NULL;
+}
+
+struct op_error *op_host_describe_kernel(struct op_record_sink sink)
+{
+	/* Its symbols tell where the text ends. Modules are mapped over what follows. */
+	struct op_range text = { text_start(), UINT64_MAX };
+
+	if (!text.start)
+		return NULL;
+	OP_TRY(describe_part(sink, OP_KERNEL_PATH, text, "/sys/kernel/notes"));
+	return describe_modules(sink);
 }

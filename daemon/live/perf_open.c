@@ -51,27 +51,15 @@ static bool has_capability(unsigned capability)
 }
 
 /* Capabilities in a user namespace, as in a rootless container, do not count for perf. */
-static bool is_privileged(void)
+static bool is_privileged(long paranoid)
 {
 	OP_AUTO_FREE char *map = NULL;
 
 	if (op_succeeded(op_file_read_text(&map, "/proc/self/uid_map")) &&
 	    !strstr(map, "4294967295"))
 		return false;
-	return has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN);
-}
-
-void op_refusal_examine(struct op_refusal *refusal)
-{
-	struct rlimit descriptors = { 0 };
-
-	refusal->paranoid = op_file_read_number("/proc/sys/kernel/perf_event_paranoid", -1);
-	/* The kernel looks at the flags before all else, so any other answer came from a filter. */
-	refusal->filtered =
-		prctl(PR_GET_SECCOMP) > 0 && op_perf_open(NULL, 0, 0, ~0UL) < 0 && errno != EINVAL;
-	refusal->privileged = is_privileged();
-	getrlimit(RLIMIT_NOFILE, &descriptors);
-	refusal->descriptor_limit = descriptors.rlim_cur;
+	return (has_capability(CAP_PERFMON) && paranoid <= ALLOWS_OWN_PROCESSES) ||
+	       has_capability(CAP_SYS_ADMIN);
 }
 
 static struct op_error *explain_denial(const struct op_refusal *refusal, const char *what)
@@ -137,4 +125,18 @@ struct op_error *op_refusal_explain(const struct op_refusal *refusal)
 			"leave out -e, or use -e cpu-clock");
 	errno = cause;
 	return op_error_errno("cannot sample %s: perf_event_open", what);
+}
+
+struct op_error *op_refusal_examine(struct op_refusal refusal)
+{
+	struct rlimit descriptors = { 0 };
+
+	refusal.paranoid = op_file_read_number("/proc/sys/kernel/perf_event_paranoid", -1);
+	/* The kernel looks at the flags before all else, so any other answer came from a filter. */
+	refusal.filtered =
+		prctl(PR_GET_SECCOMP) > 0 && op_perf_open(NULL, 0, 0, ~0UL) < 0 && errno != EINVAL;
+	refusal.privileged = is_privileged(refusal.paranoid);
+	getrlimit(RLIMIT_NOFILE, &descriptors);
+	refusal.descriptor_limit = descriptors.rlim_cur;
+	return op_refusal_explain(&refusal);
 }

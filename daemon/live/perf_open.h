@@ -31,10 +31,10 @@ struct op_refusal {
 	unsigned long descriptor_limit;
 };
 
-/* Fill in the facts of the machine. */
-void op_refusal_examine(struct op_refusal *refusal);
-
 /* What failed and why, with the smallest fix. */
 OP_MUST_CHECK struct op_error *op_refusal_explain(const struct op_refusal *refusal);
+
+/* The same, once it has filled in the facts of this machine. */
+OP_MUST_CHECK struct op_error *op_refusal_examine(struct op_refusal refusal);
 
 #endif

@@ -44,6 +44,14 @@ bool op_procfs_status(uint32_t pid, struct op_process_status *status)
 	return true;
 }
 
+bool op_procfs_is_runnable(uint32_t tid)
+{
+	OP_AUTO_FREE char *text = NULL;
+
+	return op_succeeded(op_file_read_text(&text, "/proc/%u/task/%u/stat", tid, tid)) &&
+	       strrchr(text, ')') && !strncmp(strrchr(text, ')'), ") R", 3);
+}
+
 uint32_t op_procfs_process_of(uint32_t tid)
 {
 	static const char key[] = "\nTgid:";

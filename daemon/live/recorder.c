@@ -43,9 +43,9 @@ static struct op_error *attach(struct op_recorder *recorder)
 	uint32_t child = (uint32_t)recorder->workload.pid;
 	op_id_vec command = { &child, 1, 1 };
 
-	OP_TRY(op_sampler_open(&recorder->sampler, &request->events, request->frequency,
-			       request->call_graphs));
-	return op_target_attach(&recorder->target, request->scope,
+	OP_TRY(op_sampler_open(&recorder->sampler, request->scope, &request->events,
+			       request->frequency, request->call_graphs));
+	return op_target_attach(&recorder->target,
 				request->scope == OP_SCOPE_COMMAND ? &command : &request->pids,
 				request->cgroup, &recorder->sampler);
 }
@@ -127,10 +127,9 @@ struct op_error *op_recorder_open(const struct op_recorder_request *request,
 	OP_TRY(wait_on(recorder, recorder->signals.fd));
 	op_vec_each(process, &recorder->target.watched)
 		OP_TRY(wait_on(recorder, process->exit_fd));
-	/* A timer is cheaper where it will do: a ring also wakes us each time that a task exits. */
-	if (recorder->sampler.may_burst)
-		op_vec_each(ring, &recorder->sampler.rings.all)
-			OP_TRY(wait_on(recorder, ring->fd));
+
+	op_vec_each(ring, &recorder->sampler.rings.all)
+		OP_TRY(wait_on(recorder, ring->fd));
 	*out = OP_TAKE(recorder);
 	return NULL;
 }
@@ -203,7 +202,12 @@ static void sleep_until_needed(struct op_recorder *recorder)
 	if (duration)
 		until = MAX(MIN(until, recorder->run.start + duration), now);
 	struct timespec timeout = op_ns_timespec(until - now);
-	if (ppoll(recorder->waited.at, recorder->waited.count, &timeout, NULL) <= 0)
+	/* A timer is cheaper where it will do: a ring also wakes us each time that a task exits. */
+	bool needs_rings = recorder->sampler.may_burst ||
+			   op_pipeline_progress(recorder->pipeline)->holds_removable_files;
+	if (ppoll(recorder->waited.at,
+		  needs_rings ? recorder->waited.count : 1 + target->watched.count, &timeout,
+		  NULL) <= 0)
 		return;
 
 	if (recorder->waited.at[0].revents)
@@ -235,6 +239,7 @@ static struct op_error *take_records(struct op_recorder *recorder)
 {
 	OP_AUTO_CLEAR(op_queue_free) struct op_queue due = { 0 };
 
+	recorder->host.time_to_1970 = op_time_to_1970();
 	OP_TRY(op_collector_take(recorder->collector, &due));
 	op_vec_each(item, &due.items) {
 		bool is_double;
@@ -244,7 +249,7 @@ static struct op_error *take_records(struct op_recorder *recorder)
 		if (!is_double)
 			OP_TRY(op_pipeline_take(recorder->pipeline, item->record));
 	}
-	return NULL;
+	return op_pipeline_tidy(recorder->pipeline);
 }
 
 static void note_progress(struct op_recorder *recorder, uint64_t now)
@@ -298,9 +303,8 @@ static struct op_error *finish(struct op_recorder *recorder, uint64_t now)
 	run->has_exit_status = workload->state == OP_WORKLOAD_ENDED;
 	run->exit_status = (uint32_t)workload->exit_status;
 	struct op_cpu_time used =
-		run->has_exit_status && run->scope == OP_SCOPE_COMMAND
-			? workload->used
-			: op_target_cpu_time(&recorder->target, recorder->samplings[0].enabled_ns);
+		op_target_cpu_time(&recorder->target, recorder->samplings[0].enabled_ns,
+				   run->has_exit_status ? &workload->used : NULL);
 	run->user_ns = used.user_ns;
 	run->system_ns = used.system_ns;
 	run->wall_ns = now - run->start;

@@ -41,12 +41,8 @@ static struct op_error *map_all(struct op_rings *rings, const struct op_cpus *cp
 
 		*ring = (struct op_ring){ op_perf_open(&attr, 0, (int)cpu->number, 0),
 					  cpu->number };
-		if (ring->fd < 0) {
-			struct op_refusal refusal = { .cause = errno };
-
-			op_refusal_examine(&refusal);
-			return op_refusal_explain(&refusal);
-		}
+		if (ring->fd < 0)
+			return op_refusal_examine((struct op_refusal){ .cause = errno });
 		void *pages = mmap(NULL, page_size() + rings->size, PROT_READ | PROT_WRITE,
 				   MAP_SHARED, ring->fd, 0);
 		if (pages == MAP_FAILED)

@@ -22,7 +22,9 @@
 #endif
 
 enum {
-	LARGEST_WINDOW = 65528, /* the kernel's limit */
+	/* Just under the kernel's limit, so that a ring full of samples has room left for mappings.
+	 */
+	LARGEST_WINDOW = 65024,
 	SMALLEST_WINDOW = 8 << 10,
 	RECORD_OVERHEAD = 512,
 	SMALLEST_WANTED_RING = 512 << 10,
@@ -58,6 +60,8 @@ static struct perf_event_attr attr_on(struct perf_event_attr attr, const struct 
 {
 	if (attr.type == PERF_TYPE_HARDWARE)
 		attr.config = op_cpu_hardware_config(cpu, attr.config);
+	/* A guest's addresses would be named from this kernel's symbols. */
+	attr.exclude_guest = 1;
 	return attr;
 }
 
@@ -168,10 +172,28 @@ static struct perf_event_attr attr_for(const struct op_sampler *sampler,
 	return attr;
 }
 
-struct op_error *op_sampler_open(struct op_sampler *sampler, const op_event_spec_vec *events,
-				 uint64_t frequency, bool call_graphs)
+static bool covers_whole_cpus(enum op_scope scope)
+{
+	return scope == OP_SCOPE_CGROUP || scope == OP_SCOPE_SYSTEM;
+}
+
+/* If nothing at all may be opened, name the fix that this scope needs, not the least there is. */
+static struct op_error *check_access(enum op_scope scope)
+{
+	if (op_perf_can_open(op_perf_dummy(), -1))
+		return NULL;
+	return op_refusal_examine(
+		(struct op_refusal){ .cause = errno, .whole_cpus = covers_whole_cpus(scope) });
+}
+
+struct op_error *op_sampler_open(struct op_sampler *sampler, enum op_scope scope,
+				 const op_event_spec_vec *events, uint64_t frequency,
+				 bool call_graphs)
 {
 	uint64_t total_rate = 0, highest_rate = 1;
+
+	sampler->scope = scope;
+	OP_TRY(check_access(scope));
 
 	if (call_graphs && !op_arch_for(HOST_MACHINE, sizeof(void *)))
 		return op_error_remedy(
@@ -211,16 +233,17 @@ void op_sampler_close(struct op_sampler *sampler)
 }
 
 static struct op_error *open_descriptor(struct op_sampler *sampler, uint32_t event, size_t cpu,
-					enum op_scope scope, int target)
+					int target)
 {
+	enum op_scope scope = sampler->scope;
 	struct perf_event_attr attr =
 		attr_on(sampler->layout.events.at[event], &sampler->cpus.all.at[cpu]);
 	const struct op_ring *ring = &sampler->rings.all.at[cpu];
-	bool whole_cpus = scope == OP_SCOPE_CGROUP || scope == OP_SCOPE_SYSTEM;
+	bool whole_cpus = covers_whole_cpus(scope);
 	uint32_t *slot;
 	uint64_t stream;
 
-	attr.inherit = sampler->follows_tasks = !whole_cpus;
+	attr.inherit = !whole_cpus;
 	attr.enable_on_exec = scope == OP_SCOPE_COMMAND;
 	OP_AUTO_CLOSE int fd =
 		op_perf_open(&attr, scope == OP_SCOPE_SYSTEM ? -1 : target, (int)ring->cpu,
@@ -237,8 +260,7 @@ static struct op_error *open_descriptor(struct op_sampler *sampler, uint32_t eve
 			.pid = scope == OP_SCOPE_PROCESSES ? (uint32_t)target : 0,
 		};
 
-		op_refusal_examine(&refusal);
-		return op_refusal_explain(&refusal);
+		return op_refusal_examine(refusal);
 	}
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) || ioctl(fd, PERF_EVENT_IOC_ID, &stream))
 		return op_error_errno("cannot connect an event to its buffer");
@@ -249,11 +271,11 @@ static struct op_error *open_descriptor(struct op_sampler *sampler, uint32_t eve
 }
 
 /* An inherited event cannot be mapped unless it is bound to a CPU. */
-struct op_error *op_sampler_attach(struct op_sampler *sampler, enum op_scope scope, int target)
+struct op_error *op_sampler_attach(struct op_sampler *sampler, int target)
 {
 	for (uint32_t event = 0; event < sampler->events.count; event++)
 		for (size_t cpu = 0; cpu < sampler->cpus.all.count; cpu++)
-			OP_TRY(open_descriptor(sampler, event, cpu, scope, target));
+			OP_TRY(open_descriptor(sampler, event, cpu, target));
 	return NULL;
 }
 
@@ -296,10 +318,12 @@ struct op_event_totals op_sampler_totals(const struct op_sampler *sampler, uint3
 		totals.lost += values.lost;
 	}
 	/* A task's event for one CPU counts as enabled whichever CPU the task runs on. */
-	if (sampler->follows_tasks)
+	if (!covers_whole_cpus(sampler->scope))
 		totals.enabled_ns /= sampler->cpus.all.count;
-	/* Only hardware events have to share counters. */
-	if (attr->type != PERF_TYPE_HARDWARE || totals.enabled_ns < totals.running_ns)
+	/* Only hardware events share counters; a slight difference is from enabling CPUs in turn.
+	 */
+	if (attr->type != PERF_TYPE_HARDWARE ||
+	    totals.enabled_ns < totals.running_ns + totals.running_ns / 100)
 		totals.enabled_ns = totals.running_ns;
 	return totals;
 }

@@ -18,7 +18,7 @@ struct op_sampler {
 	struct op_rings rings;
 	struct op_perf_layout layout; /* its events match `events` */
 	OP_VEC(struct op_sampler_descriptor) descriptors;
-	bool follows_tasks;
+	enum op_scope scope;
 	bool may_burst; /* only clocks are sure to keep to their rate */
 	uint32_t stack_window;
 	uint64_t sample_interval; /* of the busiest event on one CPU, as far as that can be known */
@@ -29,7 +29,7 @@ struct op_sampler {
  * Choose how to sample `events`, or with none the best clock, and map the rings. Nothing is sampled
  * yet. Close it even after a failure.
  */
-OP_MUST_CHECK struct op_error *op_sampler_open(struct op_sampler *sampler,
+OP_MUST_CHECK struct op_error *op_sampler_open(struct op_sampler *sampler, enum op_scope scope,
 					       const op_event_spec_vec *events, uint64_t frequency,
 					       bool call_graphs);
 void op_sampler_close(struct op_sampler *sampler);
@@ -38,8 +38,7 @@ void op_sampler_close(struct op_sampler *sampler);
  * Add something to sample. `target` is by scope: a child that is yet to exec, and is sampled from
  * then on; a thread, which may have gone; a cgroup's descriptor; or unused.
  */
-OP_MUST_CHECK struct op_error *op_sampler_attach(struct op_sampler *sampler, enum op_scope scope,
-						 int target);
+OP_MUST_CHECK struct op_error *op_sampler_attach(struct op_sampler *sampler, int target);
 
 void op_sampler_set_enabled(const struct op_sampler *sampler, bool enabled);
 

@@ -43,7 +43,7 @@ static struct op_error *attach_threads(struct op_sampler *sampler, const op_id_v
 
 		OP_TRY(op_index_map_slot(attached, *tid, false, &done));
 		if (!OP_EXCHANGE(*done, true))
-			OP_TRY(op_sampler_attach(sampler, OP_SCOPE_PROCESSES, (int)*tid));
+			OP_TRY(op_sampler_attach(sampler, (int)*tid));
 	}
 	return NULL;
 }
@@ -88,26 +88,25 @@ static struct op_error *attach_processes(struct op_target *target, struct op_sam
 	return NULL;
 }
 
-struct op_error *op_target_attach(struct op_target *target, enum op_scope scope,
-				  const op_id_vec *pids, const char *cgroup,
-				  struct op_sampler *sampler)
+struct op_error *op_target_attach(struct op_target *target, const op_id_vec *pids,
+				  const char *cgroup, struct op_sampler *sampler)
 {
-	target->scope = scope;
+	target->scope = sampler->scope;
 	target->cgroup = -1;
-	switch (scope) {
+	switch (target->scope) {
 	case OP_SCOPE_COMMAND:
 		OP_TRY(op_vec_push(&target->watched,
 				   (struct op_watched_process){ pids->at[0], -1 }));
-		return op_sampler_attach(sampler, scope, (int)pids->at[0]);
+		return op_sampler_attach(sampler, (int)pids->at[0]);
 	case OP_SCOPE_PROCESSES:
 		op_vec_each(pid, pids)
 			OP_TRY(watch(target, *pid));
 		return attach_processes(target, sampler);
 	case OP_SCOPE_CGROUP:
 		OP_TRY(op_cgroup_open(cgroup, &target->cgroup));
-		return op_sampler_attach(sampler, scope, target->cgroup);
+		return op_sampler_attach(sampler, target->cgroup);
 	default:
-		return op_sampler_attach(sampler, scope, -1);
+		return op_sampler_attach(sampler, -1);
 	}
 }
 
@@ -178,7 +177,8 @@ static void add_difference(struct op_cpu_time *sum, struct op_cpu_time from, str
 	sum->system_ns += to.system_ns - from.system_ns;
 }
 
-struct op_cpu_time op_target_cpu_time(struct op_target *target, uint64_t running_ns)
+struct op_cpu_time op_target_cpu_time(struct op_target *target, uint64_t running_ns,
+				      const struct op_cpu_time *reaped)
 {
 	struct op_cpu_time used = { 0 };
 
@@ -186,10 +186,18 @@ struct op_cpu_time op_target_cpu_time(struct op_target *target, uint64_t running
 		add_difference(&used, target->system_at_start, op_procfs_system_time());
 		return used;
 	}
-	/* The events know the total, of tasks that have gone too; /proc knows how it divides. */
-	op_target_update_times(target);
-	op_vec_each(process, &target->watched)
-		add_difference(&used, process->at_start, process->latest);
+	if (reaped && target->scope == OP_SCOPE_COMMAND) {
+		used = *reaped;
+		/* It is less than the events saw if the command left children that it did not wait
+		 * for. */
+		if (used.user_ns + used.system_ns >= running_ns - running_ns / 20)
+			return used;
+	} else {
+		op_target_update_times(target);
+		op_vec_each(process, &target->watched)
+			add_difference(&used, process->at_start, process->latest);
+	}
+	/* The events know the total, of tasks that have gone too, but not how it divides. */
 	if (used.system_ns)
 		used.system_ns = (uint64_t)((double)running_ns * (double)used.system_ns /
 					    (double)(used.user_ns + used.system_ns));

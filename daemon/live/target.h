@@ -32,9 +32,8 @@ struct op_target {
  * Attach `sampler` to the command in `pids`, to the processes there and their descendants, to
  * `cgroup`, or to the system. `target` starts zeroed; close it even after a failure.
  */
-OP_MUST_CHECK struct op_error *op_target_attach(struct op_target *target, enum op_scope scope,
-						const op_id_vec *pids, const char *cgroup,
-						struct op_sampler *sampler);
+OP_MUST_CHECK struct op_error *op_target_attach(struct op_target *target, const op_id_vec *pids,
+						const char *cgroup, struct op_sampler *sampler);
 void op_target_close(struct op_target *target);
 
 /* Once sampling is on, describe the processes that run already, and start counting CPU time. */
@@ -49,7 +48,11 @@ OP_MUST_CHECK struct op_error *op_target_is_double(struct op_target *target,
 /* Note how the processes have divided their time so far: once they are gone it cannot be asked. */
 void op_target_update_times(struct op_target *target);
 
-/* The CPU time since the start. `running_ns` is how long the kernel had an event on. */
-struct op_cpu_time op_target_cpu_time(struct op_target *target, uint64_t running_ns);
+/*
+ * The CPU time since the start. `running_ns` is how long the kernel had an event on, and `reaped`
+ * is what a command that has ended used, or NULL.
+ */
+struct op_cpu_time op_target_cpu_time(struct op_target *target, uint64_t running_ns,
+				      const struct op_cpu_time *reaped);
 
 #endif

@@ -46,7 +46,9 @@ struct op_error *op_anchors_add(struct op_anchors *anchors, struct op_last_readi
 	OP_TRY(op_anchors_slot(anchors, stack->anchor, seen, &anchor));
 	anchor->repeated = anchor->last_seen;
 	anchor->last_seen = time;
-	anchor->ambiguous |= anchor->chain != seen.chain;
+	/* Readings favour the chain that a thread waits under, and may never meet the one it works
+	 * under. */
+	anchor->ambiguous |= anchor->chain != seen.chain || stack->found_blocked;
 	if (anchor->ambiguous || stack->anchor_changed) {
 		stack->ending = stack->anchor_changed ? OP_END_MOVED_ON : OP_END_AMBIGUOUS;
 		stack->sites.count = stack->sure_sites;

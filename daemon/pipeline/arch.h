@@ -50,6 +50,8 @@ struct op_arch {
 	size_t frameless_count;
 	const struct op_sigreturn *sigreturns;
 	size_t sigreturn_count;
+	/* How the code starts that makecontext() has a coroutine return to, if it needs telling. */
+	const char *coroutine_root;
 
 	/* The call that `code` ends with. A direct one goes `*distance` past the return address. */
 	enum op_call (*call_before)(const uint8_t code[OP_CODE_BYTES], int64_t *distance);

@@ -115,6 +115,7 @@ const struct op_arch op_arch_x86_64 = {
 	.frameless_count = OP_COUNT_OF(frameless_64),
 	.sigreturns = sigreturns_64,
 	.sigreturn_count = OP_COUNT_OF(sigreturns_64),
+	.coroutine_root = "\x48\x89\xdc", /* mov %rbx, %rsp */
 	.call_before = call_before,
 	.is_function_edge = is_function_edge,
 };

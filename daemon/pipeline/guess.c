@@ -3,6 +3,7 @@
 enum {
 	FRAMELESS_FUNCTION_LIMIT = 4096,
 	FRAME_SIZE_LIMIT = 16 << 20,
+	PUSHED_WORDS_LIMIT = 8,
 };
 
 #define FAR UINT64_MAX
@@ -30,7 +31,8 @@ static struct op_error *try_rule(struct op_walk *walk, const struct op_site *sit
 	OP_TRY(op_site_read_code(walk->modules, caller, walk->arch));
 
 	const struct op_site_code *code = caller->code;
-	candidate->plausible = !code->readable || code->call != OP_CALL_NONE;
+	enum op_call call = op_site_call(caller, walk->arch);
+	candidate->plausible = call != OP_CALL_NONE;
 	if (!candidate->plausible) {
 		struct op_site *exact;
 
@@ -38,7 +40,7 @@ static struct op_error *try_rule(struct op_walk *walk, const struct op_site *sit
 		candidate->plausible = exact && exact->rule && exact->rule->kind == OP_RULE_SIGNAL;
 	}
 	candidate->calls_other_function = code->target_has_rule;
-	if (code->call == OP_CALL_DIRECT && caller->module == site->module &&
+	if (call == OP_CALL_DIRECT && caller->module == site->module &&
 	    code->target.value <= site->offset.value)
 		candidate->distance = site->offset.value - code->target.value;
 	return NULL;
@@ -92,6 +94,36 @@ static struct op_error *try_frame_pointer(struct op_walk *walk, const struct op_
 	return NULL;
 }
 
+/*
+ * A function with no frame of its own still has its caller's frame pointer, and following that
+ * would skip the caller. A return address just above its pushed registers gives it away.
+ */
+static struct op_error *doubt_frame_pointer(struct op_walk *walk, struct candidate *framed)
+{
+	const struct op_arch *arch = walk->arch;
+	uint64_t at = walk->state.registers.value[arch->sp], word;
+	/* If its call leads here, only a return address that has no other explanation counts. */
+	bool confirmed = framed->distance < FRAMELESS_FUNCTION_LIMIT;
+
+	for (size_t i = 0; i < (confirmed ? 1 : PUSHED_WORDS_LIMIT) &&
+			   at < walk->state.registers.value[arch->fp] &&
+			   op_stack_memory_read(walk->memory, at, &word);
+	     i++, at += arch->word_size) {
+		struct op_site *caller;
+
+		OP_TRY(op_walk_site(walk, op_code_address(word, false), &caller));
+		if (!caller)
+			continue;
+		OP_TRY(op_site_read_code(walk->modules, caller, arch));
+		enum op_call call =
+			caller->code->readable ? op_site_call(caller, arch) : OP_CALL_NONE;
+		if (call == OP_CALL_INDIRECT ||
+		    (call == OP_CALL_DIRECT && !confirmed && !caller->code->target_has_rule))
+			framed->plausible = false;
+	}
+	return NULL;
+}
+
 struct op_error *op_guess_caller(struct op_walk *walk, struct op_site *site, bool *found)
 {
 	struct candidate frameless = { 0 }, framed = { 0 };
@@ -101,6 +133,8 @@ struct op_error *op_guess_caller(struct op_walk *walk, struct op_site *site, boo
 		OP_TRY(try_frameless(walk, site, &frameless));
 	if (!frameless.plausible || frameless.distance)
 		OP_TRY(try_frame_pointer(walk, site, &framed));
+	if (framed.plausible && walk->state.interrupted && site->code->readable)
+		OP_TRY(doubt_frame_pointer(walk, &framed));
 
 	const struct candidate *best = &frameless;
 	if (framed.plausible && (!frameless.plausible || framed.distance < frameless.distance))

@@ -26,9 +26,12 @@ static bool is_same_inode(const struct op_host *host, const struct op_record *re
 {
 	struct stat status;
 
-	return !fstat(fd, &status) && status.st_ino == record->map.inode &&
-	       op_timespec_ns(status.st_nlink ? status.st_ctim : status.st_mtim) <=
-		       record->time + host->time_to_1970;
+	if (fstat(fd, &status) || status.st_ino != record->map.inode)
+		return false;
+	uint64_t changed = op_timespec_ns(status.st_nlink ? status.st_ctim : status.st_mtim);
+	/* A time in the future is from a file server's clock, and tells nothing. */
+	return changed <= record->time + host->time_to_1970 ||
+	       changed > op_clock_read(CLOCK_REALTIME);
 }
 
 static struct op_error *try_path(const struct op_host *host, const struct op_record *record,

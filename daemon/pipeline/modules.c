@@ -31,7 +31,7 @@ struct op_error *op_modules_init(struct op_modules *modules, const struct op_hos
 
 static void close_image(struct op_modules *modules, struct op_module *module)
 {
-	modules->open_images -= module->image != NULL;
+	modules->open_removable -= module->image && module->is_removable;
 	op_cfi_close(OP_TAKE(module->cfi));
 	op_image_close(OP_TAKE(module->image));
 }
@@ -44,6 +44,7 @@ void op_modules_free(struct op_modules *modules)
 		op_vec_free(&(*module)->functions);
 	}
 	op_vec_free(&modules->all);
+	op_vec_free(&modules->open);
 	op_module_map_free(&modules->by_claim);
 	op_buffer_free(&modules->claim);
 	op_pool_free(&modules->pool);
@@ -59,16 +60,21 @@ static struct op_error *set_problem(struct op_modules *modules, struct op_module
 	return NULL;
 }
 
-static void set_image(struct op_modules *modules, struct op_module *module, struct op_image *image)
+/* Takes `image`. */
+static struct op_error *set_image(struct op_modules *modules, struct op_module *module,
+				  struct op_image *image)
 {
 	const struct op_image_info *info = op_image_info(image);
 
-	modules->open_images++;
+	module->is_removable =
+		module->header.kind == OP_IMAGE_FILE && info->device != modules->host->root_device;
+	modules->open_removable += module->is_removable;
 	module->image = image;
 	module->header.identity = info->identity;
 	module->header.embedded_offset = info->source.embedded_offset;
 	module->header.size = info->source.size;
 	module->header.machine = info->machine;
+	return op_vec_push(&modules->open, module);
 }
 
 static bool is_anonymous(const char *path)
@@ -113,11 +119,18 @@ static struct op_error *open_mapped(struct op_modules *modules, const struct op_
 				    enum op_image_kind kind, const char *path,
 				    struct op_bytes *contents, struct op_image **image)
 {
-	if (modules->open_images >= modules->host->image_limit)
+	if (modules->open.count >= modules->host->image_limit)
 		return op_error_new(OP_EREFUSED, "too many files were open; raise 'ulimit -Hn'");
 	if (kind == OP_IMAGE_VDSO)
 		return op_locate_vdso(modules->host, record, &modules->pool, contents, image);
 	return op_locate_file(modules->host, record, path, image);
+}
+
+/* Builds that fix every mtime can give two programs one path, size and mtime, but not one ctime. */
+static bool is_same_file(const struct op_identity *a, const struct op_identity *b)
+{
+	return op_identity_equal(a, b) &&
+	       (*a->build_id.hex || a->container_ctime_ns == b->container_ctime_ns);
 }
 
 /*
@@ -131,7 +144,7 @@ static bool still_meets_claim(struct op_module *module, const struct op_record *
 	if (*record->map.build_id.hex && record->time < module->checked_at + RECHECK_INTERVAL)
 		return true;
 	module->checked_at = record->time;
-	return op_succeeded(op_image_check_unchanged(module->image, &module->header.identity));
+	return op_image_is_untouched(module->image);
 }
 
 static struct op_error *find_module(struct op_modules *modules, const struct op_record *record,
@@ -149,7 +162,10 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 	OP_AUTO_FREE char *path = strndup(record->text, length_before_deleted(record->text));
 	OP_TRY_ALLOC(path);
 	struct op_error *reason = open_mapped(modules, record, kind, path, &contents, &image);
-	if (reason && known && !known->image) {
+	if (!reason && known && !known->image && !known->header.problem &&
+	    is_same_file(&known->header.identity, &op_image_info(image)->identity))
+		return set_image(modules, known, OP_TAKE(image));
+	if (reason && known && known->header.problem) {
 		op_error_free(reason);
 		return NULL;
 	}
@@ -163,8 +179,7 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 	if (reason)
 		return set_problem(modules, *out, reason);
 	(*out)->contents = contents;
-	set_image(modules, *out, OP_TAKE(image));
-	return NULL;
+	return set_image(modules, *out, OP_TAKE(image));
 }
 
 static struct op_error *add_kernel_part(struct op_modules *modules, const struct op_record *record,
@@ -200,7 +215,7 @@ struct op_error *op_modules_mapping(struct op_modules *modules, const struct op_
 
 struct op_error *op_modules_load(struct op_modules *modules, struct op_module *module)
 {
-	if (OP_EXCHANGE(module->was_hit, true) || !module->image)
+	if (module->cfi || !module->image)
 		return NULL;
 	OP_TRY(op_cfi_open(module->image, &module->cfi));
 
@@ -209,4 +224,21 @@ struct op_error *op_modules_load(struct op_modules *modules, struct op_module *m
 		return NULL;
 	close_image(modules, module);
 	return set_problem(modules, module, reason);
+}
+
+void op_modules_release(struct op_modules *modules, bool only_removable)
+{
+	size_t kept = 0;
+
+	if (only_removable && !modules->open_removable)
+		return;
+	op_vec_each(each, &modules->open) {
+		struct op_module *module = *each;
+
+		if (!module->users && (module->is_removable || !only_removable))
+			close_image(modules, module);
+		if (module->image)
+			modules->open.at[kept++] = module;
+	}
+	modules->open.count = kept;
 }

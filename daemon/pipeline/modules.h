@@ -13,15 +13,16 @@ OP_MAP(op_site_map, uint64_t, struct op_site *);
 
 struct op_module {
 	struct op_image_header header;
-	struct op_image *image;	   /* NULL if it has no ELF image, or that was not found */
+	size_t users;		/* mappings, and a job for the symbol helper */
+	struct op_image *image; /* NULL if it has none, or that was not found, or has been let go */
+	bool is_removable;	/* its file is not on the root file system */
 	struct op_bytes contents;  /* of the vDSO */
 	struct op_range addresses; /* of a part of the kernel */
 
 	uint64_t checked_at; /* when its file was last seen to be unchanged */
 
 	/* From its first hit on: */
-	bool was_hit;
-	struct op_cfi *cfi; /* may be NULL */
+	struct op_cfi *cfi; /* while it has its image */
 	struct op_site_map sites;
 	op_range_vec functions; /* their addresses, by the unwind entries; read when first needed */
 	bool knows_functions;
@@ -33,10 +34,10 @@ OP_MAP(op_module_map, uint64_t, struct op_module *);
 struct op_modules {
 	const struct op_host *host;
 	struct op_pool pool; /* modules, and all that lasts as long */
-	OP_VEC(struct op_module *) all;
+	OP_VEC(struct op_module *) all, open;
 	struct op_module_map by_claim;
 	struct op_buffer claim; /* room to build a key in */
-	size_t open_images;
+	size_t open_removable;
 	struct op_module *anonymous, *unmapped, *unknown_kernel;
 };
 
@@ -56,5 +57,11 @@ OP_MUST_CHECK struct op_error *op_modules_mapping(struct op_modules *modules,
 /* Read the module's unwind tables, unless that has been done. */
 OP_MUST_CHECK struct op_error *op_modules_load(struct op_modules *modules,
 					       struct op_module *module);
+
+/*
+ * Close the files that nothing uses any more, or only the removable ones. A file that we held open
+ * would keep its space when deleted, and its file system from being unmounted.
+ */
+void op_modules_release(struct op_modules *modules, bool only_removable);
 
 #endif

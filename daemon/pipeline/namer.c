@@ -102,6 +102,7 @@ static struct op_error *begin_naming(struct op_namer *namer, struct op_module *m
 	naming->awaits_table = !module->header.problem;
 	if (naming->awaits_table) {
 		OP_TRY(op_vec_push(&namer->jobs, naming));
+		module->users++;
 		send_jobs(namer);
 	}
 	return store_header(namer, naming, module->header.problem);
@@ -167,6 +168,7 @@ struct op_error *op_namer_collect(struct op_namer *namer, bool wait)
 
 		OP_AUTO_CLOSE int table = reply.table;
 		oldest->awaits_table = false;
+		oldest->module->users--;
 		op_vec_drop_front(&namer->jobs, 1);
 		if (news == OP_HELPER_DIED) {
 			namer->jobs_sent = 0;

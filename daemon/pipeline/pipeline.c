@@ -127,6 +127,8 @@ static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_rec
 	OP_TRY(op_unwind(&pipeline->unwinder, record, &process->space,
 			 process->in_exec && !process->mappings_unknown));
 	pipeline->progress.last_sample_at = record->time;
+	if (process->mappings_unknown && stack->ending == OP_END_NO_RULE)
+		stack->ending = OP_END_UNMAPPED;
 	if (stack->outgrew_window)
 		pipeline->progress.last_deep_at = record->time;
 	return op_anchors_add(&pipeline->anchors, &thread->last_reading, stack, record->time);
@@ -176,7 +178,7 @@ static struct op_error *take_mapping(struct op_pipeline *pipeline, const struct 
 	return op_space_map(&process->space, mapping);
 }
 
-/* The kernel gives 0 for a task outside our PID namespace, and -1 for one that was reaped. */
+/* The kernel gives 0 for idling and outside our PID namespace, and -1 for a reaped task. */
 static bool has_task(const struct op_record *record)
 {
 	return record->tid && record->tid != UINT32_MAX && record->pid != UINT32_MAX;
@@ -249,12 +251,20 @@ static uint64_t earlier_by(uint64_t time, uint64_t span)
 	return time > span ? time - span : 0;
 }
 
+struct op_error *op_pipeline_tidy(struct op_pipeline *pipeline)
+{
+	OP_TRY(op_namer_collect(pipeline->namer, false));
+	op_modules_release(&pipeline->modules, true);
+	pipeline->progress.holds_removable_files = pipeline->modules.open_removable;
+	return NULL;
+}
+
 struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now)
 {
 	OP_TRY(release_held(pipeline, earlier_by(now, HOLD_TIME)));
 	op_anchors_sweep(&pipeline->anchors, earlier_by(now, ANCHOR_MEMORY));
 	op_tasks_sweep(&pipeline->tasks, earlier_by(now, EXIT_GRACE));
-	OP_TRY(op_namer_collect(pipeline->namer, false));
+	op_modules_release(&pipeline->modules, false);
 	return store_totals(pipeline);
 }
 

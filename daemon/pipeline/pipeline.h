@@ -18,7 +18,8 @@ struct op_pipeline_setup {
 
 struct op_progress {
 	struct op_quality quality;
-	uint64_t held; /* samples whose endings are not yet decided */
+	uint64_t held;		    /* samples whose endings are not yet decided */
+	bool holds_removable_files; /* then it needs to hear of an exit at once */
 	uint64_t last_sample_at;
 	uint64_t last_deep_at; /* the time of the last sample that outgrew its window */
 };
@@ -32,6 +33,10 @@ void op_pipeline_close(struct op_pipeline *pipeline);
 /* Records come in order of time. Samples from before the run's start are dropped. */
 OP_MUST_CHECK struct op_error *op_pipeline_take(struct op_pipeline *pipeline,
 						const struct op_record *record);
+
+/* Take the names that are ready, and let go of unused files. Call it after each batch of records.
+ */
+OP_MUST_CHECK struct op_error *op_pipeline_tidy(struct op_pipeline *pipeline);
 
 /* Hand the writer all that is settled by `now`. Call it before each flush. */
 OP_MUST_CHECK struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now);

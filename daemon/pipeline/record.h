@@ -69,8 +69,9 @@ struct op_host {
 	 */
 	size_t (*read_memory)(void *context, uint32_t tid, struct op_runtime_addr from, void *to,
 			      size_t size);
-	/* The time, on the records' clock. Needed with `read_memory`. */
+	/* Needed with that: the time on the records' clock, and whether a thread is not blocked. */
 	uint64_t (*now)(void *context);
+	bool (*is_runnable)(void *context, uint32_t tid);
 	/* Ask for OP_RECORD_FOUND_PROCESS and what follows it, as later records. May be NULL. */
 	struct op_error *(*describe_process)(void *context, uint32_t pid);
 
@@ -78,8 +79,9 @@ struct op_host {
 	struct op_bytes vdso;	   /* of 64-bit processes, or empty */
 	const char *kallsyms_path; /* may be NULL without mappings in the kernel */
 	size_t kernel_chain_limit; /* the most frames that the kernel reports; 0 if unknown */
-	size_t image_limit;	   /* how many files may be held open */
-	uint64_t time_to_1970;	   /* added to a record's time, this gives the wall clock */
+	uint64_t root_device;
+	size_t image_limit;    /* how many files may be held open */
+	uint64_t time_to_1970; /* added to a record's time, this gives the wall clock */
 };
 
 #endif

@@ -75,39 +75,56 @@ struct op_error *op_site_create(struct op_modules *modules, struct op_module *mo
 	return op_site_map_slot(&module->sites, offset.value, site, &slot);
 }
 
+enum op_call op_site_call(struct op_site *site, const struct op_arch *arch)
+{
+	struct op_file_offset start = { site->offset.value + 1 - OP_CODE_BYTES }, target;
+	struct op_image_addr unused;
+	uint8_t bytes[OP_CODE_BYTES];
+	int64_t distance = 0;
+
+	if (OP_EXCHANGE(site->knows_call, true))
+		return site->call;
+	site->call = OP_CALL_INDIRECT;
+	if (address_of(site->module, site->offset, &unused) &&
+	    op_image_read(site->module->image, start, bytes, sizeof(bytes)))
+		site->call = (uint8_t)arch->call_before(bytes, &distance);
+	site->call_distance = (int32_t)distance;
+	target.value = site->offset.value + 1 + (uint64_t)distance;
+	/* Then the bytes only happened to look like a direct call. */
+	if (site->call == OP_CALL_DIRECT && !address_of(site->module, target, &unused))
+		site->call = OP_CALL_INDIRECT;
+	return site->call;
+}
+
 struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *site,
 				   const struct op_arch *arch)
 {
 	const struct op_module *module = site->module;
-	struct op_file_offset after = { site->offset.value + 1 };
-	struct op_file_offset before = { after.value - OP_CODE_BYTES };
 	uint8_t bytes[OP_CODE_BYTES];
 	struct op_image_addr address;
-	int64_t distance;
 
 	if (site->code)
 		return NULL;
 	struct op_site_code *code = site->code = op_pool_alloc(&modules->pool, sizeof(*code));
 	OP_TRY_ALLOC(code);
 	*code = (struct op_site_code){ 0 };
-	if (!address_of(module, site->offset, &address) ||
-	    !op_image_read(module->image, before, bytes, sizeof(bytes)))
+	if (!address_of(module, site->offset, &address))
 		return NULL;
 
 	code->readable = true;
 	code->in_plt = op_plt_holds(module->image, address);
-	code->call = arch->call_before(bytes, &distance);
-	if (code->call == OP_CALL_DIRECT) {
-		code->target.value = after.value + (uint64_t)distance;
-		/* If not, the bytes only happened to look like a direct call. */
-		if (address_of(module, code->target, &address))
-			code->target_has_rule = !op_plt_holds(module->image, address) &&
-						op_cfi_covers(module->cfi, address);
-		else
-			code->call = OP_CALL_INDIRECT;
+	if (op_site_call(site, arch) == OP_CALL_DIRECT) {
+		code->target.value =
+			site->offset.value + 1 + (uint64_t)(int64_t)site->call_distance;
+		code->target_has_rule = address_of(module, code->target, &address) &&
+					!op_plt_holds(module->image, address) &&
+					op_cfi_covers(module->cfi, address);
 	}
-	code->at_function_edge = op_image_read(module->image, site->offset, bytes, sizeof(bytes)) &&
-				 arch->is_function_edge(bytes);
+	if (!op_image_read(module->image, site->offset, bytes, sizeof(bytes)))
+		return NULL;
+	code->at_function_edge = arch->is_function_edge(bytes);
+	code->starts_coroutines = arch->coroutine_root && !memcmp(bytes, arch->coroutine_root,
+								  strlen(arch->coroutine_root));
 	return NULL;
 }
 

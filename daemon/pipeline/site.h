@@ -9,7 +9,11 @@ struct op_site {
 	struct op_file_offset offset;
 	const struct op_rule *rule; /* NULL if the caller has to be guessed */
 	uint32_t frame;		    /* its id in the session, or OP_NONE */
-	struct op_site_code *code;  /* read when first needed */
+	/* Read when first needed. The first three take the site as the last byte of a call. */
+	bool knows_call;
+	uint8_t call; /* enum op_call */
+	int32_t call_distance;
+	struct op_site_code *code;
 };
 
 /* What the instructions say, for where there is no rule. */
@@ -17,9 +21,8 @@ struct op_site_code {
 	bool readable;
 	bool in_plt;
 	bool at_function_edge;
-	/* Taking the site as the last byte of a call: */
-	enum op_call call;
-	struct op_file_offset target; /* of a direct one */
+	bool starts_coroutines;
+	struct op_file_offset target; /* of a direct call */
 	bool target_has_rule;	      /* and is no PLT stub, which could lead anywhere */
 };
 
@@ -39,6 +42,9 @@ op_site_get(struct op_modules *modules, struct op_module *module, struct op_file
 	*site = *known;
 	return NULL;
 }
+
+/* The call that ends at the site. Code that cannot be read might hold any. */
+enum op_call op_site_call(struct op_site *site, const struct op_arch *arch);
 
 /* Set `site->code`, unless that has been done. */
 OP_MUST_CHECK struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *site,

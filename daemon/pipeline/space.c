@@ -1,5 +1,7 @@
 #include "daemon/pipeline/space.h"
 
+#include "daemon/pipeline/modules.h"
+
 static size_t count_starting_by(const struct op_space *space, uint64_t address)
 {
 	return op_ranges_rank(space->mappings.at, space->mappings.count, sizeof(struct op_mapping),
@@ -29,6 +31,11 @@ struct op_error *op_space_map(struct op_space *space, struct op_mapping mapping)
 		replacement[replacements++].addresses.start = new.end;
 	}
 
+	for (size_t i = 0; i < replacements; i++)
+		replacement[i].module->users++;
+	for (size_t i = first; i < after; i++)
+		all[i].module->users--;
+
 	size_t following = space->mappings.count - after;
 	memmove(all + first + replacements, all + after, following * sizeof(*all));
 	memcpy(all + first, replacement, replacements * sizeof(*all));
@@ -38,15 +45,19 @@ struct op_error *op_space_map(struct op_space *space, struct op_mapping mapping)
 
 struct op_error *op_space_copy(struct op_space *to, const struct op_space *from)
 {
-	to->mappings.count = 0;
+	op_space_clear(to);
 	OP_TRY(op_vec_reserve(&to->mappings, from->mappings.count));
-	op_vec_each(mapping, &from->mappings)
+	op_vec_each(mapping, &from->mappings) {
 		to->mappings.at[to->mappings.count++] = *mapping;
+		mapping->module->users++;
+	}
 	return NULL;
 }
 
 void op_space_clear(struct op_space *space)
 {
+	op_vec_each(mapping, &space->mappings)
+		mapping->module->users--;
 	op_vec_free(&space->mappings);
 }
 

@@ -63,6 +63,7 @@ static struct op_error *end_process(struct op_tasks *tasks, struct op_live_proce
 	if (!process || process->row.end)
 		return NULL;
 	process->row.end = time;
+	op_space_clear(&process->space);
 	return rewrite_process(tasks, process);
 }
 
@@ -112,7 +113,9 @@ static struct op_error *add_thread(struct op_tasks *tasks, const struct op_recor
 	thread->row = (struct op_thread){ .id = OP_NONE, .tid = record->tid, .name = thread->name };
 	thread->process = process;
 	process->running_threads++;
-	process->row.end = 0;
+	/* It had a thread that we did not know of. */
+	if (OP_EXCHANGE(process->row.end, 0))
+		process->mappings_unknown = true;
 
 	/* After an exec the task is the same, though its rows are new. */
 	if (old && !old->row.end)

@@ -24,13 +24,23 @@ static struct op_error *correct_planted_return(struct op_walk *walk, struct op_s
 	if (!exact || !exact->rule)
 		return NULL;
 	if (exact->rule->kind != OP_RULE_SIGNAL) {
-		OP_TRY(op_site_read_code(walk->modules, *site, walk->arch));
-		if (!(*site)->code->readable || (*site)->code->call != OP_CALL_NONE)
+		OP_TRY(op_site_read_code(walk->modules, exact, walk->arch));
+		if (!exact->code->starts_coroutines)
 			return NULL;
 		*is_root = true;
 	}
 	*site = exact;
 	return NULL;
+}
+
+/*
+ * Rules that are wrong are those of hand-written leaf functions, so check the leaf's caller. To
+ * check all would mean reading the code of every site.
+ */
+static bool is_no_return_address(const struct op_walk *walk, struct op_site *site, size_t depth)
+{
+	return (!site->rule || (depth == 1 && site->rule->kind == OP_RULE_CALL)) &&
+	       op_site_call(site, walk->arch) == OP_CALL_NONE;
 }
 
 /* Code that has frame pointers and no unwind tables, such as stripped Go, ends the chain with 0. */
@@ -72,14 +82,12 @@ static struct op_error *walk_frames(struct op_walk *walk, struct op_unwound *res
 			break;
 		}
 		OP_TRY(op_walk_site(walk, op_code_address(*pc, walk->state.interrupted), &site));
-		if (!site) {
-			/* Some runtimes mark a root so. In live memory a 0 may be anything. */
-			if (depth && !*pc && !walk->state.interrupted && !walk->memory->left_window)
-				result->ending = OP_END_WHOLE;
+		if (!site)
 			break;
-		}
 		if (!walk->state.interrupted && (!site->rule || site->rule->kind == OP_RULE_SIGNAL))
 			OP_TRY(correct_planted_return(walk, &site, &is_root));
+		if (!is_root && !walk->state.interrupted && is_no_return_address(walk, site, depth))
+			break;
 		OP_TRY(op_vec_push(&result->sites, site));
 		op_stack_memory_next_frame(walk->memory);
 
@@ -118,6 +126,9 @@ static void judge_live_frames(struct op_stack_memory *memory, struct op_unwound 
 	if (result->ending == OP_END_WHOLE) {
 		result->ending = OP_END_INFERRED;
 		result->anchor_changed = !op_stack_memory_check_anchor(memory, &result->anchor);
+		result->found_blocked =
+			!result->anchor_changed &&
+			!memory->host->is_runnable(memory->host->context, memory->tid);
 		identify_anchor(memory, result);
 		return;
 	}

@@ -20,6 +20,7 @@ struct op_unwound {
 	size_t sure_sites;   /* those that came from the sample itself */
 	bool anchor_changed; /* then the other sites only show that the anchor can have this chain
 			      */
+	bool found_blocked;
 	uint64_t anchor;
 	bool anchor_is_weak; /* it has fewer frames than it should */
 };

@@ -37,4 +37,10 @@ static inline uint64_t op_now(void)
 	return op_clock_read(CLOCK_MONOTONIC);
 }
 
+/* Add this to a time to get the wall clock. It changes on suspend, and when the clock is set. */
+static inline uint64_t op_time_to_1970(void)
+{
+	return op_clock_read(CLOCK_REALTIME) - op_now();
+}
+
 #endif

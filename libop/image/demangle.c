@@ -8,6 +8,11 @@
 
 #include "libop/base/cleanup.h"
 
+/* libiberty works on the stack. Its own limit, 1,024 bytes, is one that real templates pass. */
+enum {
+	LONGEST_SYMBOL = 16384
+};
+
 /* The length of "operator<<" or the like at `text`, whose brackets are not a template's. */
 static size_t operator_length(const char *text)
 {
@@ -77,8 +82,10 @@ char *op_demangle(const char *symbol, enum op_name_style style)
 	if (!mangled)
 		return NULL;
 	OP_AUTO_FREE char *plain = rust_demangle(mangled, full ? DMGL_VERBOSE : DMGL_NO_OPTS);
-	if (!plain)
-		plain = cplus_demangle_v3(mangled, full ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS);
+	if (!plain && strlen(mangled) <= LONGEST_SYMBOL)
+		plain = cplus_demangle_v3(mangled,
+					  DMGL_NO_RECURSE_LIMIT |
+						  (full ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS));
 	if (!plain)
 		return strdup(symbol);
 	if (style == OP_NAME_SHORT)

@@ -26,6 +26,7 @@ struct op_identity {
 	struct op_build_id build_id;
 	uint64_t container_size;
 	uint64_t container_mtime_ns;
+	uint64_t container_ctime_ns; /* tells files apart while recording; a copy has another */
 };
 
 /* By build id where either has one, else by size and time. */

@@ -28,6 +28,8 @@ static struct op_error *begin_elf(struct op_image *image, enum op_image_access a
 	uint64_t container_size = (uint64_t)status.st_size;
 	image->info.identity.container_size = container_size;
 	image->info.identity.container_mtime_ns = op_timespec_ns(status.st_mtim);
+	image->info.identity.container_ctime_ns = op_timespec_ns(status.st_ctim);
+	image->info.device = status.st_dev;
 	if (source->embedded_offset >= container_size ||
 	    source->size > container_size - source->embedded_offset)
 		return not_elf(image);
@@ -139,6 +141,14 @@ struct op_error *op_image_check_unchanged(const struct op_image *image,
 	    op_timespec_ns(status.st_mtim) != identity->container_mtime_ns)
 		return op_error_new(OP_EREFUSED, "the file was rewritten while it was in use");
 	return NULL;
+}
+
+bool op_image_is_untouched(const struct op_image *image)
+{
+	struct stat status;
+
+	return !fstat(image->info.source.fd, &status) &&
+	       op_timespec_ns(status.st_ctim) == image->info.identity.container_ctime_ns;
 }
 
 Elf_Scn *op_image_section(const struct op_image *image, const char *name, GElf_Shdr *header)

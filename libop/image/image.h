@@ -23,6 +23,7 @@ enum op_image_access {
 struct op_image_info {
 	struct op_image_source source;
 	struct op_identity identity;
+	uint64_t device;
 	uint16_t machine; /* EM_* */
 	uint8_t word_size;
 	bool big_endian;
@@ -52,6 +53,9 @@ Elf *op_image_elf(const struct op_image *image);
  */
 OP_MUST_CHECK struct op_error *op_image_check_unchanged(const struct op_image *image,
 							const struct op_identity *identity);
+
+/* Stricter: whether even its ctime is as when it was opened. */
+bool op_image_is_untouched(const struct op_image *image);
 
 /* The section of that name that has bytes in the file, or NULL. */
 Elf_Scn *op_image_section(const struct op_image *image, const char *name, GElf_Shdr *header);

@@ -38,23 +38,42 @@ struct op_error *op_kallsyms_read(const char *path, struct op_kallsyms *kallsyms
 	return NULL;
 }
 
-void op_kallsyms_free(struct op_kallsyms *kallsyms)
+static bool is_code_of(const struct op_kallsym *symbol, const char *module)
 {
-	op_buffer_free(&kallsyms->text);
-	op_vec_free(&kallsyms->symbols);
+	return strchr("TtWw", symbol->type) && !strcmp(symbol->module, module);
+}
+
+/*
+ * Symbols have no sizes, so the last needs a bound. Past the kernel's text lies code that is freed
+ * after boot; past a module's, from the next page on, may lie anyone's.
+ */
+static uint64_t text_size(const struct op_kallsyms *kallsyms, const char *module,
+			  struct op_range addresses)
+{
+	const uint64_t smallest_page = 4096;
+	uint64_t size = addresses.end - addresses.start, last = 0;
+
+	op_vec_each(symbol, &kallsyms->symbols) {
+		uint64_t offset = symbol->address.value - addresses.start;
+
+		if (*module ? strcmp(symbol->module, module) != 0 : !strcmp(symbol->name, "_etext"))
+			size = MIN(size, offset);
+	}
+	op_vec_each(symbol, &kallsyms->symbols) {
+		uint64_t offset = symbol->address.value - addresses.start;
+
+		if (offset < size && is_code_of(symbol, module))
+			last = MAX(last, offset);
+	}
+	return MIN(size, roundup(last + 1, smallest_page));
 }
 
 struct op_error *op_kallsyms_table(const struct op_kallsyms *kallsyms, const char *module,
 				   struct op_range addresses, struct op_buffer *out)
 {
 	OP_AUTO_CLEAR(op_symtab_builder_free) struct op_symtab_builder builder = { 0 };
-	uint64_t size = addresses.end - addresses.start;
+	uint64_t size = text_size(kallsyms, module, addresses);
 
-	/* Past its text lie code that is freed after boot, modules and BPF programs. */
-	op_vec_each(symbol, &kallsyms->symbols) {
-		if (!*module && !strcmp(symbol->name, "_etext"))
-			size = MIN(size, symbol->address.value - addresses.start);
-	}
 	op_vec_each(symbol, &kallsyms->symbols) {
 		struct op_symbol_candidate candidate = {
 			.offsets = { symbol->address.value - addresses.start, size },
@@ -62,8 +81,7 @@ struct op_error *op_kallsyms_table(const struct op_kallsyms *kallsyms, const cha
 			.rank = symbol->type == 'T' ? OP_RANK_GLOBAL : OP_RANK_LOCAL,
 		};
 
-		if (candidate.offsets.start < size && strchr("TtWw", symbol->type) &&
-		    !strcmp(symbol->module, module))
+		if (candidate.offsets.start < size && is_code_of(symbol, module))
 			OP_TRY(op_vec_push(&builder.candidates, candidate));
 	}
 	return op_symtab_build(&builder, out);

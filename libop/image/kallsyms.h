@@ -16,13 +16,13 @@ struct op_kallsym {
 /* Split one line in place. False if it has another form. */
 bool op_kallsyms_parse_line(char *line, struct op_kallsym *symbol);
 
+/* It starts zeroed, and is kept to the end of the process. */
 struct op_kallsyms {
 	struct op_buffer text;
 	OP_VEC(struct op_kallsym) symbols;
 };
 
 OP_MUST_CHECK struct op_error *op_kallsyms_read(const char *path, struct op_kallsyms *kallsyms);
-void op_kallsyms_free(struct op_kallsyms *kallsyms);
 
 /*
  * Append to `out` the table (see symtab.h) of one module, or of the kernel proper for "".

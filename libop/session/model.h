@@ -18,8 +18,9 @@ enum op_ending {
 	OP_END_NO_RULE,	     /* code without usable unwind information */
 	OP_END_UNREADABLE,   /* the rest of the stack could not be read */
 	OP_END_MOVED_ON,     /* the rest had changed, or may have, before it was read */
-	OP_END_AMBIGUOUS,    /* the rest was seen with several callers */
+	OP_END_AMBIGUOUS,    /* the rest may have had another caller */
 	OP_END_TOO_DEEP,
+	OP_END_UNMAPPED, /* the mapping of the next frame is not known */
 	OP_END_COUNT,
 };
 
@@ -83,7 +84,7 @@ struct op_sampling {
 struct op_quality {
 	uint32_t id;
 	uint64_t lost, throttled;
-	uint64_t taskless; /* samples left out: their task was outside our PID namespace, or gone */
+	uint64_t taskless; /* samples left out: idle, exited, or outside our PID namespace */
 	uint64_t tasks, unsampled_tasks;
 	uint64_t endings[OP_END_COUNT];
 };

@@ -70,6 +70,7 @@ static const struct op_column quality_columns[] = {
 	COLUMN(NUMBER, op_quality, endings[OP_END_MOVED_ON]),
 	COLUMN(NUMBER, op_quality, endings[OP_END_AMBIGUOUS]),
 	COLUMN(NUMBER, op_quality, endings[OP_END_TOO_DEEP]),
+	COLUMN(NUMBER, op_quality, endings[OP_END_UNMAPPED]),
 };
 
 static const struct op_column process_columns[] = {
@@ -94,6 +95,7 @@ static const struct op_column image_header_columns[] = {
 	COLUMN(CHARS, op_image_header, identity.build_id.hex),
 	COLUMN(NUMBER, op_image_header, identity.container_size),
 	COLUMN(NUMBER, op_image_header, identity.container_mtime_ns),
+	COLUMN(NUMBER, op_image_header, identity.container_ctime_ns),
 	COLUMN(NUMBER, op_image_header, machine),
 	COLUMN(TEXT, op_image_header, problem),
 };

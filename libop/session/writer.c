@@ -93,10 +93,11 @@ static struct op_error *image_slot(struct op_writer *writer, const struct op_ima
 
 	return id_slot(&writer->image_ids,
 		       op_pool_printf(&writer->lasting_text,
-				      "%d %" PRIu64 " %" PRIu64 " %" PRIu64 " %s %s",
+				      "%d %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %s %s",
 				      (int)header->kind, header->embedded_offset,
 				      by_time ? identity->container_size : 0,
 				      by_time ? identity->container_mtime_ns : 0,
+				      by_time ? identity->container_ctime_ns : 0,
 				      identity->build_id.hex, header->path),
 		       id);
 }
@@ -246,6 +247,11 @@ struct op_error *op_writer_put_image(struct op_writer *writer, const struct op_i
 	uint32_t *known;
 
 	OP_TRY(image_slot(writer, header, &known));
+	/* That its file was missed this time takes nothing from what is known of it. */
+	if (*known != OP_NONE && !segments && header->kind == OP_IMAGE_FILE) {
+		*id = *known;
+		return NULL;
+	}
 	if (*known == OP_NONE) {
 		OP_TRY(op_vec_extend(&writer->images, writer->images.count + 1));
 		*known = (uint32_t)writer->images.count - 1;

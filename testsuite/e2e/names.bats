@@ -150,3 +150,14 @@ split_off_debug_file() {
 	between 150 "$(samples_of sixty)" 300
 	between 650 "$(json .quality.samples)" 1100
 }
+
+@test "two programs with one path, size and mtime, and no build id, keep their own names" {
+	need_sampling
+	compile loader.c loader
+	LIBRARY=one.so compile_plugin -DPREFIX=one -Wl,--build-id=none
+	LIBRARY=two.so compile_plugin -DPREFIX=two -Wl,--build-id=none
+	touch -d @1 one.so two.so
+	opsis record sh -c 'cp -p one.so x.so; ./loader ./x.so; cp -p two.so x.so; ./loader ./x.so'
+	between 33 "$(percent_of one_hidden)" 42
+	between 33 "$(percent_of two_hidden)" 42
+}

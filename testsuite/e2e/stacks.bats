@@ -80,7 +80,7 @@ check_deep_shapes() {
 	need_sampling
 	compile two_callers.c two_callers
 	for turns in "200000 200000 3000" "200000 200000 3000 unique" "3000000 3000000 3000 unique" \
-		"300000000 300000000 3000" "50000 3000000 1000"; do
+		"300000000 300000000 3000" "50000 3000000 1000" "300000 -2000 3000"; do
 		echo "turns: $turns"
 		# shellcheck disable=SC2086 # Several arguments.
 		opsis record -e cpu-clock:u ./two_callers $turns
@@ -111,4 +111,17 @@ check_deep_shapes() {
 	is_split_60_30_10
 	holds "$(folded)" 'split;sixty '
 	holds "$(opsis report --callgraph)" 'recorded with --no-callgraph'
+}
+
+@test "wrong or missing rules in assembly give no false root, and skip no caller" {
+	local kind
+	need_sampling
+	need_x86
+	compile misleading.c misleading -fno-omit-frame-pointer
+	for kind in zero pointer; do
+		opsis record -e cpu-clock:u ./misleading $kind
+		between 95 "$(stacks_matching '^misleading;\[truncated\];pushes$')" 100
+	done
+	opsis record -e cpu-clock:u ./misleading frameless
+	between 95 "$(stacks_matching '(;\[truncated\]|;main;middle);frameless$')" 100
 }

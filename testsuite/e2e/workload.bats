@@ -91,3 +91,22 @@ load common
 	between 0.2e9 "$(json .quality.wall_ns)" 1e9
 	between 0.02e9 "$(json .quality.cpu_ns)" 1e9
 }
+
+@test "a program that has ended can have its file system unmounted, and run again" {
+	need_root
+	unshare --mount true || skip "cannot make a mount namespace"
+	compile split.c split
+	mkdir small
+	# shellcheck disable=SC2016 # For the inner shell.
+	opsis record unshare --mount sh -ec 'for turn in 1 2; do
+		mount -t tmpfs none small; cp split small; small/split 300; sleep 0.2; umount small; done'
+	is_split_60_30_10 --process split
+	between 99 "$(stacks_matching ';_start;.*;main;' --image split)" 100
+}
+
+@test "CPU time includes children that the command does not wait for" {
+	need_sampling
+	compile split.c split
+	opsis record sh -c '(./split 300 && touch finished &); until [ -e finished ]; do sleep 0.1; done'
+	between 0.29e9 "$(json .quality.cpu_ns)" 0.6e9
+}

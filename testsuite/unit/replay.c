@@ -32,6 +32,7 @@ void replay_record(struct replay *replay, struct op_record record)
 	if (record.kind == OP_RECORD_SAMPLE && !record.sample.period)
 		record.sample.period = REPLAY_PERIOD;
 	assert_ok(op_pipeline_take(replay->pipeline, &record));
+	assert_ok(op_pipeline_tidy(replay->pipeline));
 	if (replay->time % OP_SECOND)
 		return;
 	assert_ok(op_pipeline_settle(replay->pipeline, replay->time));

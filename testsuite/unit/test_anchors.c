@@ -23,6 +23,7 @@ struct snapshot {
 static struct snapshot under_a, under_b, shallow_b, *filling;
 static const struct snapshot *live;
 static uint64_t lateness;
+static bool blocked;
 static struct replay replay;
 
 FRAME static void take_snapshot(void)
@@ -117,6 +118,11 @@ static uint64_t now(void *context)
 	return replay.time + lateness;
 }
 
+static bool is_runnable(void *context, uint32_t tid)
+{
+	return !blocked;
+}
+
 static struct op_error *push(void *context, const struct op_record *record)
 {
 	replay_record(&replay, *record);
@@ -128,7 +134,10 @@ static void begin(long turn_of_b)
 	take_snapshots(turn_of_b);
 	assert_int_equal(start_of(&under_a), start_of(&under_b));
 	lateness = 0;
-	replay = (struct replay){ .host = { .read_memory = read_live, .now = now } };
+	blocked = false;
+	replay = (struct replay){
+		.host = { .read_memory = read_live, .now = now, .is_runnable = is_runnable }
+	};
 	replay_start(&replay, true);
 	assert_ok(op_procfs_describe((uint32_t)getpid(), (struct op_record_sink){ push }));
 }
@@ -212,6 +221,15 @@ static void refuses_dead_frames_under_a_later_stack(void **state)
 	expect(0, 1, 1, "several callers");
 }
 
+static void distrusts_a_chain_that_the_thread_waits_under(void **state)
+{
+	begin(1);
+	sample(&under_a, &under_b, WINDOW);
+	blocked = true;
+	sample(&under_a, &under_b, WINDOW);
+	expect(0, 0, 2, "several callers");
+}
+
 static void refuses_a_reading_that_comes_late(void **state)
 {
 	begin(1);
@@ -244,6 +262,7 @@ RUN_TESTS(test_in_scratch(continues_a_stack_whose_thread_has_stayed),
 	  test_in_scratch(learns_of_another_caller_from_an_anchor_that_has_changed),
 	  test_in_scratch(refuses_an_anchor_that_has_changed),
 	  test_in_scratch(refuses_dead_frames_under_a_later_stack),
+	  test_in_scratch(distrusts_a_chain_that_the_thread_waits_under),
 	  test_in_scratch(refuses_a_reading_that_comes_late),
 	  test_in_scratch(wants_two_readings_of_an_anchor_with_no_frames),
 	  test_in_scratch(says_so_when_the_thread_cannot_be_read))

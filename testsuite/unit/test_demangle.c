@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "libop/base/cleanup.h"
 #include "libop/image/demangle.h"
 #include "testsuite/unit/support.h"
@@ -17,6 +19,15 @@ static void has_three_lengths_for_cxx(void **state)
 	       "std::vector<int, std::allocator<int> >::push_back(int const&)");
 	expect(symbol, OP_NAME_PLAIN, "std::vector<int, std::allocator<int> >::push_back");
 	expect(symbol, OP_NAME_SHORT, "std::vector<>::push_back");
+}
+
+static void takes_names_of_thousands_of_bytes(void **state)
+{
+	char symbol[4000] = "_Z1fIJ3000";
+
+	memset(strchr(symbol, 0), 'i', 3000);
+	memcpy(strchr(symbol, 0), "EEvv", sizeof("EEvv"));
+	expect(symbol, OP_NAME_SHORT, "f<>");
 }
 
 static void keeps_operators_whole(void **state)
@@ -45,6 +56,7 @@ static void leaves_other_names_alone(void **state)
 	expect("_Z", OP_NAME_FULL, "_Z");
 }
 
-RUN_TESTS(cmocka_unit_test(has_three_lengths_for_cxx), cmocka_unit_test(keeps_operators_whole),
-	  cmocka_unit_test(drops_a_rust_hash_unless_full),
+RUN_TESTS(cmocka_unit_test(has_three_lengths_for_cxx),
+	  cmocka_unit_test(takes_names_of_thousands_of_bytes),
+	  cmocka_unit_test(keeps_operators_whole), cmocka_unit_test(drops_a_rust_hash_unless_full),
 	  cmocka_unit_test(leaves_other_names_alone))

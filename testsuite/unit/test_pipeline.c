@@ -226,16 +226,17 @@ static void names_the_kernel_and_its_modules_but_nothing_between(void **state)
 		      (struct op_record){ OP_RECORD_MAP, OP_KERNEL_PID, .text = OP_KERNEL_PATH,
 					  .map = { { KERNEL, UINT64_MAX } } });
 	replay_record(&replay, (struct op_record){ OP_RECORD_MAP, OP_KERNEL_PID, .text = "disk",
-						   .map = { { MODULE, MODULE + 4096 } } });
+						   .map = { { MODULE, MODULE + 0x20000 } } });
 	replay_record(&replay, (struct op_record){ OP_RECORD_FOUND_PROCESS, 2, .text = "kworker" });
 	/* The outermost return address is the first byte after kthread. */
 	sample_kernel(&replay, (uint64_t[]){ MODULE + 8, KERNEL + 0x210, KERNEL + 0x200 }, 3);
 	sample_kernel(&replay, (uint64_t[]){ KERNEL + 0x1000008 }, 1);
 	sample_kernel(&replay, (uint64_t[]){ MODULE + 0x2000 }, 1);
+	sample_kernel(&replay, (uint64_t[]){ MODULE + 0x10008 }, 1);
 	sample_kernel(&replay, (uint64_t[]){ MODULE, MODULE + 8, MODULE + 8, MODULE + 8 }, 4);
 	replay_finish(&replay);
 	assert_string_equal(output_of(FOLDED),
-			    "kworker;[unknown] 2\nkworker;kthread;worker;disk_write 1\n"
+			    "kworker;[unknown] 3\nkworker;kthread;worker;disk_write 1\n"
 			    "kworker;[truncated];disk_write;disk_write;disk_write;disk_write 1");
 	assert_holds(output_of("report --images"), "[disk]");
 }

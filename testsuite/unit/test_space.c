@@ -1,5 +1,7 @@
-#include "daemon/pipeline/space.h"
+#include "daemon/pipeline/modules.h"
 #include "testsuite/unit/support.h"
+
+static struct op_module module;
 
 static void lets_the_latest_mapping_win(void **state)
 {
@@ -12,8 +14,9 @@ static void lets_the_latest_mapping_win(void **state)
 	for (uint64_t time = 1; time < 2000; time++) {
 		uint64_t start = random_below(SPAN - 12), end = start + 1 + random_below(12);
 
-		assert_ok(op_space_map(&space,
-				       (struct op_mapping){ { start, end }, 1000 * time, time }));
+		assert_ok(op_space_map(
+			&space, (struct op_mapping){ { start, end }, 1000 * time, time, &module }));
+		assert_int_equal(module.users, space.mappings.count);
 		for (uint64_t at = start; at < end; at++)
 			latest[at] = time;
 		for (struct op_runtime_addr at = { 0 }; at.value < SPAN; at.value++) {
@@ -29,7 +32,7 @@ static void hides_a_mapping_from_earlier_samples(void **state)
 {
 	OP_AUTO_CLEAR(op_space_clear) struct op_space space = { 0 };
 
-	assert_ok(op_space_map(&space, (struct op_mapping){ { 0, 10 }, 0, 50 }));
+	assert_ok(op_space_map(&space, (struct op_mapping){ { 0, 10 }, 0, 50, &module }));
 	assert_null(op_space_find(&space, (struct op_runtime_addr){ 5 }, 49));
 	assert_non_null(op_space_find(&space, (struct op_runtime_addr){ 5 }, 50));
 }

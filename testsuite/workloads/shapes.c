@@ -162,7 +162,7 @@ FRAME static void brief_large_frame(void)
 FRAME static void around_large_frame(void)
 {
 	for (int turn = 0; turn < 80; turn++) {
-COUNT_TO(5000000);
+		COUNT_TO(5000000);
 		brief_large_frame();
 	}
 }

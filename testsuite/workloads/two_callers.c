@@ -2,9 +2,11 @@
  * Two callers take turns at one very deep stack, at the same addresses. Each has a leaf of its
  * own, so a stack given to the wrong caller shows.
  * Usage: two_callers LOOPS_A LOOPS_B DEPTH_B [unique], where LOOPS sets the length of a turn.
+ * A negative LOOPS_B is microseconds of sleep.
  * With "unique", the frames hold the number of the turn, so that no two have the same bytes.
  */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "spin.h"
 
@@ -22,6 +24,8 @@ FRAME static void leaf_a(void)
 
 FRAME static void leaf_b(void)
 {
+	if (loops_b < 0)
+		usleep((useconds_t)-loops_b);
 	COUNT_TO(loops_b);
 }
 
@@ -57,7 +61,7 @@ int main(int count, char **words)
 	loops_a = strtol(words[1], NULL, 10);
 	loops_b = strtol(words[2], NULL, 10);
 	long depth_b = strtol(words[3], NULL, 10);
-	FOR_MILLISECONDS(1000) {
+	FOR_MILLISECONDS(loops_b < 0 ? 200 : 1000) {
 		turn += count > 4;
 		caller_a(DEPTH, turn);
 		caller_b(depth_b, turn);

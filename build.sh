@@ -1,0 +1,148 @@
+#!/usr/bin/env bash
+# Sets up, builds and checks opsis. See usage() below.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev libiberty-dev
+	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev libhts-dev)
+TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg)
+[ "$(uname -m)" != x86_64 ] ||
+	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
+FULL_TEST_PACKAGES=(rustc)
+LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
+
+usage() {
+	cat <<-END
+		Usage: ./build.sh COMMAND
+
+		  demo        build, profile a C++ compile, and print the report
+		  check       build, and run the tests
+		  check-full  the same, with the slow tests
+		  sanitize    run the tests under ASan and UBSan, with warnings as errors
+		  lint        run clang-format, clang-tidy and shellcheck
+		  bench       compare opsis with perf
+		  deps        only install what building and testing need
+
+		Each first installs the packages that it lacks.
+	END
+}
+
+say() { echo "build.sh: $*" >&2; }
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+need() {
+	local package missing=()
+
+	if ! command -v apt-get >/dev/null; then
+		say "this is not Debian or Ubuntu, so install the like of these yourself: $*"
+		return
+	fi
+	for package in "$@"; do
+		[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+			missing+=("$package")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	say "installing ${missing[*]}"
+	as_root apt-get -q update
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get -q install -y --no-install-recommends "${missing[@]}"
+}
+
+# configure_tree TREE [CONFIGURE ARGUMENT]...
+configure_tree() {
+	[ -x configure ] || autoreconf -i
+	mkdir -p "$1"
+	[ -f "$1/Makefile" ] || (cd "$1" && ../configure --quiet "${@:2}")
+}
+
+build() {
+	configure_tree "$@"
+	make -s -C "$1" -j"$(nproc)"
+}
+
+# Ends with the line "N passed, N failed, N skipped".
+run_tests() {
+	local status=0
+
+	make -s -C "$1" -j"$(nproc)" check TESTS= >/dev/null
+	# One at a time, since they measure where CPU time goes.
+	make -s -C "$1" check VERBOSE=1 || status=$?
+	count_results "$1"
+	return $status
+}
+
+count_results() {
+	find "$@" -name '*.trs' -exec cat {} + | awk '$1 == ":test-result:" { count[$2]++ } END {
+		printf "%d passed, %d failed, %d skipped\n", count["PASS"],
+			count["FAIL"] + count["ERROR"], count["SKIP"] }'
+}
+
+demo() {
+	local session=build/demo opsis=(build/opsis)
+
+	if [ "$(id -u)" != 0 ] && [ "$(cat /proc/sys/kernel/perf_event_paranoid)" -gt 2 ]; then
+		say "this kernel lets only root sample, so the demo uses sudo."
+		say "to do without it: sudo sysctl kernel.perf_event_paranoid=2"
+		session=build/demo-as-root
+		opsis=(sudo build/opsis)
+	fi
+	set -x
+	"${opsis[@]}" record --session-dir $session -- \
+		g++ -std=c++17 -O2 -c testsuite/workloads/big.cc -o /dev/null
+	"${opsis[@]}" report --session-dir $session
+}
+
+sources() { git ls-files --cached --others --exclude-standard -z "$@"; }
+
+lint() {
+	sources '*.[ch]' '*.cc' | xargs -0 clang-format --dry-run --Werror
+	sources '*.sh' '*.bash' '*.bats' .ci/run | xargs -0 shellcheck
+	sources '*.c' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- \
+		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -fno-caret-diagnostics
+	sources '*.cc' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- -std=c++17 -fno-caret-diagnostics
+}
+
+case ${1:-} in
+deps)
+	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+	;;
+demo)
+	need "${BUILD_PACKAGES[@]}"
+	build build
+	demo
+	;;
+check | check-full)
+	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+	if [ "$1" = check-full ]; then
+		need "${FULL_TEST_PACKAGES[@]}"
+		export OPSIS_SLOW_TESTS=1
+	fi
+	build build
+	# The demo may have configured it before the test packages were there.
+	grep -q '^CMOCKA_LIBS = .' build/Makefile || make -s -C build -W ../configure Makefile
+	run_tests build
+	;;
+sanitize)
+	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+	build build-sanitize --enable-werror \
+		CFLAGS='-O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	run_tests build-sanitize
+	;;
+lint)
+	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
+	configure_tree build
+	lint
+	;;
+bench)
+	need "${BUILD_PACKAGES[@]}" python3 jq
+	command -v perf >/dev/null || need linux-perf
+	build build
+	make -s -C build bench
+	;;
+*)
+	usage >&2
+	exit 2
+	;;
+esac

@@ -1,0 +1,40 @@
+/* Hand-written x86-64 code whose stack misleads. Usage: misleading zero|pointer|frameless */
+#include <string.h>
+
+#include "spin.h"
+
+#ifdef __x86_64__
+/* The first has unwind rules that miss its push; the second has none, and no frame of its own. */
+void pushes(void (*word)(void));
+void frameless(void);
+__asm__(".text\n"
+	".type pushes, @function\n"
+	"pushes: .cfi_startproc\n push %rdi\n mov $1000000, %ecx\n1: dec %ecx\n jnz 1b\n pop "
+	"%rdi\n ret\n"
+	".cfi_endproc\n.size pushes, . - pushes\n"
+	".type frameless, @function\n"
+	"frameless: push %rbx\n mov $1000000, %ecx\n1: dec %ecx\n jnz 1b\n pop %rbx\n ret\n"
+	".size frameless, . - frameless\n");
+
+FRAME static void innocent(void)
+{
+}
+
+FRAME static void middle(void)
+{
+	frameless();
+}
+
+int main(int count, char **words)
+{
+	void (*volatile call_middle)(void) = middle;
+
+	FOR_MILLISECONDS(count == 2 ? 200 : 0) {
+		if (!strcmp(words[1], "frameless"))
+			call_middle();
+		else
+			pushes(strcmp(words[1], "zero") ? innocent : NULL);
+	}
+	return 0;
+}
+#endif
