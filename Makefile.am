@@ -11,7 +11,7 @@ OPSIS_LIBS = utils/libutils.a libpp/libpp.a daemon/libdaemon.a libop/libop.a
 noinst_LIBRARIES = $(OPSIS_LIBS)
 
 
-EXTRA_DIST = build.sh CHANGELOG.md COPYING
+EXTRA_DIST = build.sh CHANGELOG.md
 CLEANFILES =
 
 include libop/Fragment.am

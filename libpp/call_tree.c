@@ -76,6 +76,7 @@ struct op_error *op_call_tree_invert(const struct op_call_tree *tree, const uint
 	OP_AUTO_VEC OP_VEC(uint32_t) group_of = { 0 };
 
 	OP_TRY(op_call_tree_init(callers, tree->roots));
+	OP_TRY(op_vec_reserve(&group_of, tree->nodes.count));
 	for (uint32_t i = 0; i < tree->nodes.count; i++) {
 		const struct op_call_node *node = &tree->nodes.at[i];
 		uint32_t group = i < tree->roots ? i : group_of.at[node->parent];

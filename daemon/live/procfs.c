@@ -126,7 +126,7 @@ struct op_error *op_procfs_add_descendants(op_id_vec *pids)
 	}
 	OP_TRY(op_ranges_sort(&births));
 
-	for (size_t i = 0; i < pids->count; i++) {
+	for (size_t i = 0; births.at && i < pids->count; i++) {
 		size_t at =
 			op_ranges_rank(births.at, births.count, sizeof(*births.at), pids->at[i]);
 

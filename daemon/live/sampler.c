@@ -265,8 +265,9 @@ static struct op_error *open_descriptor(struct op_sampler *sampler, uint32_t eve
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) || ioctl(fd, PERF_EVENT_IOC_ID, &stream))
 		return op_error_errno("cannot connect an event to its buffer");
 	OP_TRY(op_index_map_slot(&sampler->layout.streams, stream, event, &slot));
-	OP_TRY(op_vec_push(&sampler->descriptors, (struct op_sampler_descriptor){ fd, event }));
-	fd = -1;
+	OP_TRY(op_vec_extend(&sampler->descriptors, sampler->descriptors.count + 1));
+	*op_vec_last(&sampler->descriptors) =
+		(struct op_sampler_descriptor){ OP_TAKE_FD(fd), event };
 	return NULL;
 }
 

@@ -29,9 +29,8 @@ static struct op_error *watch(struct op_target *target, uint32_t named)
 	if (exit_fd < 0)
 		return errno == ESRCH ? no_such_process(named)
 				      : op_error_errno("cannot watch process %u", named);
-	process.exit_fd = exit_fd;
 	OP_TRY(op_vec_push(&target->watched, process));
-	exit_fd = -1;
+	op_vec_last(&target->watched)->exit_fd = OP_TAKE_FD(exit_fd);
 	return NULL;
 }
 

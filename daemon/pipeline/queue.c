@@ -15,7 +15,8 @@ struct op_error *op_queue_push(struct op_queue *queue, const struct op_record *r
 
 	if (is_sample)
 		size += record->sample.kernel_chain.size + record->sample.stack.size;
-	OP_AUTO_FREE struct op_record *copy = malloc(size);
+	OP_TRY(op_vec_reserve(&queue->items, queue->items.count + 1));
+	struct op_record *copy = malloc(size);
 	OP_TRY_ALLOC(copy);
 
 	char *room = (char *)(copy + 1);
@@ -28,8 +29,8 @@ struct op_error *op_queue_push(struct op_queue *queue, const struct op_record *r
 	}
 	copy->text = copy_to(&room, record->text, text_size);
 
-	OP_TRY(op_vec_push(&queue->items, (struct op_queued){ { record->time, 0 }, copy, size }));
-	copy = NULL;
+	queue->items.at[queue->items.count++] =
+		(struct op_queued){ { record->time, 0 }, copy, size };
 	queue->bytes += size;
 	return NULL;
 }

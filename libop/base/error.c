@@ -1,3 +1,4 @@
+#define OP_DEFINING_ERRORS
 #include "libop/base/error.h"
 
 #include <errno.h>

@@ -43,6 +43,15 @@ OP_MUST_CHECK __attribute__((returns_nonnull)) struct op_error *op_error_nomem(v
 OP_MUST_CHECK __attribute__((returns_nonnull))
 OP_PRINTF(2, 3) struct op_error *op_error_remedy(struct op_error *error, const char *format, ...);
 
+/* clang's analyzer does not heed returns_nonnull, and would take a failure for a success. */
+#if defined(__clang_analyzer__) && !defined(OP_DEFINING_ERRORS)
+#define OP_NOT_NULL(error) ((error) ?: (__builtin_unreachable(), (struct op_error *)0))
+#define op_error_new(...) OP_NOT_NULL(op_error_new(__VA_ARGS__))
+#define op_error_errno(...) OP_NOT_NULL(op_error_errno(__VA_ARGS__))
+#define op_error_nomem() OP_NOT_NULL(op_error_nomem())
+#define op_error_remedy(...) OP_NOT_NULL(op_error_remedy(__VA_ARGS__))
+#endif
+
 /* Takes NULL too. */
 void op_error_free(struct op_error *error);
 

@@ -38,6 +38,17 @@ static inline uint64_t op_hash_bytes(const void *bytes, size_t size)
 #define OP_HASH_PLAIN(key) ((khint_t)op_hash_bytes(&(key), sizeof(key)))
 #define OP_EQUAL_PLAIN(a, b) (!memcmp(&(a), &(b), sizeof(a)))
 
+/* khash's own code is for neither our warnings nor our analyzer. */
+#ifdef __clang_analyzer__
+#define OP_KHASH(name, hash, equal) KHASH_DECLARE(name, name##_key, name##_value)
+#else
+#define OP_KHASH(name, hash, equal)                                                                \
+	_Pragma("GCC diagnostic push");                                                            \
+	_Pragma("GCC diagnostic ignored \"-Wconversion\"");                                        \
+	KHASH_INIT(name, name##_key, name##_value, 1, hash, equal);                                \
+	_Pragma("GCC diagnostic pop");
+#endif
+
 /*
  * Define `struct NAME` and:
  *   NAME_find(map, key)                  the value, or NULL
@@ -51,9 +62,8 @@ static inline uint64_t op_hash_bytes(const void *bytes, size_t size)
 #define OP_MAP_WITH(name, key_type, value_type, hash, equal)                                       \
 	typedef key_type name##_key;                                                               \
 	typedef value_type name##_value;                                                           \
-	_Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"")          \
-		KHASH_INIT(name, name##_key, name##_value, 1, hash, equal)                         \
-			_Pragma("GCC diagnostic pop") struct name {                                \
+	OP_KHASH(name, hash, equal)                                                                \
+	struct name {                                                                              \
 		kh_##name##_t table;                                                               \
 	};                                                                                         \
 	static inline __attribute__((unused))                                                      \

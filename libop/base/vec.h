@@ -27,7 +27,7 @@ OP_MUST_CHECK struct op_error *op_vec_grow(void *at, size_t *capacity, size_t wa
 
 /* Make room for `wanted` elements in all. */
 #define op_vec_reserve(vec, wanted)                                                                \
-	((wanted) <= (vec)->capacity                                                               \
+	((vec)->at && (wanted) <= (vec)->capacity                                                  \
 		 ? NULL                                                                            \
 		 : op_vec_grow(&(vec)->at, &(vec)->capacity, (wanted), sizeof(*(vec)->at)))
 

@@ -67,7 +67,7 @@ wait_until() {
 
 # compile SOURCE OUTPUT [FLAG]..., with $COMPILER or gcc.
 compile() {
-	"${COMPILER:-gcc}" -O2 -fomit-frame-pointer -fno-optimize-sibling-calls -fno-builtin -pthread \
+	"${COMPILER:-gcc}" -O2 -D_GNU_SOURCE -fomit-frame-pointer -fno-optimize-sibling-calls -fno-builtin -pthread \
 		"$WORKLOADS/$1" -o "$2" "${@:3}"
 }
 

@@ -5,7 +5,7 @@ load common
 record_threads() {
 	need_sampling
 	compile threads.c threads
-	opsis record -e cpu-clock:u "$@" ./threads
+	opsis record -e cpu-clock:u ./threads
 }
 
 record_inlined() {

@@ -103,5 +103,5 @@ record_waiting_threads() {
 	between 285 "$(samples_of heavy_work)" 450
 	between 100 "$(samples_of sixty)" 5000
 	between 97 "$(stacks_matching '^split;_start;' --process split)" 100
-	[ -z "$(json '.rows[].process' --by name | grep -vx 'sh\|split\|threads\|child\|opsis.*\|signal-witness')" ]
+	[ "$(json '.rows[].process' --by name | grep -cvx 'sh\|split\|threads\|child\|opsis.*\|signal-witness')" = 0 ]
 }

@@ -29,8 +29,8 @@ type_in_terminal() {
 
 @test "the status line never mixes with the command's output or input" {
 	# shellcheck disable=SC2016 # For the inner shell.
-	echo 'for i in $(seq 40); do printf "$i"; sleep 0.02; echo .; done; printf "name? "; read -r name; echo "hello $name"' >talk
-	type_in_terminal 'opsis record sh talk'
+	echo 'for i in $(seq 40); do printf "$i"; sleep 0.02; echo .; done; printf "name? "; read -r name; echo "hello $name"' >dialogue
+	type_in_terminal 'opsis record sh dialogue'
 	wait_until shows 'name?'
 	wait_until shows_status
 	terminal send-keys world Enter

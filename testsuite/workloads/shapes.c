@@ -1,5 +1,4 @@
 /* Stacks that are hard to unwind. Usage: shapes SHAPE, which names a function here. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>

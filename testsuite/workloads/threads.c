@@ -2,7 +2,6 @@
  * Two named threads and a child process use 300, 200 and 100 ms. The first thread ends before them.
  * With an argument, each first waits for a file of that name to exist.
  */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
