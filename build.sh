@@ -128,7 +128,7 @@ sanitize)
 	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 	build build-sanitize --enable-werror \
 		CFLAGS='-O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
-	run_tests build-sanitize
+	OPSIS_SANITIZED=1 run_tests build-sanitize
 	;;
 lint)
 	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}"

@@ -6,7 +6,7 @@
 
 #include "libop/base/file.h"
 
-#define BIT(tag) ((uint16_t)(1U << (tag)))
+#define BIT(tag) (1U << (tag))
 
 /* In OProfile's language "image" is the program, and "lib-image" what was sampled. */
 static const struct {
@@ -107,7 +107,7 @@ static bool has_name(const struct op_criterion *criterion, const char *name, int
 	return false;
 }
 
-static uint16_t match_path(const struct op_selector *selector, enum op_tag tag, const char *path)
+static unsigned match_path(const struct op_selector *selector, enum op_tag tag, const char *path)
 {
 	const struct op_criterion *criterion = &selector->tags[tag];
 
@@ -115,7 +115,7 @@ static uint16_t match_path(const struct op_selector *selector, enum op_tag tag, 
 											  : 0;
 }
 
-static uint16_t match_task(const struct op_selector *selector, enum op_tag tag, uint32_t id,
+static unsigned match_task(const struct op_selector *selector, enum op_tag tag, uint32_t id,
 			   const char *name)
 {
 	const struct op_criterion *criterion = &selector->tags[tag];
@@ -124,7 +124,7 @@ static uint16_t match_task(const struct op_selector *selector, enum op_tag tag, 
 										      : 0;
 }
 
-static uint16_t match_file(const struct op_selector *selector, enum op_tag role, const char *path)
+static unsigned match_file(const struct op_selector *selector, enum op_tag role, const char *path)
 {
 	return match_path(selector, role, path) | match_path(selector, OP_TAG_EITHER, path) |
 	       match_path(selector, OP_TAG_NEITHER, path);
@@ -156,8 +156,8 @@ struct op_error *op_selection_init(struct op_selection *selection,
 
 	*selection = (struct op_selection){
 		.selector = selector,
-		.thread_tags = calloc(session->threads.count + 1, sizeof(uint16_t)),
-		.image_tags = calloc(session->images.count + 1, sizeof(uint16_t)),
+		.thread_tags = calloc(session->threads.count + 1, sizeof(unsigned)),
+		.image_tags = calloc(session->images.count + 1, sizeof(unsigned)),
 		.events = calloc(session->events.count + 1, sizeof(bool)),
 	};
 	OP_TRY_ALLOC(selection->thread_tags && selection->image_tags && selection->events);

@@ -49,9 +49,9 @@ struct op_hit {
 /* A selector applied to one session. */
 struct op_selection {
 	const struct op_selector *selector;
-	uint16_t *thread_tags, *image_tags; /* a bit for each tag that matches */
+	unsigned *thread_tags, *image_tags; /* a bit for each tag that matches */
 	bool *events;
-	uint16_t required;
+	unsigned required;
 };
 
 /* Errors: OP_ENOTFOUND if an event is asked for that the session lacks. Free it even then. */

@@ -3,15 +3,18 @@
 load common
 
 check_whole() {
+	local least=99
 	need_unprivileged_sampling
 	cp "$WORKLOADS"/{big.cc,script.py} .
 	chmod a+r big.cc script.py
 	unprivileged opsis record -- "$@"
 	between 500 "$(json .quality.samples)" 1e6
-	between 99 "$(percent_whole)" 100
+	# A sanitized recorder is several times slower, and so comes too late for more deep stacks.
+	[ -z "${OPSIS_SANITIZED:-}" ] || least=90
+	between $least "$(percent_whole)" 100
 	between 0 "$(json .quality.lost)" 0
 	# The figure is only as good as its claim: whole stacks start at the entry point.
-	between 98 "$(stacks_matching '^[^;]+;[^;]+;__libc_start_main')" 100
+	between $((least - 1)) "$(stacks_matching '^[^;]+;[^;]+;__libc_start_main')" 100
 }
 
 @test "g++" {

@@ -18,6 +18,7 @@ struct snapshot {
 	struct op_registers registers;
 	uint8_t stack[256 << 10];
 	size_t size;
+	uint64_t own_frame; /* where take_snapshot() saved its frame pointer */
 };
 
 static struct snapshot under_a, under_b, shallow_b, *filling;
@@ -49,6 +50,7 @@ FRAME static void take_snapshot(void)
 	snapshot->registers.value[arch->pc] = context.uc_mcontext.pc;
 #endif
 	snapshot->arch = arch;
+	snapshot->own_frame = (uintptr_t)__builtin_frame_address(0);
 	snapshot->registers.known = op_register_bit(arch->register_count) - 1;
 
 	struct iovec to = { snapshot->stack, sizeof(snapshot->stack) };
@@ -213,7 +215,7 @@ static void refuses_dead_frames_under_a_later_stack(void **state)
 	mixed = under_a;
 	size_t reach = start_of(&shallow_b) - start_of(&under_a);
 	/* From the return address of take_snapshot() up, leaving out its own frame. */
-	size_t own_frame = sizeof(ucontext_t);
+	size_t own_frame = shallow_b.own_frame + sizeof(void *) - start_of(&shallow_b);
 	memcpy(mixed.stack + reach + own_frame, shallow_b.stack + own_frame,
 	       under_a.size - reach - own_frame);
 	sample(&under_a, &mixed, WINDOW);
