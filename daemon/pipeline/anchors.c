@@ -20,36 +20,62 @@ static struct op_error *doubt_last_reading(struct op_anchors *anchors,
 		return NULL;
 	OP_TRY(op_sites_share_function(*read, *sampled, &same_function));
 
-	struct op_anchor *anchor = op_anchors_find(anchors, last->anchor);
+	struct op_read_frame *anchor = op_anchors_find(anchors, last->anchor);
 	if (anchor && !same_function)
 		anchor->ambiguous = true;
 	return NULL;
 }
 
-struct op_error *op_anchors_add(struct op_anchors *anchors, struct op_last_reading *last,
-				struct op_unwound *stack, uint64_t time)
+static struct op_error *note_caller(struct op_anchors *anchors, uint64_t key, uint64_t caller,
+				    uint64_t time, struct op_read_frame **frame)
 {
-	struct op_anchor *anchor;
+	OP_TRY(op_anchors_slot(anchors, key, (struct op_read_frame){ caller }, frame));
+	(*frame)->repeated = (*frame)->last_seen;
+	(*frame)->last_seen = time;
+	(*frame)->ambiguous |= (*frame)->caller != caller;
+	return NULL;
+}
+
+/*
+ * Every frame counts, not the anchor alone. Where the depth varies, each anchor is seen only once,
+ * but the frame at which two callers' stacks join is seen with both.
+ */
+static struct op_error *note_callers(struct op_anchors *anchors, const struct op_record *sample,
+				     const struct op_unwound *stack, bool *ambiguous)
+{
+	struct op_read_frame *frame;
+	uint64_t caller = 0;
+
+	for (size_t i = stack->sites.count; i-- > stack->sure_sites;) {
+		uint64_t key = op_hash_mix(op_hash_mix(sample->tid, (uintptr_t)stack->sites.at[i]),
+					   stack->stack_pointers.at[i - stack->kernel_sites]);
+
+		OP_TRY(note_caller(anchors, key, OP_EXCHANGE(caller, key), sample->time, &frame));
+		*ambiguous |= frame->ambiguous;
+	}
+	OP_TRY(note_caller(anchors, stack->anchor, caller, sample->time, &frame));
+	/* Readings favour the callers that a thread waits under, and may never meet the others. */
+	*ambiguous |= frame->ambiguous |= stack->found_blocked;
+	return NULL;
+}
+
+struct op_error *op_anchors_add(struct op_anchors *anchors, struct op_last_reading *last,
+				const struct op_record *sample, struct op_unwound *stack)
+{
+	bool ambiguous = false;
 
 	OP_TRY(doubt_last_reading(anchors, last, stack));
 	last->sites.count = 0;
 	if (stack->ending != OP_END_INFERRED)
 		return NULL;
 
-	size_t count = stack->sites.count - stack->sure_sites;
-	struct op_site *const *outer = stack->sites.at + stack->sure_sites;
-	OP_TRY(op_vec_extend(&last->sites, count + 1));
-	memcpy(last->sites.at, outer - 1, (count + 1) * sizeof(void *));
+	size_t count = stack->sites.count - stack->sure_sites + 1;
+	OP_TRY(op_vec_extend(&last->sites, count));
+	memcpy(last->sites.at, stack->sites.at + stack->sure_sites - 1, count * sizeof(void *));
 	last->anchor = stack->anchor;
 
-	struct op_anchor seen = { .chain = op_hash_bytes(outer, count * sizeof(void *)) };
-	OP_TRY(op_anchors_slot(anchors, stack->anchor, seen, &anchor));
-	anchor->repeated = anchor->last_seen;
-	anchor->last_seen = time;
-	/* Readings favour the chain that a thread waits under, and may never meet the one it works
-	 * under. */
-	anchor->ambiguous |= anchor->chain != seen.chain || stack->found_blocked;
-	if (anchor->ambiguous || stack->anchor_changed) {
+	OP_TRY(note_callers(anchors, sample, stack, &ambiguous));
+	if (ambiguous || stack->anchor_changed) {
 		stack->ending = stack->anchor_changed ? OP_END_MOVED_ON : OP_END_AMBIGUOUS;
 		stack->sites.count = stack->sure_sites;
 	}
@@ -58,12 +84,19 @@ struct op_error *op_anchors_add(struct op_anchors *anchors, struct op_last_readi
 
 enum op_ending op_anchors_verdict(const struct op_anchors *anchors, uint64_t anchor, bool is_weak)
 {
-	const struct op_anchor *known = op_anchors_find(anchors, anchor);
+	uint64_t key = anchor;
 
-	if (!known || known->ambiguous)
-		return OP_END_AMBIGUOUS;
-	/* Little shows that such a thread stayed put, so ask for a second reading that agrees. */
-	return is_weak && !known->repeated ? OP_END_MOVED_ON : OP_END_INFERRED;
+	for (size_t depth = 0; key; depth++) {
+		const struct op_read_frame *frame = op_anchors_find(anchors, key);
+
+		if (!frame || frame->ambiguous || depth > OP_STACK_DEPTH_LIMIT)
+			return OP_END_AMBIGUOUS;
+		/* Little shows that such a thread stayed put, so ask for a second reading. */
+		if (key == anchor && is_weak && !frame->repeated)
+			return OP_END_MOVED_ON;
+		key = frame->caller;
+	}
+	return OP_END_INFERRED;
 }
 
 void op_anchors_sweep(struct op_anchors *anchors, uint64_t time)

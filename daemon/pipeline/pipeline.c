@@ -131,7 +131,7 @@ static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_rec
 		stack->ending = OP_END_UNMAPPED;
 	if (stack->outgrew_window)
 		pipeline->progress.last_deep_at = record->time;
-	return op_anchors_add(&pipeline->anchors, &thread->last_reading, stack, record->time);
+	return op_anchors_add(&pipeline->anchors, &thread->last_reading, record, stack);
 }
 
 static struct op_error *take_sample(struct op_pipeline *pipeline, const struct op_record *record)

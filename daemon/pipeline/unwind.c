@@ -8,6 +8,7 @@ void op_unwinder_free(struct op_unwinder *unwinder)
 {
 	op_stack_memory_free(&unwinder->memory);
 	op_vec_free(&unwinder->result.sites);
+	op_vec_free(&unwinder->result.stack_pointers);
 }
 
 /*
@@ -89,6 +90,8 @@ static struct op_error *walk_frames(struct op_walk *walk, struct op_unwound *res
 		if (!is_root && !walk->state.interrupted && is_no_return_address(walk, site, depth))
 			break;
 		OP_TRY(op_vec_push(&result->sites, site));
+		OP_TRY(op_vec_push(&result->stack_pointers,
+				   walk->state.registers.value[walk->arch->sp]));
 		op_stack_memory_next_frame(walk->memory);
 
 		if (is_root || (site->rule ? site->rule->kind == OP_RULE_ROOT
@@ -210,7 +213,7 @@ struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record 
 	struct op_unwound *result = &unwinder->result;
 	bool is_cut = false;
 
-	result->sites.count = 0;
+	result->sites.count = result->stack_pointers.count = 0;
 	result->outgrew_window = false;
 	if (sample->in_kernel)
 		OP_TRY(add_kernel_frames(unwinder, record, &is_cut));

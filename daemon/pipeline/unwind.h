@@ -10,7 +10,8 @@ enum {
 };
 
 struct op_unwound {
-	OP_VEC(struct op_site *) sites; /* the leaf first; never empty */
+	OP_VEC(struct op_site *) sites;	 /* the leaf first; never empty */
+	OP_VEC(uint64_t) stack_pointers; /* of each site after the kernel's */
 	enum op_ending ending;
 	bool outgrew_window;
 

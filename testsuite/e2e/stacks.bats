@@ -80,7 +80,7 @@ check_deep_shapes() {
 	need_sampling
 	compile two_callers.c two_callers
 	for turns in "200000 200000 3000" "200000 200000 3000 unique" "3000000 3000000 3000 unique" \
-		"300000000 300000000 3000" "50000 3000000 1000" "300000 -2000 3000"; do
+		"300000000 300000000 3000" "50000 3000000 1000" "300000 -2000 3000" "100000 100000 3000 varying"; do
 		echo "turns: $turns"
 		# shellcheck disable=SC2086 # Several arguments.
 		opsis record -e cpu-clock:u ./two_callers $turns

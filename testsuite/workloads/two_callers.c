@@ -1,11 +1,13 @@
 /*
  * Two callers take turns at one very deep stack, at the same addresses. Each has a leaf of its
  * own, so a stack given to the wrong caller shows.
- * Usage: two_callers LOOPS_A LOOPS_B DEPTH_B [unique], where LOOPS sets the length of a turn.
- * A negative LOOPS_B is microseconds of sleep.
- * With "unique", the frames hold the number of the turn, so that no two have the same bytes.
+ *
+ * Usage: two_callers LOOPS_A LOOPS_B DEPTH_B [unique|varying]
+ * LOOPS sets the length of a turn; a negative LOOPS_B is microseconds of sleep. With "unique" the
+ * frames hold the number of the turn, and with "varying" it sets the depth.
  */
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "spin.h"
@@ -63,8 +65,10 @@ int main(int count, char **words)
 	long depth_b = strtol(words[3], NULL, 10);
 	FOR_MILLISECONDS(loops_b < 0 ? 200 : 1000) {
 		turn += count > 4;
-		caller_a(DEPTH, turn);
-		caller_b(depth_b, turn);
+		long extra = count > 4 && !strcmp(words[4], "varying") ? turn * 37 % 2000 : 0;
+
+		caller_a(DEPTH + extra, extra ? 0 : turn);
+		caller_b(depth_b + extra, extra ? 0 : turn);
 	}
 	return 0;
 }
