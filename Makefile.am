@@ -6,6 +6,8 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread $(WARNINGS)
 
+ARFLAGS = cr
+
 # Each library uses only those after it; libpp and the daemon do not use each other.
 OPSIS_LIBS = utils/libutils.a libpp/libpp.a daemon/libdaemon.a libop/libop.a
 noinst_LIBRARIES = $(OPSIS_LIBS)

@@ -2,24 +2,17 @@
 
 #include <inttypes.h>
 
-#include "libop/base/clock.h"
+#include "libpp/unsampled.h"
 
 /* Shares, in percent, from which a flaw is worth a note. */
 #define NOTABLE_UNNAMED 2.0
 #define NOTABLE_TRUNCATED 1.0
-#define NOTABLE_UNSAMPLED 5.0
+#define NOTABLE_TASKLESS 5.0
 #define NOTABLE_SHARING 1.0
 
 enum {
-	IMAGES_NOTED = 3,
-	NOTABLE_PERIODS = 10, /* a shortfall of fewer samples is rounding */
+	IMAGES_NOTED = 3
 };
-
-#define NOTE(assessment, ...)                                                                      \
-	({                                                                                         \
-		const char *note = op_pool_printf(&(assessment)->text, __VA_ARGS__);               \
-		note ? op_vec_push(&(assessment)->notes, note) : op_error_nomem();                 \
-	})
 
 static struct op_quality sum_qualities(const struct op_session *session)
 {
@@ -41,17 +34,17 @@ static struct op_error *note_state(struct op_assessment *assessment,
 				   const struct op_session *session)
 {
 	if (session->damaged_file)
-		return NOTE(assessment,
-			    "the session's file '%s' is damaged or cut short, so about the last "
-			    "%" PRIu32 " s are left out",
-			    session->damaged_file, session->epochs_dropped);
+		return OP_NOTE(assessment,
+			       "the session's file '%s' is damaged or cut short, so about the last "
+			       "%" PRIu32 " s are left out",
+			       session->damaged_file, session->epochs_dropped);
 	if (session->being_recorded && !op_vec_last(&session->runs)->finished)
-		return NOTE(assessment, "the recording is still going on");
+		return OP_NOTE(assessment, "the recording is still going on");
 	op_vec_each(run, &session->runs) {
 		if (!run->finished)
-			return NOTE(assessment,
-				    "the recording ended early: the recorder was killed or "
-				    "could not write, and its last second or two are missing");
+			return OP_NOTE(assessment,
+				       "the recording ended early: the recorder was killed or "
+				       "could not write, and its last second or two are missing");
 	}
 	return NULL;
 }
@@ -59,23 +52,25 @@ static struct op_error *note_state(struct op_assessment *assessment,
 static struct op_error *note_losses(struct op_assessment *assessment, const struct op_quality *sum)
 {
 	if (sum->lost)
-		OP_TRY(NOTE(assessment,
-			    "%" PRIu64
-			    " records were lost when the kernel's buffers filled; lower the rate "
-			    "(with -F, or a higher COUNT), or raise 'ulimit -l'",
-			    sum->lost));
+		OP_TRY(OP_NOTE(
+			assessment,
+			"%" PRIu64
+			" records were lost when the kernel's buffers filled; lower the rate "
+			"(with -F, or a higher COUNT), or raise 'ulimit -l'",
+			sum->lost));
 	if (sum->throttled)
-		OP_TRY(NOTE(assessment,
-			    "the kernel throttled sampling %" PRIu64
-			    " times; lower the rate with -F",
-			    sum->throttled));
+		OP_TRY(OP_NOTE(assessment,
+			       "the kernel throttled sampling %" PRIu64
+			       " times; lower the rate with -F",
+			       sum->throttled));
 	if (op_percent(sum->taskless, sum->taskless + assessment->session_samples) >=
-	    NOTABLE_UNSAMPLED)
-		OP_TRY(NOTE(assessment,
-			    "%" PRIu64
-			    " samples are left out: they fell in the idle task, in tasks that had "
-			    "exited, or outside the recorder's PID namespace",
-			    sum->taskless));
+	    NOTABLE_TASKLESS)
+		OP_TRY(OP_NOTE(
+			assessment,
+			"%" PRIu64
+			" samples are left out: they fell in the idle task, in tasks that had "
+			"exited, or outside the recorder's PID namespace",
+			sum->taskless));
 	return NULL;
 }
 
@@ -86,91 +81,25 @@ static struct op_error *note_sharing(struct op_assessment *assessment,
 		double share = op_percent(sampling->running_ns, sampling->enabled_ns);
 
 		if (sampling->enabled_ns && share <= 100 - NOTABLE_SHARING)
-			OP_TRY(NOTE(assessment,
-				    "%s had a counter for %.0f%% of the time, so its weights are "
-				    "estimates; record fewer events at once",
-				    session->events.at[sampling->event].name, share));
+			OP_TRY(OP_NOTE(
+				assessment,
+				"%s had a counter for %.0f%% of the time, so its weights are "
+				"estimates; record fewer events at once",
+				session->events.at[sampling->event].name, share));
 	}
 	return NULL;
-}
-
-struct time_account {
-	uint64_t sampled, expected, refused, period;
-};
-
-/* Only a clock, or cycles at a frequency, takes samples in step with CPU time. */
-static bool account_for(const struct op_session *session, const struct op_sampling *sampling,
-			struct time_account *account)
-{
-	const struct op_event *event = &session->events.at[sampling->event];
-	const struct op_run *run = &session->runs.at[sampling->run];
-	bool is_clock = !strcmp(event->unit, OP_UNIT_NANOSECONDS);
-
-	if (!run->has_cpu_time || sampling->running_ns < sampling->enabled_ns ||
-	    !(is_clock || (sampling->frequency && !strncmp(event->name, "cycles", 6))))
-		return false;
-	account->period = sampling->frequency ? OP_SECOND / sampling->frequency : sampling->period;
-	account->sampled += is_clock ? sampling->weight : sampling->samples * account->period;
-	account->expected +=
-		(sampling->user ? run->user_ns : 0) + (sampling->kernel ? run->system_ns : 0);
-	account->refused += sampling->kernel_refused ? run->system_ns : 0;
-	return true;
-}
-
-static bool is_notable(const struct op_assessment *assessment, const struct time_account *account,
-		       uint64_t ns)
-{
-	return ns >= NOTABLE_PERIODS * account->period &&
-	       op_percent(ns, assessment->cpu_ns) >= NOTABLE_UNSAMPLED;
-}
-
-static struct op_error *note_unsampled(struct op_assessment *assessment,
-				       const struct op_session *session,
-				       const struct op_quality *sum)
-{
-	struct time_account account = { 0 };
-	uint32_t accounted_run = OP_NONE;
-
-	op_vec_each(sampling, &session->samplings) {
-		if (sampling->run != accounted_run && account_for(session, sampling, &account))
-			accounted_run = sampling->run;
-	}
-	if (is_notable(assessment, &account, account.refused))
-		OP_TRY(NOTE(
-			assessment,
-			"%.2f s of CPU time (%.0f%%) was in the kernel, which takes privilege to "
-			"sample; record as root, or after 'sudo sysctl "
-			"kernel.perf_event_paranoid=1'",
-			op_ns_seconds(account.refused),
-			op_percent(account.refused, assessment->cpu_ns)));
-
-	uint64_t explained = account.sampled + sum->lost * account.period;
-	uint64_t missing = account.expected > explained ? account.expected - explained : 0;
-	if (!is_notable(assessment, &account, missing))
-		return NULL;
-	/* Each task leaves up to a period unsampled on each CPU that it ran on. */
-	if (2 * sum->tasks * account.period >= missing)
-		return NOTE(
-			assessment,
-			"%.2f s of CPU time (%.0f%%) was not sampled: tasks were short beside the "
-			"sampling period, and %" PRIu64 " of %" PRIu64
-			" ended with no sample; raise the "
-			"rate with -F",
-			op_ns_seconds(missing), op_percent(missing, assessment->cpu_ns),
-			sum->unsampled_tasks, sum->tasks);
-	return NOTE(
-		assessment,
-		"%.2f s of CPU time (%.0f%%) was not sampled: the kernel stops sampling a setuid "
-		"program, and its own split of user and kernel time is approximate",
-		op_ns_seconds(missing), op_percent(missing, assessment->cpu_ns));
 }
 
 static struct op_error *note_truncation(struct op_assessment *assessment,
 					const struct op_quality *sum)
 {
 	static const char *const reasons[OP_END_COUNT] = {
-		[OP_END_NO_RULE] = "they pass through code with neither unwind tables nor frame "
-				   "pointers; build it with -fasynchronous-unwind-tables",
+		[OP_END_NOT_RECORDED] = "their run was recorded with --no-callgraph",
+		[OP_END_NO_RULE] =
+			"they pass through code with neither unwind tables nor frame pointers, "
+			"which --callees shows; build it with -fasynchronous-unwind-tables",
+		[OP_END_GENERATED] = "they pass through generated code with no frame pointers; for "
+				     "a JVM, add -XX:+PreserveFramePointer",
 		[OP_END_UNREADABLE] = "they outgrew the copied window, and the rest could not be "
 				      "read; record as root, or start the program with opsis",
 		[OP_END_MOVED_ON] = "they outgrew the copied window, and moved on before the rest "
@@ -186,8 +115,8 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 		double share = op_percent(sum->endings[ending], assessment->stacks);
 
 		if (reasons[ending] && share >= NOTABLE_TRUNCATED)
-			OP_TRY(NOTE(assessment, "%.1f%% of stacks are truncated: %s", share,
-				    reasons[ending]));
+			OP_TRY(OP_NOTE(assessment, "%.1f%% of stacks are truncated: %s", share,
+				       reasons[ending]));
 	}
 	return NULL;
 }
@@ -201,14 +130,15 @@ static struct op_error *note_image(struct op_assessment *assessment,
 
 	OP_TRY_ALLOC(label);
 	if (about_lines)
-		return NOTE(assessment, "%s has no lines or inlined calls: %s", label,
-			    profile->places.images.at[image].problem);
+		return OP_NOTE(assessment, "%s has no lines or inlined calls: %s", label,
+			       profile->places.images.at[image].problem);
 	if (!*reason)
 		reason = header->kind == OP_IMAGE_FILE
 				 ? "it is stripped; install its debug symbols and record again"
 				 : "the kernel gives no names for that code";
-	return NOTE(assessment, "%.1f%% of samples are unnamed in %s: %s",
-		    op_percent(profile->images.at[image].unnamed, profile->samples), label, reason);
+	return OP_NOTE(assessment, "%.1f%% of samples are unnamed in %s: %s",
+		       op_percent(profile->images.at[image].unnamed, profile->samples), label,
+		       reason);
 }
 
 static struct op_error *note_worst_images(struct op_assessment *assessment,
@@ -235,16 +165,16 @@ static struct op_error *note_worst_images(struct op_assessment *assessment,
 static struct op_error *note_emptiness(struct op_assessment *assessment,
 				       const struct op_profile *profile)
 {
-	if (!assessment->session_samples)
-		return NOTE(assessment, "no sample was taken: the work was too short or mostly "
-					"waiting; record for longer, or raise the rate with -F");
-	if (!assessment->samples)
-		return NOTE(assessment,
-			    "the filters match no sample; '--by process' and '--images' "
-			    "show what there is");
-	if (!assessment->stacks && op_view_has_trees(profile->query->view))
-		return NOTE(assessment,
-			    "there are no callers: it was recorded with --no-callgraph");
+	if (!assessment->session_samples && !profile->session->damaged_file)
+		return OP_NOTE(assessment, "no sample was taken: the work was too short or mostly "
+					   "waiting; record for longer, or raise the rate with -F");
+	if (!assessment->samples && assessment->session_samples)
+		return OP_NOTE(assessment,
+			       "the filters match no sample; '--by process' and '--images' "
+			       "show what there is");
+	if (assessment->samples && !assessment->stacks && op_view_has_trees(profile->query->view))
+		return OP_NOTE(assessment,
+			       "there are no callers: it was recorded with --no-callgraph");
 	return NULL;
 }
 
@@ -259,6 +189,8 @@ struct op_error *op_assess(const struct op_profile *profile, struct op_assessmen
 		assessment->named -= image->unnamed;
 	assessment->lost = sum.lost;
 	assessment->stacks = op_quality_stacks(&sum);
+	if (assessment->stacks)
+		assessment->stacks += sum.endings[OP_END_NOT_RECORDED];
 	assessment->whole = op_quality_whole(&sum);
 	assessment->inferred = sum.endings[OP_END_INFERRED];
 	assessment->has_cpu_time = true;
@@ -272,7 +204,7 @@ struct op_error *op_assess(const struct op_profile *profile, struct op_assessmen
 	OP_TRY(note_emptiness(assessment, profile));
 	OP_TRY(note_losses(assessment, &sum));
 	OP_TRY(note_sharing(assessment, session));
-	OP_TRY(note_unsampled(assessment, session, &sum));
+	OP_TRY(op_note_unsampled_time(assessment, session, &sum));
 	OP_TRY(note_truncation(assessment, &sum));
 	OP_TRY(note_worst_images(assessment, profile, false));
 	return note_worst_images(assessment, profile, true);

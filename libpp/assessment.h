@@ -23,4 +23,11 @@ OP_MUST_CHECK struct op_error *op_assess(const struct op_profile *profile,
 					 struct op_assessment *assessment);
 void op_assessment_free(struct op_assessment *assessment);
 
+/* Within libpp: add a note, made as by printf. Yields an error, or NULL. */
+#define OP_NOTE(assessment, ...)                                                                   \
+	({                                                                                         \
+		const char *note = op_pool_printf(&(assessment)->text, __VA_ARGS__);               \
+		note ? op_vec_push(&(assessment)->notes, note) : op_error_nomem();                 \
+	})
+
 #endif

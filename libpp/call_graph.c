@@ -7,6 +7,7 @@ struct growth {
 	struct op_call_tree tree;
 	struct op_index_map nodes; /* by group and stack */
 	op_id_vec unplaced;
+	bool has_stacks; /* then a sample from a run without them must not pass for a root */
 	OP_VEC(struct op_place) first_places; /* by function, for those that are only callers */
 };
 
@@ -41,7 +42,8 @@ static struct op_error *node_of(struct growth *growth, uint32_t group, uint32_t 
 		OP_TRY(op_vec_push(&growth->unplaced, stack));
 	}
 	*node = known ? *known : group;
-	if (!known && op_ending_is_truncated(stack)) {
+	if (!known && (op_ending_is_truncated(stack) ||
+		       (stack == OP_END_NOT_RECORDED && growth->has_stacks))) {
 		struct op_place truncated = { .file = "" };
 
 		OP_TRY(op_places_stand_in(places, OP_NONE, OP_TRUNCATED, &truncated.function));
@@ -145,6 +147,8 @@ struct op_error *op_call_graph_populate(struct op_profile *profile, const struct
 {
 	OP_AUTO_CLEAR(growth_free) struct growth growth = { .profile = profile };
 
+	op_vec_each(quality, &profile->session->qualities)
+		growth.has_stacks |= op_quality_stacks(quality) > 0;
 	OP_TRY(op_call_tree_init(&growth.tree, profile->sections.count));
 	op_vec_each(entry, &tally->stacks.entries) {
 		uint32_t node;

@@ -107,12 +107,27 @@ static bool has_name(const struct op_criterion *criterion, const char *name, int
 	return false;
 }
 
+/* Programs load libfoo.so.1, which is a link to the libfoo.so.1.2 that sessions name. */
+static bool has_soname(const struct op_criterion *criterion, const char *name)
+{
+	op_vec_each(pattern, &criterion->patterns) {
+		size_t length = strlen(*pattern);
+
+		if (strstr(*pattern, ".so") && !strncmp(*pattern, name, length) &&
+		    name[length] == '.')
+			return true;
+	}
+	return false;
+}
+
 static unsigned match_path(const struct op_selector *selector, enum op_tag tag, const char *path)
 {
 	const struct op_criterion *criterion = &selector->tags[tag];
 
-	return has_name(criterion, path, 0) || has_name(criterion, op_path_base(path), 0) ? BIT(tag)
-											  : 0;
+	return has_name(criterion, path, 0) || has_name(criterion, op_path_base(path), 0) ||
+			       has_soname(criterion, op_path_base(path))
+		       ? BIT(tag)
+		       : 0;
 }
 
 static unsigned match_task(const struct op_selector *selector, enum op_tag tag, uint32_t id,
@@ -142,9 +157,13 @@ static struct op_error *match_events(struct op_selection *selection,
 			has_name(criterion, event->name, FNM_CASEFOLD);
 	if (any)
 		return NULL;
-	return op_error_remedy(op_error_new(OP_ENOTFOUND, "the session has no event '%s'",
-					    criterion->patterns.at[0]),
-			       "'opsis report' shows the events that it has");
+
+	struct op_error *error = op_error_new(OP_ENOTFOUND, "the session has no event '%s'",
+					      criterion->patterns.at[0]);
+	op_vec_each(event, &session->events)
+		error = op_error_remedy(error, "%s %s", error->remedy ? error->remedy : "it has",
+					event->name);
+	return error;
 }
 
 struct op_error *op_selection_init(struct op_selection *selection,
@@ -168,12 +187,14 @@ struct op_error *op_selection_init(struct op_selection *selection,
 	op_vec_each(thread, &session->threads) {
 		const struct op_process *process = &session->processes.at[thread->process];
 
-		/* The kernel cuts a name at 15 bytes, so the program's own counts as well. */
+		/* Both count: a name is cut at 15 bytes, and a program may be run through a link.
+		 */
 		selection->thread_tags[thread->id] =
 			match_task(selector, OP_TAG_THREAD, thread->tid, thread->name) |
 			match_task(selector, OP_TAG_PROCESS, process->pid, process->name) |
 			match_path(selector, OP_TAG_PROCESS, process->program) |
-			match_file(selector, OP_TAG_PROGRAM, process->program);
+			match_file(selector, OP_TAG_PROGRAM, process->program) |
+			match_file(selector, OP_TAG_PROGRAM, process->name);
 	}
 	for (size_t i = 0; i < session->images.count; i++)
 		selection->image_tags[i] =

@@ -52,7 +52,12 @@ void op_status_line_show(struct op_status_line *line, const char *text)
 
 void op_status_line_hide(struct op_status_line *line)
 {
-	if (line->rows)
+	struct winsize size;
+
+	/* After a resize there is no telling which row it is on. */
+	if (line->rows && terminal_is_free(&size))
+		fputs(OP_STATUS_LINE_RESET, stderr);
+	else if (line->rows)
 		fprintf(stderr, SAVE_CURSOR SCROLL_ALL CLEAR_ROW RESTORE_CURSOR, line->rows);
 	line->rows = 0;
 }

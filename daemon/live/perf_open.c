@@ -107,7 +107,8 @@ struct op_error *op_refusal_explain(const struct op_refusal *refusal)
 				     "cannot sample: this kernel has no perf events"),
 			"use a kernel built with CONFIG_PERF_EVENTS");
 	if (cause == EACCES || cause == EPERM)
-		return explain_denial(refusal, refusal->whole_cpus ? "whole CPUs" : what);
+		return explain_denial(refusal,
+				      refusal->whole_cpus ? "a cgroup or the system" : what);
 	if (cause == EMFILE)
 		return op_error_remedy(
 			op_error_new(

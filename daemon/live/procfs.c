@@ -99,6 +99,11 @@ struct op_error *op_procfs_processes(op_id_vec *pids)
 	return list_numbers("/proc", pids);
 }
 
+struct op_error *op_procfs_own_descriptors(op_id_vec *fds)
+{
+	return list_numbers("/proc/self/fd", fds);
+}
+
 struct op_error *op_procfs_threads(uint32_t pid, op_id_vec *tids)
 {
 	char folder[32];

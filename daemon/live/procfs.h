@@ -27,6 +27,7 @@ struct op_cpu_time op_procfs_system_time(void);
 
 /* Each of these appends. */
 OP_MUST_CHECK struct op_error *op_procfs_processes(op_id_vec *pids);
+OP_MUST_CHECK struct op_error *op_procfs_own_descriptors(op_id_vec *fds);
 OP_MUST_CHECK struct op_error *op_procfs_threads(uint32_t pid, op_id_vec *tids);
 /* The descendants of `pids`, parents first, but for this process and its own. */
 OP_MUST_CHECK struct op_error *op_procfs_add_descendants(op_id_vec *pids);

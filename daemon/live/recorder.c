@@ -254,6 +254,7 @@ static struct op_error *take_records(struct op_recorder *recorder)
 
 static void note_progress(struct op_recorder *recorder, uint64_t now)
 {
+	recorder->recording.fatal_signal = recorder->workload.fatal_signal;
 	recorder->recording.wall_ns = now - recorder->run.start;
 	recorder->recording.progress = *op_pipeline_progress(recorder->pipeline);
 }

@@ -11,6 +11,7 @@ struct op_recording {
 	const char *session_path;
 	const char *events; /* their names, joined by commas */
 	uint64_t wall_ns;
+	int fatal_signal; /* that ended the command, or 0 */
 	struct op_progress progress;
 };
 

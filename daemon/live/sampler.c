@@ -53,7 +53,7 @@ static struct op_error *check_rate(uint64_t rate)
 					    "cannot take %" PRIu64 " samples a second: "
 					    "kernel.perf_event_max_sample_rate is %ld",
 					    rate, limit),
-			       "choose a lower rate, such as -F %ld", MIN(limit, 10000));
+			       "choose a lower rate with -F, or a higher COUNT");
 }
 
 static struct perf_event_attr attr_on(struct perf_event_attr attr, const struct op_cpu *cpu)

@@ -1,5 +1,6 @@
 #include "daemon/live/workload.h"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -28,6 +29,21 @@ static _Noreturn void await_release(int gate, const char *const *command,
 	_exit(cause == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
 }
 
+/* They are the command's now: when it closes one, whoever is at the other end must see that. */
+static void drop_inherited_descriptors(void)
+{
+	OP_AUTO_CLOSE int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	OP_AUTO_VEC op_id_vec descriptors = { 0 };
+
+	op_error_free(op_procfs_own_descriptors(&descriptors));
+	op_vec_each(descriptor, &descriptors) {
+		int fd = (int)*descriptor;
+
+		if (fd != STDERR_FILENO && !fcntl(fd, F_GETFD))
+			dup3(nothing, fd, O_CLOEXEC);
+	}
+}
+
 struct op_error *op_workload_prepare(struct op_workload *workload, const char *const *command,
 				     const struct op_signals *signals)
 {
@@ -44,6 +60,7 @@ struct op_error *op_workload_prepare(struct op_workload *workload, const char *c
 		op_close(&ours);
 		await_release(theirs, command, signals);
 	}
+	drop_inherited_descriptors();
 	*workload = (struct op_workload){ OP_WORKLOAD_HELD, command[0], pid, OP_TAKE_FD(ours) };
 	return NULL;
 }
@@ -61,6 +78,7 @@ static void reap(struct op_workload *workload, int options)
 	if (TEMP_FAILURE_RETRY(wait4(workload->pid, &status, options, &usage)) <= 0)
 		return;
 	workload->state = OP_WORKLOAD_ENDED;
+	workload->fatal_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	workload->exit_status =
 		WIFSIGNALED(status) ? KILLED_BY + WTERMSIG(status) : WEXITSTATUS(status);
 	workload->used =

@@ -18,11 +18,15 @@ struct op_workload {
 	pid_t pid;
 	int gate;
 	/* Once it has ended, or failed to start: */
-	int exit_status; /* as a shell gives it */
+	int exit_status;  /* as a shell gives it */
+	int fatal_signal; /* or 0 */
 	struct op_cpu_time used;
 };
 
-/* Fork it, and hold it just before its exec, so that events can be attached. */
+/*
+ * Fork it, and hold it just before its exec, so that events can be attached. It gets this process's
+ * inherited descriptors, of which we keep only stderr.
+ */
 OP_MUST_CHECK struct op_error *op_workload_prepare(struct op_workload *workload,
 						   const char *const *command,
 						   const struct op_signals *signals);

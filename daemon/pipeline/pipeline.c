@@ -129,6 +129,9 @@ static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_rec
 	pipeline->progress.last_sample_at = record->time;
 	if (process->mappings_unknown && stack->ending == OP_END_NO_RULE)
 		stack->ending = OP_END_UNMAPPED;
+	if (stack->ending == OP_END_NO_RULE &&
+	    (*op_vec_last(&stack->sites))->module == pipeline->modules.anonymous)
+		stack->ending = OP_END_GENERATED;
 	if (stack->outgrew_window)
 		pipeline->progress.last_deep_at = record->time;
 	return op_anchors_add(&pipeline->anchors, &thread->last_reading, record, stack);
@@ -242,6 +245,7 @@ static struct op_error *store_totals(struct op_pipeline *pipeline)
 		OP_TRY(op_writer_put_sampling(pipeline->setup.writer,
 					      &pipeline->setup.samplings[i]));
 	quality->tasks = pipeline->tasks.seen;
+	quality->running_tasks = op_tasks_count_running(&pipeline->tasks);
 	quality->unsampled_tasks = pipeline->tasks.seen - pipeline->tasks.sampled;
 	return op_writer_put_quality(pipeline->setup.writer, quality);
 }

@@ -73,6 +73,7 @@ static struct op_error *end_thread(struct op_tasks *tasks, struct op_live_thread
 	if (!thread || thread->row.end)
 		return NULL;
 	thread->row.end = time;
+
 	OP_TRY(rewrite_thread(tasks, thread));
 	return --thread->process->running_threads ? NULL
 						  : end_process(tasks, thread->process, time);
@@ -113,6 +114,7 @@ static struct op_error *add_thread(struct op_tasks *tasks, const struct op_recor
 	thread->row = (struct op_thread){ .id = OP_NONE, .tid = record->tid, .name = thread->name };
 	thread->process = process;
 	process->running_threads++;
+
 	/* It had a thread that we did not know of. */
 	if (OP_EXCHANGE(process->row.end, 0))
 		process->mappings_unknown = true;
@@ -280,6 +282,15 @@ void op_tasks_forget_mappings(struct op_tasks *tasks)
 	}
 }
 
+uint64_t op_tasks_count_running(const struct op_tasks *tasks)
+{
+	uint64_t running = 0;
+
+	op_map_each(at, &tasks->processes)
+		running += op_map_value(&tasks->processes, at)->running_threads;
+	return running;
+}
+
 static bool ended_before(uint64_t end, uint64_t time)
 {
 	return end && end < time;
@@ -292,6 +303,7 @@ void op_tasks_sweep(struct op_tasks *tasks, uint64_t time)
 
 		if (ended_before(thread->row.end, time) ||
 		    ended_before(thread->process->row.end, time)) {
+
 			op_thread_map_remove(&tasks->threads, thread->row.tid);
 			release_thread(thread);
 		}

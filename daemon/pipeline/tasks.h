@@ -63,6 +63,8 @@ op_tasks_set_program(struct op_tasks *tasks, struct op_live_process *process, co
 /* Any process may have changed its mappings unseen. */
 void op_tasks_forget_mappings(struct op_tasks *tasks);
 
+uint64_t op_tasks_count_running(const struct op_tasks *tasks);
+
 /* Free the tasks that ended before `time`. */
 void op_tasks_sweep(struct op_tasks *tasks, uint64_t time);
 

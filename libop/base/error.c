@@ -62,9 +62,8 @@ struct op_error *op_error_remedy(struct op_error *error, const char *format, ...
 
 	if (error == &nomem)
 		return error;
-	free(error->remedy);
 	va_start(arguments, format);
-	error->remedy = op_vformat(format, arguments);
+	free(OP_EXCHANGE(error->remedy, op_vformat(format, arguments)));
 	va_end(arguments);
 	return error;
 }

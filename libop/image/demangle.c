@@ -76,6 +76,12 @@ char *op_demangle(const char *symbol, enum op_name_style style)
 {
 	const char *suffix = strchrnul(symbol, '@');
 	OP_AUTO_FREE char *mangled = strndup(symbol, (size_t)(suffix - symbol));
+	static const int cxx_options[] = {
+		[OP_NAME_FULL] = DMGL_PARAMS | DMGL_ANSI,
+		[OP_NAME_PLAIN] = DMGL_NO_OPTS,
+		[OP_NAME_SHORT] = DMGL_NO_OPTS,
+		[OP_NAME_OVERLOAD] = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP,
+	};
 	bool full = style == OP_NAME_FULL;
 	char *name;
 
@@ -83,12 +89,10 @@ char *op_demangle(const char *symbol, enum op_name_style style)
 		return NULL;
 	OP_AUTO_FREE char *plain = rust_demangle(mangled, full ? DMGL_VERBOSE : DMGL_NO_OPTS);
 	if (!plain && strlen(mangled) <= LONGEST_SYMBOL)
-		plain = cplus_demangle_v3(mangled,
-					  DMGL_NO_RECURSE_LIMIT |
-						  (full ? DMGL_PARAMS | DMGL_ANSI : DMGL_NO_OPTS));
+		plain = cplus_demangle_v3(mangled, DMGL_NO_RECURSE_LIMIT | cxx_options[style]);
 	if (!plain)
 		return strdup(symbol);
-	if (style == OP_NAME_SHORT)
+	if (style == OP_NAME_SHORT || style == OP_NAME_OVERLOAD)
 		empty_template_arguments(plain);
 	return asprintf(&name, "%s%s", plain, suffix) < 0 ? NULL : name;
 }

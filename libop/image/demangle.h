@@ -3,9 +3,10 @@
 #define OP_IMAGE_DEMANGLE_H
 
 enum op_name_style {
-	OP_NAME_FULL,  /* ns::f<int>(int) const; Rust with its hash */
-	OP_NAME_PLAIN, /* ns::f<int> */
-	OP_NAME_SHORT, /* ns::f<> */
+	OP_NAME_FULL,	  /* ns::f<int>(int) const; Rust with its hash */
+	OP_NAME_PLAIN,	  /* ns::f<int> */
+	OP_NAME_SHORT,	  /* ns::f<> */
+	OP_NAME_OVERLOAD, /* ns::f<>(int) const */
 };
 
 /* The caller frees the result; NULL when memory runs out. Other names come back as they are. */

@@ -20,7 +20,8 @@ enum op_ending {
 	OP_END_MOVED_ON,     /* the rest had changed, or may have, before it was read */
 	OP_END_AMBIGUOUS,    /* the rest may have had another caller */
 	OP_END_TOO_DEEP,
-	OP_END_UNMAPPED, /* the mapping of the next frame is not known */
+	OP_END_UNMAPPED,  /* the mapping of the next frame is not known */
+	OP_END_GENERATED, /* code in no file, with no frame pointer */
 	OP_END_COUNT,
 };
 
@@ -85,7 +86,7 @@ struct op_quality {
 	uint32_t id;
 	uint64_t lost, throttled;
 	uint64_t taskless; /* samples left out: idle, exited, or outside our PID namespace */
-	uint64_t tasks, unsampled_tasks;
+	uint64_t tasks, unsampled_tasks, running_tasks;
 	uint64_t endings[OP_END_COUNT];
 };
 

@@ -62,6 +62,7 @@ static const struct op_column quality_columns[] = {
 	COLUMN(NUMBER, op_quality, taskless),
 	COLUMN(NUMBER, op_quality, tasks),
 	COLUMN(NUMBER, op_quality, unsampled_tasks),
+	COLUMN(NUMBER, op_quality, running_tasks),
 	COLUMN(NUMBER, op_quality, endings[OP_END_WHOLE]),
 	COLUMN(NUMBER, op_quality, endings[OP_END_INFERRED]),
 	COLUMN(NUMBER, op_quality, endings[OP_END_NOT_RECORDED]),
@@ -71,6 +72,7 @@ static const struct op_column quality_columns[] = {
 	COLUMN(NUMBER, op_quality, endings[OP_END_AMBIGUOUS]),
 	COLUMN(NUMBER, op_quality, endings[OP_END_TOO_DEEP]),
 	COLUMN(NUMBER, op_quality, endings[OP_END_UNMAPPED]),
+	COLUMN(NUMBER, op_quality, endings[OP_END_GENERATED]),
 };
 
 static const struct op_column process_columns[] = {

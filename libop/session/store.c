@@ -157,6 +157,11 @@ struct op_error *op_store_open(const char *folder, struct op_store **out)
 			op_error_new(OP_EREFUSED, "another opsis is recording in %s", folder),
 			"wait for it, or choose another folder with --session-dir");
 	}
+	if (has_our_bytes(store->fd, op_session_file_name(OP_FILE_MANIFEST).text))
+		return op_error_remedy(op_error_new(OP_EREFUSED,
+						    "%s is a session, not a folder of sessions",
+						    folder),
+				       "give --session-dir the folder above it");
 	OP_TRY(sweep(store, store->fd, folder, CURRENT, CHECK));
 	OP_TRY(sweep(store, store->fd, folder, PREVIOUS, CHECK));
 	*out = OP_TAKE(store);

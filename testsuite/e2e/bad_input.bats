@@ -52,7 +52,8 @@ refused() {
 	refused 125 "no running process $dead" opsis record -p "$dead" --session-dir new
 	refused 125 "no cgroup 'absent'" opsis record --cgroup absent
 	refused 125 'cannot create /dev/null/x' opsis record --session-dir /dev/null/x touch ran
-	refused 1 "no event 'branches'" opsis report --event branches
+	refused 125 'is a session' opsis record --session-dir opsis_data/current touch ran
+	refused 1 "no event 'branches'; it has c" opsis report --event branches
 }
 
 @test "a hardware event with no PMU" {

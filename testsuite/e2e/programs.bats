@@ -45,7 +45,7 @@ check_whole() {
 	need_sampling
 	# shellcheck disable=SC2016 # For the inner shell.
 	opsis record -e cpu-clock -F 100 sh -c 'for i in $(seq 1000); do /bin/true; done'
-	[[ $(opsis report) =~ was\ not\ sampled:\ tasks\ were\ short.*\ of\ 100[0-9]\ ended ]]
+	[[ $(opsis report) =~ was\ not\ sampled:\ tasks\ were\ short.*\(100[0-9]\ ran ]]
 }
 
 @test "kernel time that takes privilege is explained" {

@@ -154,7 +154,7 @@ check_lines() {
 	[ "$(json '[.rows[].symbol] | join(" ")' -t 25)" = 'heavy_work light_work' ]
 	[ "$(json '[.rows[].symbol] | join(" ")' -t 5% --sort symbol)" = 'child_work heavy_work light_work' ]
 	[ "$(json '[.rows[].symbol] | join(" ")' -t 5 --reverse)" = 'child_work light_work heavy_work' ]
-	[[ $(opsis report -t 25) =~ [12][0-9]\.[0-9]+%\ +in\ [0-9]+\ more\ rows ]]
+	[[ $(opsis report -t 25) =~ [12][0-9]\.[0-9]+%\ +in\ [0-9]+\ more ]]
 }
 
 @test "a hostile name stays text in every format" {
@@ -177,4 +177,13 @@ check_lines() {
 	[ -z "$(ls out)" ]
 	opsis report -o out/report
 	diff out/report <(opsis report)
+}
+
+@test "overloads are told apart in text, and are one frame in folded stacks" {
+	need_sampling
+	COMPILER=g++ compile overloads.cc overloads
+	opsis record -e cpu-clock:u ./overloads
+	holds "$(opsis report)" ' work(int)'
+	holds "$(opsis report)" ' work(double)'
+	[ "$(folded | grep -c ';main;work ')" = 1 ]
 }

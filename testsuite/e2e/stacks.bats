@@ -111,6 +111,9 @@ check_deep_shapes() {
 	is_split_60_30_10
 	holds "$(folded)" 'split;sixty '
 	holds "$(opsis report --callgraph)" 'recorded with --no-callgraph'
+	opsis record --append ./split 600
+	between 40 "$(percent_whole)" 60
+	between 40 "$(stacks_matching '^split;\[truncated\];')" 60
 }
 
 @test "wrong or missing rules in assembly give no false root, and skip no caller" {

@@ -31,6 +31,7 @@ load common
 	run -7 opsis record sh -c 'exit 7'
 	[ "$(json '.runs[0].exit_status')" = 7 ]
 	run -137 opsis record sh -c 'kill -9 $$'
+	holds "$output" 'ended by signal: Killed'
 	run -3 env --ignore-signal=CHLD opsis record sh -c 'exit 3'
 }
 
@@ -109,4 +110,15 @@ load common
 	compile split.c split
 	opsis record sh -c '(./split 300 && touch finished &); until [ -e finished ]; do sleep 0.1; done'
 	between 0.29e9 "$(json .quality.cpu_ns)" 0.6e9
+	lacks "$(opsis report)" "left tasks"
+	opsis record sh -c 'sleep 0.5 &'
+	holds "$(opsis report)" "left tasks running"
+}
+
+@test "when the command closes a pipe, the other end sees it at once" {
+	need_sampling
+	# shellcheck disable=SC2016 # For the inner shell.
+	opsis record sh -c 'exec >&-; for _ in $(seq 500); do [ -e seen ] && exec touch finished; sleep 0.02; done' |
+		{ cat && touch seen; }
+	[ -e finished ]
 }

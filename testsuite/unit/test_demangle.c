@@ -11,7 +11,7 @@ static void expect(const char *symbol, enum op_name_style style, const char *exp
 	assert_string_equal(name, expected);
 }
 
-static void has_three_lengths_for_cxx(void **state)
+static void has_several_lengths_for_cxx(void **state)
 {
 	static const char symbol[] = "_ZNSt6vectorIiSaIiEE9push_backERKi";
 
@@ -19,6 +19,7 @@ static void has_three_lengths_for_cxx(void **state)
 	       "std::vector<int, std::allocator<int> >::push_back(int const&)");
 	expect(symbol, OP_NAME_PLAIN, "std::vector<int, std::allocator<int> >::push_back");
 	expect(symbol, OP_NAME_SHORT, "std::vector<>::push_back");
+	expect(symbol, OP_NAME_OVERLOAD, "std::vector<>::push_back(int const&)");
 }
 
 static void takes_names_of_thousands_of_bytes(void **state)
@@ -56,7 +57,7 @@ static void leaves_other_names_alone(void **state)
 	expect("_Z", OP_NAME_FULL, "_Z");
 }
 
-RUN_TESTS(cmocka_unit_test(has_three_lengths_for_cxx),
+RUN_TESTS(cmocka_unit_test(has_several_lengths_for_cxx),
 	  cmocka_unit_test(takes_names_of_thousands_of_bytes),
 	  cmocka_unit_test(keeps_operators_whole), cmocka_unit_test(drops_a_rust_hash_unless_full),
 	  cmocka_unit_test(leaves_other_names_alone))

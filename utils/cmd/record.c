@@ -170,10 +170,14 @@ static struct op_error *say_result(const struct settings *settings,
 	OP_AUTO_CLEAR(op_pool_free) struct op_pool pool = { 0 };
 	const char *store = op_shell_quote(&pool, settings->store ? settings->store : "");
 
-	OP_TRY_ALLOC(store);
-	op_say("recorded %s%s; next: opsis report%s%s",
-	       summarise(op_recorder_recording(recorder)).text,
-	       op_recorder_command_runs(recorder) ? " (the command runs on)" : "",
+	const struct op_recording *recording = op_recorder_recording(recorder);
+	const char *fate = op_recorder_command_runs(recorder) ? " (the command runs on)" : "";
+
+	if (recording->fatal_signal)
+		fate = op_pool_printf(&pool, " (the command ended by signal: %s)",
+				      strsignal(recording->fatal_signal));
+	OP_TRY_ALLOC(store && fate);
+	op_say("recorded %s%s; next: opsis report%s%s", summarise(recording).text, fate,
 	       settings->store ? " --session-dir " : "", settings->store ? store : "");
 	return NULL;
 }
@@ -196,10 +200,9 @@ static struct op_error *record(struct settings *settings, int *status)
 	/* Said at once, for the command may run long after this. */
 	bool failed = error;
 	if (failed)
-		op_error_report(error->remedy ? error
-					      : op_error_remedy(error,
-								"the recording stopped here, and "
-								"what was written before is kept"));
+		op_error_report(error->remedy
+					? error
+					: op_error_remedy(error, "the recording stopped here"));
 	int command_status = op_recorder_wait(recorder);
 	*status = failed ? EXIT_OWN_FAILURE : command_status;
 	return NULL;

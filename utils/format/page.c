@@ -38,18 +38,43 @@ const char *op_page_printf(struct op_page *page, const char *format, ...)
 	return op_page_text(page, raw);
 }
 
+static void name_function(struct op_page *page, uint32_t function, enum op_name_style style)
+{
+	OP_AUTO_FREE char *name =
+		op_demangle(op_profile_function(page->profile, function)->symbol, style);
+
+	page->symbols.at[function] = op_page_text(page, name);
+}
+
 const char *op_page_symbol(struct op_page *page, uint32_t function)
 {
 	if (!op_succeeded(op_vec_extend(&page->symbols, (size_t)function + 1)))
 		return op_page_text(page, NULL);
-	if (!page->symbols.at[function]) {
-		OP_AUTO_FREE char *name =
-			op_demangle(op_profile_function(page->profile, function)->symbol,
-				    page->shown.full_names ? OP_NAME_FULL : OP_NAME_SHORT);
-
-		page->symbols.at[function] = op_page_text(page, name);
-	}
+	if (!page->symbols.at[function])
+		name_function(page, function,
+			      page->shown.full_names ? OP_NAME_FULL : OP_NAME_SHORT);
 	return page->symbols.at[function];
+}
+
+struct op_error *op_page_tell_overloads_apart(struct op_page *page)
+{
+	OP_AUTO_CLEAR(op_index_map_free) struct op_index_map first_named = { 0 };
+
+	op_vec_each(section, &page->profile->sections) {
+		op_vec_each(row, &section->rows) {
+			uint32_t function = row->place.function, *first;
+			const char *name =
+				op_pool_string(&page->pool, op_page_symbol(page, function));
+
+			OP_TRY_ALLOC(name && !page->out_of_memory);
+			OP_TRY(op_index_map_slot(&first_named, (uintptr_t)name, function, &first));
+			if (*first != function) {
+				name_function(page, *first, OP_NAME_OVERLOAD);
+				name_function(page, function, OP_NAME_OVERLOAD);
+			}
+		}
+	}
+	return NULL;
 }
 
 const char *op_page_image(struct op_page *page, uint32_t image)

@@ -36,6 +36,9 @@ const char *op_page_image(struct op_page *page, uint32_t image);
 /* What was recorded: a command line, or such as "process 1234". */
 const char *op_page_subject(struct op_page *page, const struct op_run *run);
 
+/* Give their parameters to the functions in rows whose short names are the same. */
+OP_MUST_CHECK struct op_error *op_page_tell_overloads_apart(struct op_page *page);
+
 OP_MUST_CHECK struct op_error *op_page_check(const struct op_page *page);
 
 /* The quality line, and a line for each note. */

@@ -133,12 +133,12 @@ static void print_rows(const struct sheet *sheet, const struct op_section *secti
 		fputc('\n', sheet->out);
 	}
 	if (section->hidden_rows)
-		print_line(sheet,
-			   op_page_printf(
-				   page, "%*s%*.2f%%  in %zu more rows; '--threshold 0' shows them",
-				   layout.has_total ? PERCENT_WIDTH + 1 : 0, "", PERCENT_WIDTH,
-				   op_percent(section->hidden_weight, section->event_weight),
-				   section->hidden_rows));
+		print_line(
+			sheet,
+			op_page_printf(page, "%*s%*.2f%%  in %zu more; '--threshold 0' shows them",
+				       layout.has_total ? PERCENT_WIDTH + 1 : 0, "", PERCENT_WIDTH,
+				       op_percent(section->hidden_weight, section->event_weight),
+				       section->hidden_rows));
 }
 
 /* Mark the rows that have siblings. `last` has room for the depth of the tree. */
@@ -277,8 +277,7 @@ static struct op_error *print_event(const struct sheet *sheet, const struct op_s
 	if (hidden) {
 		fputc('\n', sheet->out);
 		print_line(sheet,
-			   op_page_printf(page,
-					  "%.2f%% in %zu more groups; '--threshold 0' shows them",
+			   op_page_printf(page, "%.2f%% in %zu more; '--threshold 0' shows them",
 					  op_percent(hidden_weight, first->event_weight), hidden));
 	}
 	return NULL;
@@ -289,6 +288,8 @@ static struct op_error *write_text(struct op_page *page)
 	struct sheet sheet = { page, page->out, op_text_columns(page->out) };
 	const struct op_section *first = page->profile->sections.at;
 
+	if (!page->shown.full_names)
+		OP_TRY(op_page_tell_overloads_apart(page));
 	OP_TRY(op_page_write_quality(page, page->out));
 	op_vec_each(section, &page->profile->sections) {
 		if (section == op_vec_last(&page->profile->sections) ||
