@@ -7,6 +7,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "libop/base/cursor.h"
+
 /* The usual size. Where stubs are shorter, the next one's start cuts in. */
 enum {
 	STUB_SIZE = 16
@@ -14,27 +16,78 @@ enum {
 
 OP_DEFINE_AUTO(bfd *, bfd_close);
 
-static void *stream_open(bfd *file, void *image)
+/*
+ * The image as libbfd is shown it. To name stubs it loads and sorts every dynamic relocation, and
+ * in a large library nearly all are relative ones, which name nothing. That took two thirds of the
+ * time to read libLLVM's symbols. So the header of .rela.dyn is shown without them.
+ */
+struct stream {
+	const struct op_image *image;
+	file_ptr patched_at; /* 0 for nowhere */
+	Elf64_Shdr patch;
+};
+
+/* Linkers put them first, and say how many there are. */
+static uint64_t count_relative_relocations(const struct op_image *image)
 {
-	(void)file;
-	return image;
+	GElf_Shdr header;
+	GElf_Dyn entry;
+	Elf_Data *dynamic = elf_getdata(op_image_section(image, ".dynamic", &header), NULL);
+
+	for (int i = 0; gelf_getdyn(dynamic, i, &entry); i++)
+		if (entry.d_tag == DT_RELACOUNT)
+			return entry.d_un.d_val;
+	return 0;
 }
 
-static file_ptr stream_read(bfd *file, void *image, void *bytes, file_ptr size, file_ptr offset)
+static struct stream stream_over(const struct op_image *image)
 {
-	file_ptr left = (file_ptr)op_image_info(image)->source.size - offset;
+	const struct op_image_info *info = op_image_info(image);
+	uint64_t skipped = count_relative_relocations(image) * sizeof(Elf64_Rela);
+	struct stream stream = { image };
+	Elf_Scn *section = op_image_section(image, ".rela.dyn", &stream.patch);
+	GElf_Ehdr file;
+
+	if (info->word_size != 8 || info->big_endian != OP_HOST_IS_BIG_ENDIAN || !section ||
+	    skipped >= stream.patch.sh_size || !gelf_getehdr(op_image_elf(image), &file))
+		return stream;
+	stream.patched_at = (file_ptr)(file.e_shoff + elf_ndxscn(section) * file.e_shentsize);
+	stream.patch.sh_addr += skipped;
+	stream.patch.sh_offset += skipped;
+	stream.patch.sh_size -= skipped;
+	return stream;
+}
+
+static void *stream_open(bfd *file, void *stream)
+{
+	(void)file;
+	return stream;
+}
+
+static file_ptr stream_size(const struct stream *stream)
+{
+	return (file_ptr)op_image_info(stream->image)->source.size;
+}
+
+static file_ptr stream_read(bfd *file, void *context, void *bytes, file_ptr size, file_ptr offset)
+{
+	const struct stream *stream = context;
+	file_ptr into = stream->patched_at - offset;
 
 	(void)file;
-	size = MAX(MIN(size, left), 0);
-	if (!op_image_read(image, (struct op_file_offset){ (uint64_t)offset }, bytes, (size_t)size))
+	size = MAX(MIN(size, stream_size(stream) - offset), 0);
+	if (!op_image_read(stream->image, (struct op_file_offset){ (uint64_t)offset }, bytes,
+			   (size_t)size))
 		return -1;
+	if (stream->patched_at && into >= 0 && into <= size - (file_ptr)sizeof(stream->patch))
+		memcpy((char *)bytes + into, &stream->patch, sizeof(stream->patch));
 	return size;
 }
 
-static int stream_stat(bfd *file, void *image, struct stat *status)
+static int stream_stat(bfd *file, void *stream, struct stat *status)
 {
 	(void)file;
-	*status = (struct stat){ .st_size = (off_t)op_image_info(image)->source.size };
+	*status = (struct stat){ .st_size = stream_size(stream) };
 	return 0;
 }
 
@@ -44,11 +97,11 @@ static void stay_quiet(const char *format, va_list arguments)
 	(void)arguments;
 }
 
-static bfd *open_bfd(const struct op_image *image)
+static bfd *open_bfd(struct stream *stream)
 {
 	bfd_init();
 	bfd_set_error_handler(stay_quiet);
-	return bfd_openr_iovec(op_image_info(image)->source.path, NULL, stream_open, (void *)image,
+	return bfd_openr_iovec(op_image_info(stream->image)->source.path, NULL, stream_open, stream,
 			       stream_read, NULL, stream_stat);
 }
 
@@ -72,7 +125,8 @@ static const char *stub_target(const char *name, asymbol *const *dynamic, long d
 struct op_error *op_plt_read(const struct op_image *image, struct op_pool *pool,
 			     op_plt_stub_vec *stubs)
 {
-	OP_AUTO(bfd_close) bfd *file = open_bfd(image);
+	struct stream stream = stream_over(image);
+	OP_AUTO(bfd_close) bfd *file = open_bfd(&stream);
 
 	if (!file || !bfd_check_format(file, bfd_object))
 		return NULL;

@@ -76,7 +76,7 @@ split_off_debug_file() {
 	local flags
 	need_sampling
 	need_x86
-	for flags in -pie "-fcf-protection -Wl,-z,ibtplt" -m32 -fuse-ld=lld; do
+	for flags in -pie "-fcf-protection -Wl,-z,ibtplt" -m32 -fuse-ld=lld -Wl,-z,now; do
 		echo "flags: $flags"
 		# shellcheck disable=SC2086 # Several flags.
 		compile shapes.c shapes $flags
