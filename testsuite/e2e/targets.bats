@@ -43,6 +43,19 @@ record_waiting_threads() {
 	has_all_of_threads
 }
 
+@test "-p samples once each thread that is born while it attaches" {
+	need_sampling
+	compile churn.c churn
+	in_background ./churn
+	wait_until grep -q churning /proc/$!/comm
+	record_waiting_threads -p $! -F 4000
+	wait "$recorder"
+	# Each has 3 ms of work, so 12 samples; two sets of events would give it 24.
+	[ "$(json '[.rows[] | select(.symbol == "work").tid] | length' --by thread)" = 200 ]
+	between 0 "$(json '[.rows[] | select(.symbol == "work" and .samples > 20)] | length' --by thread)" 1
+	between 0.6e9 "$(json .quality.cpu_ns)" 0.9e9
+}
+
 @test "-p stops at --duration or on a signal, and the process runs on" {
 	local target
 	need_sampling
