@@ -24,9 +24,10 @@
 enum {
 	/* Just under the kernel's limit, so that a ring full of samples has room left for mappings.
 	 */
-	LARGEST_WINDOW = 65024,
+	LARGEST_WINDOW = 64000,
 	SMALLEST_WINDOW = 8 << 10,
 	RECORD_OVERHEAD = 512,
+	LEAST_RING_SAMPLES = 8,
 	SMALLEST_WANTED_RING = 512 << 10,
 	LARGEST_WANTED_RING = 32 << 20,
 	ALL_RINGS_LIMIT = 256 << 20,
@@ -34,7 +35,7 @@ enum {
 
 /* How long a ring should last undrained, and how long it must if the window is to stay as it is. */
 #define WANTED_RING_TIME (60 * OP_MILLISECOND)
-#define LEAST_RING_TIME (15 * OP_MILLISECOND)
+#define LEAST_RING_TIME (8 * OP_MILLISECOND)
 
 static uint64_t rate_of(const struct op_event_spec *event, uint64_t frequency)
 {
@@ -115,7 +116,7 @@ static struct op_error *size_rings(struct op_sampler *sampler, uint64_t rate, ui
 		sampler->stack_window = window;
 		sampler->ring_time = samples * interval;
 		if (window <= SMALLEST_WINDOW ||
-		    (sampler->ring_time >= LEAST_RING_TIME && samples >= 15))
+		    (sampler->ring_time >= LEAST_RING_TIME && samples >= LEAST_RING_SAMPLES))
 			return NULL;
 	}
 }

@@ -27,6 +27,15 @@ check_whole() {
 	between 1 "$(json .quality.inferred)" 1e6
 }
 
+@test "clang++, with the smallest allowance of locked memory" {
+	need_slow
+	need_unprivileged_sampling
+	cp "$WORKLOADS/big.cc" .
+	unprivileged prlimit --memlock=0 opsis record clang++ -std=c++17 -O2 -c big.cc
+	between 99 "$(percent_whole)" 100
+	between 0 "$(json '.quality | 100 * .lost / .samples')" 1
+}
+
 @test "python3" {
 	check_whole python3 script.py
 	[ "$(json '.rows[0].symbol')" = _PyEval_EvalFrameDefault ]
