@@ -1,5 +1,7 @@
 #include "daemon/pipeline/anchors.h"
 
+#include "daemon/pipeline/functions.h"
+
 /*
  * Frames that a thread has returned from stay in memory, anchor and all. If its next sample has the
  * very callers that were read, but they lead to another function, then what was read may have

@@ -55,6 +55,8 @@ struct op_arch {
 
 	/* The call that `code` ends with. A direct one goes `*distance` past the return address. */
 	enum op_call (*call_before)(const uint8_t code[OP_CODE_BYTES], int64_t *distance);
+	/* Whether `code` starts with a direct jump. It goes `*distance` past its own start. */
+	bool (*jump_at)(const uint8_t code[OP_CODE_BYTES], int64_t *distance);
 	/* Whether `code` starts with what is usually a function's first or last instruction. */
 	bool (*is_function_edge)(const uint8_t code[OP_CODE_BYTES]);
 };

@@ -31,6 +31,14 @@ static enum op_call call_before(const uint8_t code[OP_CODE_BYTES], int64_t *dist
 	return (instruction & 0xfefff000) == 0xd63f0000 ? OP_CALL_INDIRECT : OP_CALL_NONE;
 }
 
+static bool jump_at(const uint8_t code[OP_CODE_BYTES], int64_t *distance)
+{
+	uint32_t instruction = instruction_at(code);
+
+	*distance = 4 * op_sign_extend(instruction, 26);
+	return (instruction & 0xfc000000) == 0x14000000; /* b */
+}
+
 static bool is_function_edge(const uint8_t code[OP_CODE_BYTES])
 {
 	uint32_t instruction = instruction_at(code);
@@ -81,5 +89,6 @@ const struct op_arch op_arch_aarch64 = {
 	.sigreturns = sigreturns,
 	.sigreturn_count = OP_COUNT_OF(sigreturns),
 	.call_before = call_before,
+	.jump_at = jump_at,
 	.is_function_edge = is_function_edge,
 };

@@ -64,6 +64,21 @@ static enum op_call call_before(const uint8_t code[OP_CODE_BYTES], int64_t *dist
 	return OP_CALL_NONE;
 }
 
+static bool jump_at(const uint8_t code[OP_CODE_BYTES], int64_t *distance)
+{
+	struct op_cursor in = op_cursor_over(code, OP_CODE_BYTES, "code");
+	uint8_t opcode = op_cursor_u8(&in);
+	size_t size = 4;
+
+	if (opcode == 0xeb || opcode >> 4 == 7)
+		size = 1;
+	else if (opcode != 0xe9 && !(opcode == 0x0f && op_cursor_u8(&in) >> 4 == 8))
+		return false;
+	*distance = op_sign_extend(op_cursor_uint(&in, size), 8 * (unsigned)size);
+	*distance += (int64_t)in.position;
+	return true;
+}
+
 static bool is_function_edge(const uint8_t code[OP_CODE_BYTES])
 {
 	enum {
@@ -117,6 +132,7 @@ const struct op_arch op_arch_x86_64 = {
 	.sigreturn_count = OP_COUNT_OF(sigreturns_64),
 	.coroutine_root = "\x48\x89\xdc", /* mov %rbx, %rsp */
 	.call_before = call_before,
+	.jump_at = jump_at,
 	.is_function_edge = is_function_edge,
 };
 
@@ -158,5 +174,6 @@ const struct op_arch op_arch_i386 = {
 	.sigreturns = sigreturns_32,
 	.sigreturn_count = OP_COUNT_OF(sigreturns_32),
 	.call_before = call_before,
+	.jump_at = jump_at,
 	.is_function_edge = is_function_edge,
 };

@@ -41,8 +41,8 @@ static struct op_error *try_rule(struct op_walk *walk, const struct op_site *sit
 	}
 	candidate->calls_other_function = code->target_has_rule;
 	if (call == OP_CALL_DIRECT && caller->module == site->module &&
-	    code->target.value <= site->offset.value)
-		candidate->distance = site->offset.value - code->target.value;
+	    op_site_call_target(caller).value <= site->offset.value)
+		candidate->distance = site->offset.value - op_site_call_target(caller).value;
 	return NULL;
 }
 

@@ -29,6 +29,14 @@ struct op_module {
 	struct op_naming *naming; /* see namer.h */
 };
 
+/* False unless the module has its image, with code at `offset`. */
+static inline bool op_module_address(const struct op_module *module, struct op_file_offset offset,
+				     struct op_image_addr *address)
+{
+	return module->image &&
+	       op_segments_address(&op_image_info(module->image)->segments, offset, address);
+}
+
 OP_MAP(op_module_map, uint64_t, struct op_module *);
 
 struct op_modules {

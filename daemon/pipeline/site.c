@@ -1,20 +1,12 @@
 #include "daemon/pipeline/site.h"
 
 #include "libop/image/plt.h"
-#include "libop/image/unwind_entries.h"
 
 enum {
 	ENTRY_CODE_LIMIT = 128
 };
 
 static const struct op_rule root_rule = { .kind = OP_RULE_ROOT };
-
-static bool address_of(const struct op_module *module, struct op_file_offset offset,
-		       struct op_image_addr *address)
-{
-	return module->image &&
-	       op_segments_address(&op_image_info(module->image)->segments, offset, address);
-}
 
 /* The dynamic linker's entry code has no unwind information; the first function after it has. */
 static bool is_entry_code(const struct op_module *module, struct op_image_addr address)
@@ -51,7 +43,7 @@ static struct op_error *find_rule(struct op_modules *modules, struct op_site *si
 	struct op_image_addr address;
 
 	if (!arch || module->header.machine != arch->machine ||
-	    !address_of(module, site->offset, &address))
+	    !op_module_address(module, site->offset, &address))
 		return NULL;
 	OP_TRY(op_cfi_rule(module->cfi, address, arch->register_count, &modules->pool,
 			   &site->rule));
@@ -77,7 +69,7 @@ struct op_error *op_site_create(struct op_modules *modules, struct op_module *mo
 
 enum op_call op_site_call(struct op_site *site, const struct op_arch *arch)
 {
-	struct op_file_offset start = { site->offset.value + 1 - OP_CODE_BYTES }, target;
+	struct op_file_offset start = { site->offset.value + 1 - OP_CODE_BYTES };
 	struct op_image_addr unused;
 	uint8_t bytes[OP_CODE_BYTES];
 	int64_t distance = 0;
@@ -85,13 +77,14 @@ enum op_call op_site_call(struct op_site *site, const struct op_arch *arch)
 	if (OP_EXCHANGE(site->knows_call, true))
 		return site->call;
 	site->call = OP_CALL_INDIRECT;
-	if (address_of(site->module, site->offset, &unused) &&
+	if (op_module_address(site->module, site->offset, &unused) &&
 	    op_image_read(site->module->image, start, bytes, sizeof(bytes)))
 		site->call = (uint8_t)arch->call_before(bytes, &distance);
 	site->call_distance = (int32_t)distance;
-	target.value = site->offset.value + 1 + (uint64_t)distance;
+
 	/* Then the bytes only happened to look like a direct call. */
-	if (site->call == OP_CALL_DIRECT && !address_of(site->module, target, &unused))
+	if (site->call == OP_CALL_DIRECT &&
+	    !op_module_address(site->module, op_site_call_target(site), &unused))
 		site->call = OP_CALL_INDIRECT;
 	return site->call;
 }
@@ -108,41 +101,22 @@ struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *s
 	struct op_site_code *code = site->code = op_pool_alloc(&modules->pool, sizeof(*code));
 	OP_TRY_ALLOC(code);
 	*code = (struct op_site_code){ 0 };
-	if (!address_of(module, site->offset, &address))
+	if (!op_module_address(module, site->offset, &address))
 		return NULL;
 
 	code->readable = true;
 	code->in_plt = op_plt_holds(module->image, address);
 	if (op_site_call(site, arch) == OP_CALL_DIRECT) {
-		code->target.value =
-			site->offset.value + 1 + (uint64_t)(int64_t)site->call_distance;
-		code->target_has_rule = address_of(module, code->target, &address) &&
-					!op_plt_holds(module->image, address) &&
-					op_cfi_covers(module->cfi, address);
+
+		code->target_has_rule =
+			op_module_address(module, op_site_call_target(site), &address) &&
+			!op_plt_holds(module->image, address) &&
+			op_cfi_covers(module->cfi, address);
 	}
 	if (!op_image_read(module->image, site->offset, bytes, sizeof(bytes)))
 		return NULL;
 	code->at_function_edge = arch->is_function_edge(bytes);
 	code->starts_coroutines = arch->coroutine_root && !memcmp(bytes, arch->coroutine_root,
 								  strlen(arch->coroutine_root));
-	return NULL;
-}
-
-struct op_error *op_sites_share_function(const struct op_site *a, const struct op_site *b,
-					 bool *same)
-{
-	struct op_module *module = a->module;
-	struct op_image_addr first, second;
-
-	*same = a == b;
-	if (*same || module != b->module || !address_of(module, a->offset, &first) ||
-	    !address_of(module, b->offset, &second))
-		return NULL;
-	if (!OP_EXCHANGE(module->knows_functions, true)) {
-		OP_TRY(op_unwind_entries_read(module->image, &module->functions));
-		OP_TRY(op_ranges_sort(&module->functions));
-	}
-	const struct op_range *function = op_ranges_find(&module->functions, first.value);
-	*same = function && function == op_ranges_find(&module->functions, second.value);
 	return NULL;
 }

@@ -22,8 +22,7 @@ struct op_site_code {
 	bool in_plt;
 	bool at_function_edge;
 	bool starts_coroutines;
-	struct op_file_offset target; /* of a direct call */
-	bool target_has_rule;	      /* and is no PLT stub, which could lead anywhere */
+	bool target_has_rule; /* of a direct call; and is no PLT stub, which could lead anywhere */
 };
 
 /* Sites last as long as `modules`. With `arch` NULL, a new one gets no rule. */
@@ -46,12 +45,15 @@ op_site_get(struct op_modules *modules, struct op_module *module, struct op_file
 /* The call that ends at the site. Code that cannot be read might hold any. */
 enum op_call op_site_call(struct op_site *site, const struct op_arch *arch);
 
+/* Where it goes, once it is known to be direct. */
+static inline struct op_file_offset op_site_call_target(const struct op_site *site)
+{
+	return (struct op_file_offset){ site->offset.value + 1 +
+					(uint64_t)(int64_t)site->call_distance };
+}
+
 /* Set `site->code`, unless that has been done. */
 OP_MUST_CHECK struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *site,
 						 const struct op_arch *arch);
-
-/* `*same` is false where the unwind entries do not tell. */
-OP_MUST_CHECK struct op_error *op_sites_share_function(const struct op_site *a,
-						       const struct op_site *b, bool *same);
 
 #endif

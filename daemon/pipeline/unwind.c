@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "daemon/pipeline/functions.h"
 #include "daemon/pipeline/guess.h"
 
 void op_unwinder_free(struct op_unwinder *unwinder)
@@ -143,6 +144,25 @@ static void judge_live_frames(struct op_stack_memory *memory, struct op_unwound 
 	result->sites.count = result->sure_sites;
 }
 
+/*
+ * A frame larger than the window has no anchor to show that it has returned. But then its return
+ * address has given way to that of its caller's next call, which is no second caller.
+ */
+static struct op_error *drop_later_call(const struct op_arch *arch, struct op_unwound *result)
+{
+	struct op_site *const *last_sure = &result->sites.at[result->sure_sites - 1];
+	bool elsewhere;
+
+	if (result->ending != OP_END_INFERRED || !result->anchor_is_weak)
+		return NULL;
+	OP_TRY(op_site_calls_elsewhere(last_sure[1], last_sure[0], arch, &elsewhere));
+	if (elsewhere) {
+		result->ending = OP_END_MOVED_ON;
+		result->sites.count = result->sure_sites;
+	}
+	return NULL;
+}
+
 static struct op_error *add_user_frames(struct op_unwinder *unwinder,
 					const struct op_record *record,
 					const struct op_space *space)
@@ -158,9 +178,10 @@ static struct op_error *add_user_frames(struct op_unwinder *unwinder,
 
 	op_stack_memory_begin(walk.memory, walk.modules->host, record);
 	OP_TRY(walk_frames(&walk, &unwinder->result));
-	if (walk.memory->left_window)
-		judge_live_frames(walk.memory, &unwinder->result);
-	return NULL;
+	if (!walk.memory->left_window)
+		return NULL;
+	judge_live_frames(walk.memory, &unwinder->result);
+	return drop_later_call(walk.arch, &unwinder->result);
 }
 
 static struct op_error *add_site(struct op_unwinder *unwinder, const struct op_space *space,

@@ -128,7 +128,7 @@ shape_pattern() {
 	without_return) echo "$root;$1;finish;$leaf" ;;
 	deep) echo "$root;$1;(recurse;)+$leaf" ;;
 	large_frame) echo "$root;$1;$leaf" ;;
-	around_large_frame) echo "$root;$1(;brief_large_frame)?$" ;;
+	around_large_frame) echo "$root;$1(;brief_large_frame|;small_frame|;[^;]*clock_gettime.*|)$" ;;
 	in_thread) echo "^[^;]+;[^;]+;[^;]+;thread_main;$leaf" ;;
 	in_coroutine) echo "^[^;]+;[^;]+;coroutine;$leaf" ;;
 	in_short_calls) echo "$root;$1(;small|;small;tiny|;[^;]*clock_gettime.*|)$" ;;

@@ -128,3 +128,11 @@ check_deep_shapes() {
 	opsis record -e cpu-clock:u ./misleading frameless
 	between 95 "$(stacks_matching '(;\[truncated\]|;main;middle);frameless$')" 100
 }
+
+@test "a caller that reaches a large frame by a tail call still makes it ambiguous" {
+	need_sampling
+	compile tail_callers.c tail_callers -foptimize-sibling-calls
+	opsis record -e cpu-clock:u ./tail_callers
+	between 90 "$(stacks_matching 'large_frame;leaf_[ab]$')" 100
+	between 0 "$(stacks_matching 'caller_a;.*leaf_b|caller_b;.*leaf_a')" 0
+}

@@ -154,16 +154,24 @@ FRAME static void brief_large_frame(void)
 	char locals[200 << 10];
 
 	keep(locals);
-	COUNT_TO(5000000);
+	COUNT_TO(4000000);
 }
 
-/* Samples fall in turn inside the window and past it. */
+FRAME static void small_frame(void)
+{
+	COUNT_TO(500000);
+}
+
+/* Samples fall in turn inside the window and past it, and other calls take the same stack slot. */
 FRAME static void around_large_frame(void)
 {
-	for (int turn = 0; turn < 80; turn++) {
-		COUNT_TO(5000000);
+	FOR_MILLISECONDS(MILLISECONDS) {
+		COUNT_TO(500000);
 		brief_large_frame();
+		small_frame();
 	}
+	/* So that no reading meets the calls that exit() makes. */
+	COUNT_TO(10000000);
 }
 
 FRAME static void *thread_main(void *unused)

@@ -1,0 +1,85 @@
+#include "daemon/pipeline/functions.h"
+
+#include "libop/image/plt.h"
+#include "libop/image/unwind_entries.h"
+
+enum {
+	LARGEST_SCANNED = 64 << 10
+};
+
+/* `*function` is its addresses, or NULL. */
+static struct op_error *function_at(struct op_module *module, struct op_file_offset offset,
+				    const struct op_range **function)
+{
+	struct op_image_addr address;
+
+	*function = NULL;
+	if (!op_module_address(module, offset, &address))
+		return NULL;
+	if (!OP_EXCHANGE(module->knows_functions, true)) {
+		OP_TRY(op_unwind_entries_read(module->image, &module->functions));
+		OP_TRY(op_ranges_sort(&module->functions));
+	}
+	*function = op_ranges_find(&module->functions, address.value);
+	return NULL;
+}
+
+struct op_error *op_sites_share_function(const struct op_site *a, const struct op_site *b,
+					 bool *same)
+{
+	const struct op_range *first, *second;
+
+	*same = a == b;
+	if (*same || a->module != b->module)
+		return NULL;
+	OP_TRY(function_at(a->module, a->offset, &first));
+	OP_TRY(function_at(b->module, b->offset, &second));
+	*same = first && first == second;
+	return NULL;
+}
+
+/* Every byte is tried as an instruction, which can only err towards "may". */
+static bool may_jump(const struct op_image *image, const struct op_arch *arch, struct op_range from,
+		     struct op_range to)
+{
+	uint64_t size = from.end - from.start;
+	OP_AUTO_FREE uint8_t *code =
+		size <= LARGEST_SCANNED ? calloc(size + OP_CODE_BYTES, 1) : NULL;
+	struct op_file_offset start;
+	int64_t distance;
+
+	if (!code ||
+	    !op_segments_offset(&op_image_info(image)->segments,
+				(struct op_image_addr){ from.start }, &start) ||
+	    !op_image_read(image, start, code, size))
+		return true;
+	for (uint64_t at = 0; at < size; at++)
+		if (arch->jump_at(code + at, &distance) &&
+		    from.start + at + (uint64_t)distance - to.start < to.end - to.start)
+			return true;
+	return false;
+}
+
+struct op_error *op_site_calls_elsewhere(struct op_site *caller, const struct op_site *callee,
+					 const struct op_arch *arch, bool *elsewhere)
+{
+	struct op_module *module = caller->module;
+	const struct op_range *called, *running;
+	struct op_image_addr address;
+	GElf_Shdr unused;
+
+	*elsewhere = false;
+	if (module != callee->module || op_site_call(caller, arch) != OP_CALL_DIRECT ||
+	    !op_module_address(module, op_site_call_target(caller), &address))
+		return NULL;
+	/* A library may call itself through its PLT; a program does not. */
+	if (op_plt_holds(module->image, address)) {
+		*elsewhere = op_image_section(module->image, ".interp", &unused);
+		return NULL;
+	}
+	OP_TRY(function_at(module, op_site_call_target(caller), &called));
+	OP_TRY(function_at(module, callee->offset, &running));
+	*elsewhere = called && running && called != running &&
+		     !may_jump(module->image, arch, *called, *running);
+	return NULL;
+}

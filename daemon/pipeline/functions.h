@@ -1,0 +1,17 @@
+/* How two sites are related, as far as their module's unwind entries mark out its functions. */
+#ifndef OP_PIPELINE_FUNCTIONS_H
+#define OP_PIPELINE_FUNCTIONS_H
+
+#include "daemon/pipeline/site.h"
+
+/* Each answers false where it cannot tell. */
+
+OP_MUST_CHECK struct op_error *op_sites_share_function(const struct op_site *a,
+						       const struct op_site *b, bool *same);
+
+/* Whether the call at `caller` goes to another function, which has no jump to `callee`'s. */
+OP_MUST_CHECK struct op_error *op_site_calls_elsewhere(struct op_site *caller,
+						       const struct op_site *callee,
+						       const struct op_arch *arch, bool *elsewhere);
+
+#endif
