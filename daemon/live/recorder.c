@@ -75,8 +75,6 @@ static struct op_error *open_session(struct op_recorder *recorder)
 	const struct op_recorder_request *request = recorder->request;
 
 	OP_TRY(op_store_open(request->store, &recorder->store));
-	OP_TRY_ALLOC(recorder->recording.session_path =
-			     op_pool_string(&recorder->text, op_store_current(recorder->store)));
 	OP_TRY(op_writer_open(recorder->store, request->append, &recorder->writer));
 	OP_TRY(op_run_describe(request, &recorder->text, &recorder->run));
 	recorder->run.stack_window = recorder->sampler.stack_window;

@@ -8,7 +8,6 @@
 
 /* How a recording is going, or how it went. */
 struct op_recording {
-	const char *session_path;
 	const char *events; /* their names, joined by commas */
 	uint64_t wall_ns;
 	int fatal_signal; /* that ended the command, or 0 */
