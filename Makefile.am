@@ -3,20 +3,22 @@
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough \
 	-Wno-missing-field-initializers $(WERROR)
-AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) $(DEPS_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) $(DEPS_CFLAGS) \
+	-DOP_INSTALLED_AGENTS='"$(pkglibdir)"'
 AM_CFLAGS = -std=gnu17 -pthread $(WARNINGS)
 
 ARFLAGS = cr
 
 # Each library uses only those after it; libpp and the daemon do not use each other.
-OPSIS_LIBS = utils/libutils.a libpp/libpp.a daemon/libdaemon.a libop/libop.a
+OPSIS_LIBS = utils/libutils.a libpp/libpp.a daemon/libdaemon.a libjit/libconvert.a libop/libop.a
 noinst_LIBRARIES = $(OPSIS_LIBS)
 
 
-EXTRA_DIST = build.sh CHANGELOG.md
+EXTRA_DIST = build.sh CHANGELOG.md COPYING.MIT
 CLEANFILES =
 
 include libop/Fragment.am
+include libjit/Fragment.am
 include daemon/Fragment.am
 include libpp/Fragment.am
 include utils/Fragment.am

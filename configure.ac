@@ -27,6 +27,31 @@ AC_CHECK_DECL([PERF_FORMAT_LOST], [],
   [AC_DEFINE([PERF_FORMAT_LOST], [(1U << 4)], [Missing from the headers of Linux before 6.0.])],
   [#include <linux/perf_event.h>])
 
+PKG_CHECK_MODULES([XXHASH], [libxxhash])
+
+AC_CHECK_HEADER([Zydis/Zydis.h], [AC_SEARCH_LIBS([ZydisDecoderDecodeFull], [Zydis], [have_zydis=yes])])
+AS_IF([test "$have_zydis" = yes], [AC_DEFINE([HAVE_ZYDIS], [1], [Zydis 4 decodes x86 code.])],
+  [AC_MSG_WARN([Zydis 4 (libzydis-dev) is missing: generated code will need frame pointers])])
+
+AC_ARG_WITH([jdk], [AS_HELP_STRING([--with-jdk=DIR], [the JDK whose headers the JVMTI agent uses])],
+  [], [with_jdk=yes])
+AS_IF([test "$with_jdk" = yes], [
+  javac=$(readlink -f "$(command -v javac)" 2>/dev/null)
+  for with_jdk in "$JAVA_HOME" /usr/lib/jvm/default-java "${javac%/bin/javac}" no; do
+    test -f "$with_jdk/include/jvmticmlr.h" && break
+  done])
+AM_CONDITIONAL([HAVE_JDK], [test -f "$with_jdk/include/jvmticmlr.h"])
+AM_COND_IF([HAVE_JDK],
+  [AC_SUBST([JDK_CFLAGS], ["-isystem $with_jdk/include -isystem $with_jdk/include/linux"])],
+  [AC_MSG_WARN([a JDK (default-jdk-headless) is missing: Java methods will have no names])])
+
+AC_MSG_CHECKING([whether $CC also builds for 32 bits])
+saved_cflags=$CFLAGS CFLAGS=-m32 saved_libs=$LIBS LIBS=
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <errno.h>]])], [multilib=yes], [multilib=no])
+CFLAGS=$saved_cflags LIBS=$saved_libs
+AC_MSG_RESULT([$multilib])
+AM_CONDITIONAL([HAVE_MULTILIB], [test "$multilib" = yes])
+
 # Only the tests and the manual pages need these.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
@@ -36,5 +61,5 @@ AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile libjit/client/opsis-jit.pc])
 AC_OUTPUT

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "libpp/interpreters.h"
 #include "libpp/unsampled.h"
 
 /* Shares, in percent, from which a flaw is worth a note. */
@@ -20,6 +21,7 @@ static struct op_quality sum_qualities(const struct op_session *session)
 
 	op_vec_each(quality, &session->qualities) {
 		sum.lost += quality->lost;
+		sum.bad_jit_records += quality->bad_jit_records;
 		sum.throttled += quality->throttled;
 		sum.taskless += quality->taskless;
 		sum.tasks += quality->tasks;
@@ -58,6 +60,12 @@ static struct op_error *note_losses(struct op_assessment *assessment, const stru
 			" records were lost when the kernel's buffers filled; lower the rate "
 			"(with -F, or a higher COUNT), or raise 'ulimit -l'",
 			sum->lost));
+	if (sum->bad_jit_records)
+		OP_TRY(OP_NOTE(assessment,
+			       "%" PRIu64
+			       " announcements of generated code were garbled, dropped or not "
+			       "trusted; 'opsis record --verbose' says which, and why",
+			       sum->bad_jit_records));
 	if (sum->throttled)
 		OP_TRY(OP_NOTE(assessment,
 			       "the kernel throttled sampling %" PRIu64
@@ -98,8 +106,9 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 		[OP_END_NO_RULE] =
 			"they pass through code with neither unwind tables nor frame pointers, "
 			"which --callees shows; build it with -fasynchronous-unwind-tables",
-		[OP_END_GENERATED] = "they pass through generated code with no frame pointers; for "
-				     "a JVM, add -XX:+PreserveFramePointer",
+		[OP_END_GENERATED] =
+			"they pass through generated code with neither frame pointers nor a "
+			"prologue that opsis can follow; for a JVM, add -XX:+PreserveFramePointer",
 		[OP_END_UNREADABLE] = "they outgrew the copied window, and the rest could not be "
 				      "read; record as root, or start the program with opsis",
 		[OP_END_MOVED_ON] = "they outgrew the copied window, and moved on before the rest "
@@ -188,6 +197,7 @@ struct op_error *op_assess(const struct op_profile *profile, struct op_assessmen
 	op_vec_each(image, &profile->images)
 		assessment->named -= image->unnamed;
 	assessment->lost = sum.lost;
+	assessment->bad_jit_records = sum.bad_jit_records;
 	assessment->stacks = op_quality_stacks(&sum);
 	if (assessment->stacks)
 		assessment->stacks += sum.endings[OP_END_NOT_RECORDED];
@@ -207,6 +217,7 @@ struct op_error *op_assess(const struct op_profile *profile, struct op_assessmen
 	OP_TRY(op_note_unsampled_time(assessment, session, &sum));
 	OP_TRY(note_truncation(assessment, &sum));
 	OP_TRY(note_worst_images(assessment, profile, false));
+	OP_TRY(op_note_interpreters(assessment, profile));
 	return note_worst_images(assessment, profile, true);
 }
 

@@ -8,7 +8,7 @@ struct op_assessment {
 	/* Of the selection: */
 	uint64_t samples, named;
 	/* Of the whole session: */
-	uint64_t session_samples, lost;
+	uint64_t session_samples, lost, bad_jit_records;
 	uint64_t stacks, whole, inferred; /* whole ones include the inferred */
 	uint64_t wall_ns, cpu_ns;
 	bool has_cpu_time;

@@ -20,9 +20,24 @@ const char *op_image_label(const struct op_image_header *header, bool brief, str
 struct op_error *op_places_init(struct op_places *places, const struct op_session *session,
 				struct op_place_options options)
 {
+	OP_AUTO_CLEAR(op_index_map_free) struct op_index_map first_with_path = { 0 };
+
 	places->session = session;
 	places->options = options;
-	return op_vec_extend(&places->images, session->images.count);
+	OP_TRY(op_vec_extend(&places->images, session->images.count));
+	for (uint32_t image = 0; image < session->images.count; image++) {
+		const struct op_image_header *header = &session->images.at[image].header;
+		uint32_t *first = &image;
+
+		if (header->kind == OP_IMAGE_GENERATED) {
+			const char *path = op_pool_string(&places->text, header->path);
+
+			OP_TRY_ALLOC(path);
+			OP_TRY(op_index_map_slot(&first_with_path, (uintptr_t)path, image, &first));
+		}
+		places->images.at[image].shown_as = *first;
+	}
+	return NULL;
 }
 
 void op_places_free(struct op_places *places)
@@ -54,6 +69,8 @@ static struct op_error *function_by_name(struct op_places *places, struct op_fun
 	bool merge = places->options.merge_names;
 	uint32_t *known;
 
+	if (function.image != OP_NONE)
+		function.image = places->images.at[function.image].shown_as;
 	if (merge)
 		OP_TRY_ALLOC(function.symbol = plain = op_demangle(function.symbol, OP_NAME_PLAIN));
 	OP_TRY_ALLOC(function.symbol = op_pool_string(&places->text, function.symbol));
@@ -103,8 +120,10 @@ static struct op_error *function_at(struct op_places *places, struct op_frame fr
 
 		if (!function.named)
 			OP_TRY_ALLOC(function.symbol = name_unwind_entry(places, image, start));
-		OP_TRY(places->options.merge_names ? function_by_name(places, function, known)
-						   : add_function(places, function, known));
+		/* A method may be compiled many times, and in many parts. */
+		OP_TRY(places->options.merge_names || image->header.kind == OP_IMAGE_GENERATED
+			       ? function_by_name(places, function, known)
+			       : add_function(places, function, known));
 	}
 	*id = *known;
 	return NULL;
@@ -115,13 +134,19 @@ static struct op_error *open_lines(struct op_places *places, uint32_t image)
 	const struct op_image_header *header = &places->session->images.at[image].header;
 	struct op_image_lines *state = &places->images.at[image];
 
-	if (OP_EXCHANGE(state->tried, true) || header->kind != OP_IMAGE_FILE)
+	bool is_generated = header->kind == OP_IMAGE_GENERATED;
+
+	if (OP_EXCHANGE(state->tried, true) || (header->kind != OP_IMAGE_FILE && !is_generated))
 		return NULL;
-	struct op_error *error = op_lines_open(header->path, header->embedded_offset, header->size,
+	const char *file = op_session_image_file(places->session, image, &places->text);
+	OP_TRY_ALLOC(file);
+	struct op_error *error = op_lines_open(file, header->embedded_offset, header->size,
 					       &header->identity, &state->lines);
 	if (!error)
 		return NULL;
-	state->problem = op_pool_string(&places->text, error->message);
+	state->problem = is_generated && error->code == OP_ENOTFOUND
+				 ? "its runtime announced none"
+				 : op_pool_string(&places->text, error->message);
 	op_error_free(error);
 	OP_TRY_ALLOC(state->problem);
 	return NULL;

@@ -33,6 +33,8 @@ struct op_place_options {
 };
 
 struct op_image_lines {
+	uint32_t shown_as; /* generated code of one program is in many images, but reads as the
+			      first */
 	bool tried;
 	struct op_lines *lines;
 	const char *problem; /* why there are none */

@@ -34,6 +34,8 @@ static struct op_error *place_leaf(struct op_profile *profile, const struct op_t
 	OP_TRY(op_places_find(&profile->places,
 			      (struct op_frame){ leaf->key.image, { leaf->key.at } }, &chain));
 	*place = *op_vec_last(&chain);
+	OP_TRY(op_vec_extend(&profile->function_samples, (size_t)place->function + 1));
+	profile->function_samples.at[place->function] += leaf->cost.samples;
 	share->samples += leaf->cost.samples;
 	if (!op_profile_function(profile, place->function)->named)
 		share->unnamed += leaf->cost.samples;
@@ -122,5 +124,6 @@ void op_profile_free(struct op_profile *profile)
 	}
 	op_vec_free(&profile->sections);
 	op_vec_free(&profile->images);
+	op_vec_free(&profile->function_samples);
 	op_places_free(&profile->places);
 }

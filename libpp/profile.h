@@ -63,6 +63,7 @@ struct op_profile {
 	struct op_places places;
 	OP_VEC(struct op_section) sections;
 	OP_VEC(struct op_image_share) images; /* selected samples, by the id of their image */
+	OP_VEC(uint64_t) function_samples; /* likewise, by that of their function; may be short */
 	uint64_t samples, unselected_samples;
 };
 

@@ -43,9 +43,24 @@ static bool is_runnable(void *context, uint32_t tid)
 	return op_procfs_is_runnable(tid);
 }
 
-static struct op_error *describe_process(void *sink, uint32_t pid)
+static struct op_error *describe_process(void *context, uint32_t pid)
 {
-	return op_procfs_describe(pid, *(struct op_record_sink *)sink);
+	return op_procfs_describe(pid, ((struct op_host_links *)context)->sink);
+}
+
+static struct op_error *found_runtime(void *context, uint32_t pid, const struct op_runtime *runtime)
+{
+	const struct op_host_links *links = context;
+
+	return links->jvms && runtime == &op_runtimes[OP_RUNTIME_JAVA]
+		       ? op_jvms_attach(links->jvms, pid)
+		       : NULL;
+}
+
+static void explain(void *context, uint32_t pid, const char *path, const char *reason)
+{
+	op_explain(&((struct op_host_links *)context)->explainer, "process %u, %s: %s", pid, path,
+		   reason);
 }
 
 /* All 64-bit processes have the same one, so ours serves even for those that have gone. */
@@ -59,7 +74,7 @@ static struct op_bytes own_vdso(void)
 				  header->e_shoff + (size_t)header->e_shnum * header->e_shentsize };
 }
 
-struct op_host op_host_here(struct op_record_sink *sink, size_t descriptors_in_use)
+struct op_host op_host_here(struct op_host_links *links, size_t descriptors_in_use)
 {
 	size_t taken = descriptors_in_use + SPARE_DESCRIPTORS;
 	struct rlimit descriptors = { 0 };
@@ -68,11 +83,13 @@ struct op_host op_host_here(struct op_record_sink *sink, size_t descriptors_in_u
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	stat("/", &root);
 	return (struct op_host){
-		.context = sink,
+		.context = links,
 		.read_memory = read_memory,
 		.now = now,
 		.is_runnable = is_runnable,
 		.describe_process = describe_process,
+		.found_runtime = found_runtime,
+		.explain = explain,
 		.is_live = true,
 		.vdso = own_vdso(),
 		.kallsyms_path = KALLSYMS,

@@ -22,7 +22,8 @@ struct op_recorder {
 	struct op_sampler sampler;
 	struct op_target target;
 	struct op_collector *collector;
-	struct op_record_sink sink;
+	struct op_settings settings;
+	struct op_host_links links;
 	struct op_host host;
 
 	struct op_store *store;
@@ -81,14 +82,15 @@ static struct op_error *open_session(struct op_recorder *recorder)
 	OP_TRY(op_writer_put_run(recorder->writer, &recorder->run));
 	OP_TRY(add_events(recorder));
 
-	recorder->host = op_host_here(&recorder->sink, recorder->sampler.descriptors.count +
-							       recorder->sampler.rings.all.count);
+	recorder->host = op_host_here(&recorder->links, recorder->sampler.descriptors.count +
+								recorder->sampler.rings.all.count);
 	struct op_pipeline_setup setup = { recorder->writer,
 					   &recorder->host,
 					   &recorder->run,
 					   recorder->samplings,
 					   recorder->sampler.events.count,
-					   request->call_graphs };
+					   request->call_graphs,
+					   recorder->settings.made };
 	return op_pipeline_open(&setup, &recorder->pipeline);
 }
 
@@ -102,6 +104,29 @@ static struct op_error *wait_on(struct op_recorder *recorder, int fd)
 	return op_vec_push(&recorder->waited, (struct pollfd){ .fd = fd, .events = POLLIN });
 }
 
+/* Only a JVM that the user has named or started is attached to, and not all on the system. */
+static struct op_error *prepare_runtimes(struct op_recorder *recorder)
+{
+	const struct op_recorder_request *request = recorder->request;
+	op_runtime_set java = op_runtime_bit(&op_runtimes[OP_RUNTIME_JAVA]);
+	struct op_settings *settings = &recorder->settings;
+	bool is_named = request->scope == OP_SCOPE_COMMAND || request->scope == OP_SCOPE_PROCESSES;
+
+	settings->explainer = recorder->links.explainer = request->observer.explainer;
+	if (!request->runtimes)
+		return NULL;
+	OP_TRY(op_settings_find_agents(settings));
+	if (request->command && request->scope != OP_SCOPE_PROCESSES)
+		OP_TRY(op_settings_make(settings, request->runtimes, request->forced_runtimes,
+					request->command[0]));
+	settings->made &= ~java;
+	if (!settings->jvmti_agent ||
+	    !(java & (is_named ? request->runtimes : request->forced_runtimes)))
+		return NULL;
+	settings->made |= java;
+	return op_jvms_open(settings->agents, request->observer.explainer, &recorder->links.jvms);
+}
+
 struct op_error *op_recorder_open(const struct op_recorder_request *request,
 				  struct op_recorder **out)
 {
@@ -110,17 +135,18 @@ struct op_error *op_recorder_open(const struct op_recorder_request *request,
 	OP_TRY_ALLOC(recorder);
 	recorder->request = request;
 	OP_TRY(op_signals_open(&recorder->signals, request->observer.last_words));
+	OP_TRY(prepare_runtimes(recorder));
 	/* First, so that the command inherits none of what we change in ourselves. */
 	if (request->command)
 		OP_TRY(op_workload_prepare(&recorder->workload, request->command,
-					   &recorder->signals));
+					   &recorder->settings.all, &recorder->signals));
 	op_host_raise_descriptor_limit();
 
 	OP_TRY(attach(recorder));
 	OP_TRY(open_session(recorder));
 	op_pace_wake_promptly();
 	OP_TRY(op_collector_start(&recorder->sampler, &recorder->collector));
-	recorder->sink = (struct op_record_sink){ push_record, recorder->collector };
+	recorder->links.sink = (struct op_record_sink){ push_record, recorder->collector };
 
 	OP_TRY(wait_on(recorder, recorder->signals.fd));
 	op_vec_each(process, &recorder->target.watched)
@@ -134,6 +160,7 @@ struct op_error *op_recorder_open(const struct op_recorder_request *request,
 
 static void release_session(struct op_recorder *recorder)
 {
+	op_jvms_close(OP_TAKE(recorder->links.jvms));
 	op_collector_stop(OP_TAKE(recorder->collector));
 	op_target_close(&recorder->target);
 	op_sampler_close(&recorder->sampler);
@@ -148,6 +175,7 @@ void op_recorder_close(struct op_recorder *recorder)
 		return;
 	release_session(recorder);
 	op_workload_close(&recorder->workload);
+	op_settings_free(&recorder->settings);
 	op_signals_close(&recorder->signals);
 	op_vec_free(&recorder->waited);
 	op_pool_free(&recorder->text);
@@ -161,10 +189,10 @@ struct op_error *op_recorder_start(struct op_recorder *recorder)
 	for (size_t i = 0; i < recorder->sampler.events.count; i++)
 		samples_kernel |= recorder->samplings[i].kernel;
 	if (samples_kernel)
-		OP_TRY(op_host_describe_kernel(recorder->sink));
+		OP_TRY(op_host_describe_kernel(recorder->links.sink));
 	if (recorder->request->scope != OP_SCOPE_COMMAND)
 		op_sampler_set_enabled(&recorder->sampler, true);
-	OP_TRY(op_target_begin(&recorder->target, recorder->sink));
+	OP_TRY(op_target_begin(&recorder->target, recorder->links.sink));
 
 	recorder->run.start = recorder->epoch_start = recorder->shown_at = op_now();
 	recorder->run.start_since_1970 = recorder->run.start + recorder->host.time_to_1970;
@@ -296,6 +324,7 @@ static struct op_error *finish(struct op_recorder *recorder, uint64_t now)
 
 	op_sampler_set_enabled(&recorder->sampler, false);
 	OP_TRY(take_records(recorder));
+	op_jvms_close(OP_TAKE(recorder->links.jvms));
 	OP_TRY(take_totals(recorder, now));
 	OP_TRY(op_pipeline_finish(recorder->pipeline));
 

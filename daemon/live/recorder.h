@@ -4,6 +4,7 @@
 
 #include "daemon/live/events.h"
 #include "daemon/pipeline/pipeline.h"
+#include "libop/base/explainer.h"
 #include "libop/base/parse.h"
 
 /* How a recording is going, or how it went. */
@@ -20,6 +21,7 @@ struct op_recorder_observer {
 	void (*show)(void *context, const struct op_recording *recording);
 	/* Called before this process is suspended. */
 	void (*hide)(void *context);
+	struct op_explainer explainer;
 	const char *last_words; /* for stderr, should this process be killed; may be NULL */
 };
 
@@ -33,6 +35,8 @@ struct op_recorder_request {
 	uint64_t frequency;
 	uint64_t duration; /* 0 for no limit */
 	bool call_graphs, append;
+	op_runtime_set runtimes; /* to make settings for, and attach to, where that is safe */
+	op_runtime_set forced_runtimes; /* and even where it may not be */
 	const char *store;
 	struct op_recorder_observer observer;
 };

@@ -45,6 +45,7 @@ static void drop_inherited_descriptors(void)
 }
 
 struct op_error *op_workload_prepare(struct op_workload *workload, const char *const *command,
+				     const op_setting_vec *settings,
 				     const struct op_signals *signals)
 {
 	int ends[2];
@@ -58,6 +59,8 @@ struct op_error *op_workload_prepare(struct op_workload *workload, const char *c
 		return op_error_errno("cannot start %s", command[0]);
 	if (!pid) {
 		op_close(&ours);
+		op_vec_each(setting, settings)
+			setenv(setting->variable, setting->value, true);
 		await_release(theirs, command, signals);
 	}
 	drop_inherited_descriptors();

@@ -4,6 +4,7 @@
 
 #include "daemon/live/procfs.h"
 #include "daemon/live/signals.h"
+#include "libjit/convert/settings.h"
 
 enum op_workload_state {
 	OP_WORKLOAD_NONE,
@@ -25,10 +26,11 @@ struct op_workload {
 
 /*
  * Fork it, and hold it just before its exec, so that events can be attached. It gets this process's
- * inherited descriptors, of which we keep only stderr.
+ * inherited descriptors, of which we keep only stderr; and its environment, with `settings`.
  */
 OP_MUST_CHECK struct op_error *op_workload_prepare(struct op_workload *workload,
 						   const char *const *command,
+						   const op_setting_vec *settings,
 						   const struct op_signals *signals);
 
 /* Let it exec. If it cannot, `exit_status` is 126 or 127. */

@@ -9,6 +9,11 @@ const struct op_arch *op_arch_for(uint16_t machine, unsigned word_size)
 	return machine == EM_AARCH64 && word_size == 8 ? &op_arch_aarch64 : NULL;
 }
 
+const struct op_arch *op_arch_of_machine(uint16_t machine)
+{
+	return op_arch_for(machine, machine == EM_386 ? 4 : 8);
+}
+
 uint64_t op_arch_perf_mask(const struct op_arch *arch)
 {
 	uint64_t mask = 0;

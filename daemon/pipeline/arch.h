@@ -66,6 +66,9 @@ extern const struct op_arch op_arch_x86_64, op_arch_i386, op_arch_aarch64;
 /* The arch of a process with that word size under a kernel for `machine`; NULL if unsupported. */
 const struct op_arch *op_arch_for(uint16_t machine, unsigned word_size);
 
+/* The arch of an ELF file for `machine`; NULL if unsupported. */
+const struct op_arch *op_arch_of_machine(uint16_t machine);
+
 /* The sample_regs_user that gives all of its registers. */
 uint64_t op_arch_perf_mask(const struct op_arch *arch);
 

@@ -32,6 +32,10 @@ struct op_error *op_sites_share_function(const struct op_site *a, const struct o
 	*same = a == b;
 	if (*same || a->module != b->module)
 		return NULL;
+	if (a->code && b->code && a->code->method.value) {
+		*same = a->code->method.value == b->code->method.value;
+		return NULL;
+	}
 	OP_TRY(function_at(a->module, a->offset, &first));
 	OP_TRY(function_at(b->module, b->offset, &second));
 	*same = first && first == second;

@@ -124,23 +124,68 @@ static struct op_error *doubt_frame_pointer(struct op_walk *walk, struct candida
 	return NULL;
 }
 
-struct op_error *op_guess_caller(struct op_walk *walk, struct op_site *site, bool *found)
+/* Told without reading the stack, since a wrong rule could lead out of the window. */
+static bool reaches_past(const struct op_walk *walk, const struct op_rule *rule,
+			 const struct candidate *other)
 {
-	struct candidate frameless = { 0 }, framed = { 0 };
+	uint8_t sp = walk->arch->sp;
 
-	OP_TRY(op_site_read_code(walk->modules, site, walk->arch));
+	return other->plausible && rule->cfa.base == sp &&
+	       walk->state.registers.value[sp] + (uint64_t)rule->cfa.offset >
+		       other->state.registers.value[sp];
+}
+
+/*
+ * A method that leaves the frame pointer alone may still have a frame, if a helper built it or if
+ * it is part of another method. Then both ways are tried, and the nearer return address is its own.
+ */
+static struct op_error *try_readings(struct op_walk *walk, const struct op_site *site,
+				     struct candidate *found)
+{
+	if (!site->code->owns_frame_pointer)
+		OP_TRY(try_frame_pointer(walk, site, found));
+	for (size_t i = 0; i < OP_COUNT_OF(site->code->readings); i++) {
+		const struct op_rule *rule = site->code->readings[i];
+		struct candidate read;
+
+		if (!rule || reaches_past(walk, rule, found))
+			continue;
+		OP_TRY(try_rule(walk, site, rule, &read));
+		if (read.plausible) {
+			*found = read;
+			break;
+		}
+	}
+	return NULL;
+}
+
+static struct op_error *try_without_readings(struct op_walk *walk, const struct op_site *site,
+					     struct candidate *best)
+{
+	struct candidate framed = { 0 };
+
 	if (walk->state.interrupted)
-		OP_TRY(try_frameless(walk, site, &frameless));
-	if (!frameless.plausible || frameless.distance)
+		OP_TRY(try_frameless(walk, site, best));
+	if (!best->plausible || best->distance)
 		OP_TRY(try_frame_pointer(walk, site, &framed));
 	if (framed.plausible && walk->state.interrupted && site->code->readable)
 		OP_TRY(doubt_frame_pointer(walk, &framed));
+	if (framed.plausible && (!best->plausible || framed.distance < best->distance))
+		*best = framed;
+	return NULL;
+}
 
-	const struct candidate *best = &frameless;
-	if (framed.plausible && (!frameless.plausible || framed.distance < frameless.distance))
-		best = &framed;
-	*found = best->plausible;
+struct op_error *op_guess_caller(struct op_walk *walk, struct op_site *site, bool *found)
+{
+	struct candidate best = { 0 };
+
+	OP_TRY(op_site_read_code(walk->modules, site, walk->arch));
+	if (site->code->readings[0] || site->code->readings[1] || site->code->owns_frame_pointer)
+		OP_TRY(try_readings(walk, site, &best));
+	else
+		OP_TRY(try_without_readings(walk, site, &best));
+	*found = best.plausible;
 	if (*found)
-		walk->state = best->state;
+		walk->state = best.state;
 	return NULL;
 }

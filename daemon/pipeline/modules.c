@@ -2,12 +2,12 @@
 
 #include "daemon/pipeline/locate.h"
 #include "libop/base/clock.h"
+#include "libop/base/file.h"
 
-#define DELETED " (deleted)"
 #define RECHECK_INTERVAL (20 * OP_MILLISECOND)
 
-static struct op_error *add_module(struct op_modules *modules, enum op_image_kind kind,
-				   const char *path, const char *problem, struct op_module **module)
+struct op_error *op_modules_add(struct op_modules *modules, enum op_image_kind kind,
+				const char *path, const char *problem, struct op_module **module)
 {
 	OP_TRY_ALLOC(*module = op_pool_alloc(&modules->pool, sizeof(**module)));
 	**module = (struct op_module){ .header = { .kind = kind, .problem = problem } };
@@ -18,15 +18,17 @@ static struct op_error *add_module(struct op_modules *modules, enum op_image_kin
 struct op_error *op_modules_init(struct op_modules *modules, const struct op_host *host)
 {
 	modules->host = host;
-	OP_TRY(add_module(modules, OP_IMAGE_ANONYMOUS, "[anon]",
-			  "its code was generated at run time, and is in no file",
-			  &modules->anonymous));
-	OP_TRY(add_module(modules, OP_IMAGE_UNMAPPED, "[unmapped]",
-			  "the record of its mapping was lost or never made", &modules->unmapped));
-	return add_module(modules, OP_IMAGE_UNMAPPED, OP_KERNEL_PATH,
-			  "/proc/kallsyms hides or lacks these addresses; record as root, with "
-			  "kernel.kptr_restrict below 2",
-			  &modules->unknown_kernel);
+	OP_TRY(op_modules_add(modules, OP_IMAGE_ANONYMOUS, "[anon]",
+			      "its code was generated at run time, and nobody announced it; "
+			      "doc/generated-code.md says how a runtime can",
+			      &modules->anonymous));
+	OP_TRY(op_modules_add(modules, OP_IMAGE_UNMAPPED, "[unmapped]",
+			      "the record of its mapping was lost or never made",
+			      &modules->unmapped));
+	return op_modules_add(modules, OP_IMAGE_UNMAPPED, OP_KERNEL_PATH,
+			      "/proc/kallsyms hides or lacks these addresses; record as root, with "
+			      "kernel.kptr_restrict below 2",
+			      &modules->unknown_kernel);
 }
 
 static void close_image(struct op_modules *modules, struct op_module *module)
@@ -85,14 +87,6 @@ static bool is_anonymous(const char *path)
 		if (!strncmp(path, prefixes[i], strlen(prefixes[i])))
 			return true;
 	return *path != '/';
-}
-
-static size_t length_before_deleted(const char *path)
-{
-	size_t length = strlen(path);
-	size_t before = length - strlen(DELETED);
-
-	return length > strlen(DELETED) && !strcmp(path + before, DELETED) ? before : length;
 }
 
 /* What a record claims of its file, as the key to the module that last met the claim. */
@@ -159,7 +153,8 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 	if (known && still_meets_claim(known, record))
 		return NULL;
 
-	OP_AUTO_FREE char *path = strndup(record->text, length_before_deleted(record->text));
+	OP_AUTO_FREE char *path =
+		strndup(record->text, op_path_length_before_deleted(record->text));
 	OP_TRY_ALLOC(path);
 	struct op_error *reason = open_mapped(modules, record, kind, path, &contents, &image);
 	if (!reason && known && !known->image && !known->header.problem &&
@@ -169,13 +164,14 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 		op_error_free(reason);
 		return NULL;
 	}
-	struct op_error *error = add_module(modules, kind, path, NULL, slot);
+	struct op_error *error = op_modules_add(modules, kind, path, NULL, slot);
 	if (error) {
 		op_error_free(reason);
 		return error;
 	}
 	*out = *slot;
 	(*out)->header.identity.build_id = record->map.build_id;
+	(*out)->runtime = op_runtime_of_file(path);
 	if (reason)
 		return set_problem(modules, *out, reason);
 	(*out)->contents = contents;
@@ -187,8 +183,8 @@ static struct op_error *add_kernel_part(struct op_modules *modules, const struct
 {
 	bool is_kernel = !strcmp(record->text, OP_KERNEL_PATH);
 
-	OP_TRY(add_module(modules, is_kernel ? OP_IMAGE_KERNEL : OP_IMAGE_KERNEL_MODULE,
-			  record->text, NULL, module));
+	OP_TRY(op_modules_add(modules, is_kernel ? OP_IMAGE_KERNEL : OP_IMAGE_KERNEL_MODULE,
+			      record->text, NULL, module));
 	(*module)->addresses = record->map.addresses;
 	(*module)->header.identity.build_id = record->map.build_id;
 	return NULL;

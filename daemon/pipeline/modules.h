@@ -4,6 +4,7 @@
 
 #include "daemon/pipeline/record.h"
 #include "daemon/pipeline/space.h"
+#include "libjit/convert/runtimes.h"
 #include "libop/base/buffer.h"
 #include "libop/base/parse.h"
 #include "libop/image/cfi.h"
@@ -19,6 +20,8 @@ struct op_module {
 	struct op_bytes contents;  /* of the vDSO */
 	struct op_range addresses; /* of a part of the kernel */
 
+	const struct op_runtime *runtime; /* that its name shows it to be part of, or NULL */
+
 	uint64_t checked_at; /* when its file was last seen to be unchanged */
 
 	/* From its first hit on: */
@@ -28,6 +31,13 @@ struct op_module {
 	bool knows_functions;
 	struct op_naming *naming; /* see namer.h */
 };
+
+/* Whether its code was made at run time, announced or not. */
+static inline bool op_module_is_generated(const struct op_module *module)
+{
+	return module->header.kind == OP_IMAGE_GENERATED ||
+	       module->header.kind == OP_IMAGE_ANONYMOUS;
+}
 
 /* False unless the module has its image, with code at `offset`. */
 static inline bool op_module_address(const struct op_module *module, struct op_file_offset offset,
@@ -53,6 +63,11 @@ struct op_modules {
 OP_MUST_CHECK struct op_error *op_modules_init(struct op_modules *modules,
 					       const struct op_host *host);
 void op_modules_free(struct op_modules *modules);
+
+/* A module with no image. `problem` is borrowed, and may be NULL. */
+OP_MUST_CHECK struct op_error *op_modules_add(struct op_modules *modules, enum op_image_kind kind,
+					      const char *path, const char *problem,
+					      struct op_module **module);
 
 /*
  * Turn a map record into a mapping. Its file is opened at once, since it may not be there later.

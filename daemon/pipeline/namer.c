@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "daemon/pipeline/symbol_helper.h"
+#include "libjit/convert/synthetic.h"
 #include "libop/image/symtab.h"
 
 struct op_naming {
@@ -63,10 +64,14 @@ static struct op_error *store_header(struct op_namer *namer, struct op_naming *n
 {
 	const struct op_module *module = naming->module;
 	struct op_image_header header = module->header;
+	struct op_segment only = op_synthetic_segment;
+	op_segment_vec synthetic = { &only, 1 };
+	const op_segment_vec *segments =
+		module->image ? &op_image_info(module->image)->segments : NULL;
 
 	header.problem = problem;
 	return op_writer_put_image(namer->writer, &header,
-				   module->image ? &op_image_info(module->image)->segments : NULL,
+				   header.kind == OP_IMAGE_GENERATED ? &synthetic : segments,
 				   module->contents, &naming->image);
 }
 
@@ -99,7 +104,8 @@ static struct op_error *begin_naming(struct op_namer *namer, struct op_module *m
 	namer->all.at[namer->all.count++] = naming;
 
 	naming->module = module;
-	naming->awaits_table = !module->header.problem;
+	/* Generated methods get their symbols as they are placed. */
+	naming->awaits_table = !module->header.problem && module->header.kind != OP_IMAGE_GENERATED;
 	if (naming->awaits_table) {
 		OP_TRY(op_vec_push(&namer->jobs, naming));
 		module->users++;
@@ -125,13 +131,22 @@ struct op_frame op_namer_frame(const struct op_site *site)
 	return (struct op_frame){ site->module->naming->image, site->offset };
 }
 
+struct op_error *op_namer_image(struct op_namer *namer, struct op_module *module, uint32_t *image)
+{
+	if (!module->naming)
+		OP_TRY(begin_naming(namer, module));
+	*image = module->naming->image;
+	return NULL;
+}
+
 struct op_error *op_namer_add(struct op_namer *namer, struct op_site *site)
 {
-	if (!site->module->naming)
-		OP_TRY(begin_naming(namer, site->module));
+	struct op_frame frame = { .offset = site->offset };
+
+	OP_TRY(op_namer_image(namer, site->module, &frame.image));
+	OP_TRY(op_writer_frame(namer->writer, frame, &site->frame));
 
 	struct op_naming *naming = site->module->naming;
-	OP_TRY(op_writer_frame(namer->writer, op_namer_frame(site), &site->frame));
 	return naming->awaits_table ? op_vec_push(&naming->waiting, site->offset)
 				    : store_symbol(namer, naming, site->offset);
 }

@@ -12,6 +12,10 @@ OP_MUST_CHECK struct op_error *op_namer_open(struct op_writer *writer, const cha
 					     struct op_namer **namer);
 void op_namer_close(struct op_namer *namer);
 
+/* The id of a module's image, which is stored if need be. */
+OP_MUST_CHECK struct op_error *op_namer_image(struct op_namer *namer, struct op_module *module,
+					      uint32_t *image);
+
 /* Give `site` its frame id. Its symbol follows once the helper has read the image. */
 OP_MUST_CHECK struct op_error *op_namer_add(struct op_namer *namer, struct op_site *site);
 

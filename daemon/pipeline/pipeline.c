@@ -1,6 +1,7 @@
 #include "daemon/pipeline/pipeline.h"
 
 #include "daemon/pipeline/anchors.h"
+#include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/namer.h"
 #include "daemon/pipeline/tasks.h"
 #include "libop/base/clock.h"
@@ -32,6 +33,7 @@ struct op_pipeline {
 	OP_VEC(struct placed_site) recent;
 	struct op_tasks tasks;
 	struct op_modules modules;
+	struct op_generated generated;
 	struct op_space kernel_space;
 	struct op_unwinder unwinder;
 	struct op_namer *namer;
@@ -55,6 +57,11 @@ struct op_error *op_pipeline_open(const struct op_pipeline_setup *setup, struct 
 	pipeline->unwinder.leaf_only = !setup->call_graphs;
 	OP_TRY(op_modules_init(&pipeline->modules, setup->host));
 	OP_TRY(op_namer_open(setup->writer, setup->host->kallsyms_path, &pipeline->namer));
+	pipeline->generated =
+		(struct op_generated){ { setup->host },	  &pipeline->modules, pipeline->namer,
+				       setup->writer,	  setup->run,	      setup->jit_settings,
+				       setup->call_graphs };
+	pipeline->tasks.generated = &pipeline->generated;
 	*out = OP_TAKE(pipeline);
 	return NULL;
 }
@@ -65,6 +72,7 @@ void op_pipeline_close(struct op_pipeline *pipeline)
 		return;
 	op_namer_close(pipeline->namer);
 	op_tasks_free(&pipeline->tasks);
+	op_generated_free(&pipeline->generated);
 	op_space_clear(&pipeline->kernel_space);
 	op_unwinder_free(&pipeline->unwinder);
 	op_modules_free(&pipeline->modules);
@@ -124,13 +132,15 @@ static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_rec
 
 	OP_TRY(ask_for_mappings(pipeline, process, record->time));
 	process->in_exec &= record->sample.in_kernel;
-	OP_TRY(op_unwind(&pipeline->unwinder, record, &process->space,
+	if (process->code)
+		OP_TRY(op_process_code_advance(process->code, record->time));
+	OP_TRY(op_unwind(&pipeline->unwinder, record, &process->space, process->code,
 			 process->in_exec && !process->mappings_unknown));
 	pipeline->progress.last_sample_at = record->time;
 	if (process->mappings_unknown && stack->ending == OP_END_NO_RULE)
 		stack->ending = OP_END_UNMAPPED;
 	if (stack->ending == OP_END_NO_RULE &&
-	    (*op_vec_last(&stack->sites))->module == pipeline->modules.anonymous)
+	    op_module_is_generated((*op_vec_last(&stack->sites))->module))
 		stack->ending = OP_END_GENERATED;
 	if (stack->outgrew_window)
 		pipeline->progress.last_deep_at = record->time;
@@ -169,6 +179,10 @@ static struct op_error *take_mapping(struct op_pipeline *pipeline, const struct 
 	struct op_live_thread *thread;
 	struct op_mapping mapping;
 
+	if (record->pid != OP_KERNEL_PID && op_sources_is_marker(record->text)) {
+		OP_TRY(op_tasks_thread(&pipeline->tasks, record, &thread));
+		return op_generated_mark(&pipeline->generated, thread->process, record);
+	}
 	OP_TRY(op_modules_mapping(&pipeline->modules, record, &mapping));
 	if (record->pid == OP_KERNEL_PID)
 		return op_space_map(&pipeline->kernel_space, mapping);
@@ -178,6 +192,7 @@ static struct op_error *take_mapping(struct op_pipeline *pipeline, const struct 
 	const struct op_image_header *header = &mapping.module->header;
 	if (!process->row.program && !process->mappings_unknown && header->kind == OP_IMAGE_FILE)
 		OP_TRY(op_tasks_set_program(&pipeline->tasks, process, header->path));
+	OP_TRY(op_generated_map(&pipeline->generated, process, &mapping));
 	return op_space_map(&process->space, mapping);
 }
 
@@ -244,6 +259,7 @@ static struct op_error *store_totals(struct op_pipeline *pipeline)
 	for (size_t i = 0; i < pipeline->setup.sampling_count; i++)
 		OP_TRY(op_writer_put_sampling(pipeline->setup.writer,
 					      &pipeline->setup.samplings[i]));
+	quality->bad_jit_records = pipeline->generated.sources.refused;
 	quality->tasks = pipeline->tasks.seen;
 	quality->running_tasks = op_tasks_count_running(&pipeline->tasks);
 	quality->unsampled_tasks = pipeline->tasks.seen - pipeline->tasks.sampled;
@@ -266,6 +282,7 @@ struct op_error *op_pipeline_tidy(struct op_pipeline *pipeline)
 struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now)
 {
 	OP_TRY(release_held(pipeline, earlier_by(now, HOLD_TIME)));
+	OP_TRY(op_generated_settle(&pipeline->generated, &pipeline->tasks, now));
 	op_anchors_sweep(&pipeline->anchors, earlier_by(now, ANCHOR_MEMORY));
 	op_tasks_sweep(&pipeline->tasks, earlier_by(now, EXIT_GRACE));
 	op_modules_release(&pipeline->modules, false);
@@ -275,6 +292,7 @@ struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now)
 struct op_error *op_pipeline_finish(struct op_pipeline *pipeline)
 {
 	OP_TRY(release_held(pipeline, UINT64_MAX));
+	OP_TRY(op_generated_finish(&pipeline->generated, &pipeline->tasks));
 	OP_TRY(op_namer_collect(pipeline->namer, true));
 	return store_totals(pipeline);
 }

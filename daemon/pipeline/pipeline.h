@@ -14,6 +14,7 @@ struct op_pipeline_setup {
 	struct op_sampling *samplings;
 	size_t sampling_count;
 	bool call_graphs;
+	op_runtime_set jit_settings; /* those that were made for the workload */
 };
 
 struct op_progress {

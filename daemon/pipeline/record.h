@@ -3,6 +3,7 @@
 #define OP_PIPELINE_RECORD_H
 
 #include "daemon/pipeline/arch.h"
+#include "libjit/convert/runtimes.h"
 #include "libop/base/pool.h"
 #include "libop/image/identity.h"
 
@@ -74,6 +75,13 @@ struct op_host {
 	bool (*is_runnable)(void *context, uint32_t tid);
 	/* Ask for OP_RECORD_FOUND_PROCESS and what follows it, as later records. May be NULL. */
 	struct op_error *(*describe_process)(void *context, uint32_t pid);
+
+	/* Told of each process that turns out to be a known runtime. May be NULL. */
+	struct op_error *(*found_runtime)(void *context, uint32_t pid,
+					  const struct op_runtime *runtime);
+	/* Told why an announcement of generated code, from the file `path`, was refused. May be
+	 * NULL. */
+	void (*explain)(void *context, uint32_t pid, const char *path, const char *reason);
 
 	bool is_live;		   /* its processes are in /proc */
 	struct op_bytes vdso;	   /* of 64-bit processes, or empty */

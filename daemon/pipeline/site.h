@@ -23,6 +23,11 @@ struct op_site_code {
 	bool at_function_edge;
 	bool starts_coroutines;
 	bool target_has_rule; /* of a direct call; and is no PLT stub, which could lead anywhere */
+
+	/* In an announced method: */
+	bool owns_frame_pointer; /* following that is right only where a reading says so */
+	const struct op_rule *readings[2]; /* from its code, the likelier first; each may be NULL */
+	struct op_file_offset method;	   /* where it starts in its image; else 0 */
 };
 
 /* Sites last as long as `modules`. With `arch` NULL, a new one gets no rule. */

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "daemon/pipeline/generated/generated.h"
+
 #define UNKNOWN_NAME "[unknown]"
 
 static void set_name(char name[OP_TASK_NAME_SIZE], const char *text)
@@ -27,6 +29,7 @@ static void release_process(struct op_live_process *process)
 {
 	if (!process || --process->references)
 		return;
+	op_process_code_close(process->code);
 	op_space_clear(&process->space);
 	free(process);
 }
@@ -58,11 +61,12 @@ static struct op_error *store_process(struct op_tasks *tasks, struct op_live_pro
 }
 
 static struct op_error *end_process(struct op_tasks *tasks, struct op_live_process *process,
-				    uint64_t time)
+				    uint64_t time, bool is_replaced)
 {
 	if (!process || process->row.end)
 		return NULL;
 	process->row.end = time;
+	OP_TRY(op_generated_end(process, is_replaced));
 	op_space_clear(&process->space);
 	return rewrite_process(tasks, process);
 }
@@ -75,8 +79,9 @@ static struct op_error *end_thread(struct op_tasks *tasks, struct op_live_thread
 	thread->row.end = time;
 
 	OP_TRY(rewrite_thread(tasks, thread));
-	return --thread->process->running_threads ? NULL
-						  : end_process(tasks, thread->process, time);
+	return --thread->process->running_threads
+		       ? NULL
+		       : end_process(tasks, thread->process, time, false);
 }
 
 /* It replaces any process with the record's pid. */
@@ -94,7 +99,7 @@ static struct op_error *add_process(struct op_tasks *tasks, const struct op_reco
 					    .parent = OP_NONE,
 					    .name = process->name };
 	process->references = 1;
-	OP_TRY(end_process(tasks, find_process(tasks, record->pid), record->time));
+	OP_TRY(end_process(tasks, find_process(tasks, record->pid), record->time, true));
 	OP_TRY(op_process_map_slot(&tasks->processes, record->pid, NULL, &slot));
 	*out = process;
 	release_process(OP_EXCHANGE(*slot, OP_TAKE(process)));
@@ -168,7 +173,8 @@ static struct op_error *fork_process(struct op_tasks *tasks, const struct op_rec
 	OP_TRY(store_process(tasks, parent));
 	child->row.parent = parent->row.id;
 	child->row.program = parent->row.program;
-	return op_space_copy(&child->space, &parent->space);
+	OP_TRY(op_space_copy(&child->space, &parent->space));
+	return op_generated_fork(tasks->generated, child, parent);
 }
 
 static struct op_error *follow_fork(struct op_tasks *tasks, const struct op_record *record)
@@ -197,8 +203,8 @@ static struct op_error *follow_exec(struct op_tasks *tasks, const struct op_reco
 	OP_TRY(add_thread(tasks, record, process, record->text, &thread));
 	process->row.parent = parent;
 	process->row.start = thread->row.start = record->time;
-	process->in_exec = true;
-	return NULL;
+	process->in_exec = process->has_exec = true;
+	return op_generated_exec(tasks->generated, process);
 }
 
 static struct op_error *follow_rename(struct op_tasks *tasks, const struct op_record *record)

@@ -15,7 +15,9 @@ struct op_live_process {
 	struct op_process row; /* its id is OP_NONE until it is stored */
 	char name[OP_TASK_NAME_SIZE];
 	struct op_space space;
+	struct op_process_code *code; /* NULL unless it may have generated code */
 	uint32_t running_threads, references;
+	bool has_exec; /* it began with one, and not with a fork or before the recording */
 	bool mappings_unknown;
 	uint64_t described_at; /* when they were last asked for */
 	bool in_exec;	       /* no sample has shown it back in user mode yet */
@@ -32,9 +34,10 @@ struct op_live_thread {
 OP_MAP(op_process_map, uint64_t, struct op_live_process *);
 OP_MAP(op_thread_map, uint64_t, struct op_live_thread *);
 
-/* Set `writer` and `run`, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct op_tasks {
 	struct op_writer *writer;
+	struct op_generated *generated;
 	uint32_t run;
 	struct op_process_map processes;
 	struct op_thread_map threads;

@@ -22,6 +22,8 @@ static struct op_error *correct_planted_return(struct op_walk *walk, struct op_s
 	uint64_t pc = walk->state.registers.value[walk->arch->pc];
 	struct op_site *exact;
 
+	if (op_module_is_generated((*site)->module))
+		return NULL;
 	OP_TRY(op_walk_site(walk, op_code_address(pc, true), &exact));
 	if (!exact || !exact->rule)
 		return NULL;
@@ -164,39 +166,30 @@ static struct op_error *drop_later_call(const struct op_arch *arch, struct op_un
 }
 
 static struct op_error *add_user_frames(struct op_unwinder *unwinder,
-					const struct op_record *record,
-					const struct op_space *space)
+					const struct op_record *record, struct op_walk *walk)
 {
-	struct op_walk walk = {
-		.arch = record->sample.arch,
-		.modules = unwinder->modules,
-		.space = space,
-		.time = record->time,
-		.memory = &unwinder->memory,
-		.state = { record->sample.registers, true },
-	};
-
-	op_stack_memory_begin(walk.memory, walk.modules->host, record);
-	OP_TRY(walk_frames(&walk, &unwinder->result));
-	if (!walk.memory->left_window)
+	walk->arch = record->sample.arch;
+	walk->memory = &unwinder->memory;
+	walk->state = (struct op_frame_state){ record->sample.registers, true };
+	op_stack_memory_begin(walk->memory, walk->modules->host, record);
+	OP_TRY(walk_frames(walk, &unwinder->result));
+	if (!walk->memory->left_window)
 		return NULL;
-	judge_live_frames(walk.memory, &unwinder->result);
-	return drop_later_call(walk.arch, &unwinder->result);
+	judge_live_frames(walk->memory, &unwinder->result);
+	return drop_later_call(walk->arch, &unwinder->result);
 }
 
-static struct op_error *add_site(struct op_unwinder *unwinder, const struct op_space *space,
-				 struct op_runtime_addr address, uint64_t time)
+static struct op_error *add_site(struct op_unwinder *unwinder, struct op_walk *walk,
+				 struct op_runtime_addr address)
 {
 	struct op_modules *modules = unwinder->modules;
-	const struct op_mapping *mapping = op_space_find(space, address, time);
 	struct op_module *unknown =
-		space == unwinder->kernel_space ? modules->unknown_kernel : modules->unmapped;
+		walk->space == unwinder->kernel_space ? modules->unknown_kernel : modules->unmapped;
 	struct op_site *site;
 
-	OP_TRY(op_site_get(modules, mapping ? mapping->module : unknown,
-			   mapping ? op_mapping_offset(mapping, address)
-				   : (struct op_file_offset){ 0 },
-			   NULL, &site));
+	OP_TRY(op_walk_site(walk, address, &site));
+	if (!site)
+		OP_TRY(op_site_get(modules, unknown, (struct op_file_offset){ 0 }, NULL, &site));
 	return op_vec_push(&unwinder->result.sites, site);
 }
 
@@ -205,14 +198,16 @@ static struct op_error *add_kernel_frames(struct op_unwinder *unwinder,
 {
 	struct op_bytes chain = record->sample.kernel_chain;
 	size_t count = chain.size / sizeof(uint64_t);
+	struct op_walk walk = { .modules = unwinder->modules,
+				.space = unwinder->kernel_space,
+				.time = record->time };
 
 	/* The chain starts with the sampled address. */
-	OP_TRY(add_site(unwinder, unwinder->kernel_space, record->sample.ip, record->time));
+	OP_TRY(add_site(unwinder, &walk, record->sample.ip));
 	for (size_t i = 1; i < count; i++) {
 		uint64_t pc = op_stack_word((const uint64_t *)chain.at + i, sizeof(pc));
 
-		OP_TRY(add_site(unwinder, unwinder->kernel_space, op_code_address(pc, false),
-				record->time));
+		OP_TRY(add_site(unwinder, &walk, op_code_address(pc, false)));
 	}
 	*is_cut = count && count == unwinder->modules->host->kernel_chain_limit;
 	return NULL;
@@ -228,8 +223,13 @@ static bool is_pc_mapped(const struct op_record *record, const struct op_space *
 }
 
 struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record *record,
-			   const struct op_space *space, bool in_exec)
+			   const struct op_space *space, struct op_process_code *code, bool in_exec)
 {
+	struct op_walk walk = { .modules = unwinder->modules,
+				.space = space,
+				.code = code,
+				.time = record->time,
+				.tid = record->tid };
 	const struct op_sample_record *sample = &record->sample;
 	struct op_unwound *result = &unwinder->result;
 	bool is_cut = false;
@@ -250,9 +250,9 @@ struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record 
 	} else if (!sample->arch) {
 		result->ending = OP_END_NO_RULE;
 	} else {
-		OP_TRY(add_user_frames(unwinder, record, space));
+		OP_TRY(add_user_frames(unwinder, record, &walk));
 		if (sample->in_kernel && in_exec && op_ending_is_truncated(result->ending))
 			result->sites.count = result->kernel_sites;
 	}
-	return result->sites.count ? NULL : add_site(unwinder, space, sample->ip, record->time);
+	return result->sites.count ? NULL : add_site(unwinder, &walk, sample->ip);
 }

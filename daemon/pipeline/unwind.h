@@ -2,6 +2,7 @@
 #ifndef OP_PIPELINE_UNWIND_H
 #define OP_PIPELINE_UNWIND_H
 
+#include "daemon/pipeline/generated/process_code.h"
 #include "daemon/pipeline/site.h"
 #include "daemon/pipeline/stack_memory.h"
 
@@ -38,11 +39,13 @@ struct op_unwinder {
 void op_unwinder_free(struct op_unwinder *unwinder);
 
 /*
- * Fill `unwinder->result`: kernel frames, then user frames. `in_exec` says that the user registers
- * of a kernel sample may still be those of the program that `space` has replaced.
+ * Fill `unwinder->result`: kernel frames, then user frames. `code` may be NULL. `in_exec` says that
+ * the user registers of a kernel sample may still be those of the program that `space` has
+ * replaced.
  */
 OP_MUST_CHECK struct op_error *op_unwind(struct op_unwinder *unwinder,
 					 const struct op_record *sample,
-					 const struct op_space *space, bool in_exec);
+					 const struct op_space *space, struct op_process_code *code,
+					 bool in_exec);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef OP_PIPELINE_WALK_H
 #define OP_PIPELINE_WALK_H
 
+#include "daemon/pipeline/generated/process_code.h"
 #include "daemon/pipeline/site.h"
 #include "daemon/pipeline/step.h"
 
@@ -9,7 +10,9 @@ struct op_walk {
 	const struct op_arch *arch;
 	struct op_modules *modules;
 	const struct op_space *space;
+	struct op_process_code *code; /* may be NULL */
 	uint64_t time;
+	uint32_t tid;
 	struct op_stack_memory *memory;
 	struct op_frame_state state;
 	const struct op_mapping *last_mapping;
@@ -31,9 +34,14 @@ op_walk_site(struct op_walk *walk, struct op_runtime_addr address, struct op_sit
 	    address.value >= mapping->addresses.end)
 		mapping = walk->last_mapping = op_space_find(walk->space, address, walk->time);
 	*site = NULL;
-	return mapping ? op_site_get(walk->modules, mapping->module,
-				     op_mapping_offset(mapping, address), walk->arch, site)
-		       : NULL;
+	if (!mapping)
+		return NULL;
+	if (op_process_code_may_be_in(walk->code, mapping))
+		OP_TRY(op_process_code_site(walk->code, mapping, address, walk->time, walk->tid,
+					    site));
+	return *site ? NULL
+		     : op_site_get(walk->modules, mapping->module,
+				   op_mapping_offset(mapping, address), walk->arch, site);
 }
 
 #endif

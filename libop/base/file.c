@@ -7,18 +7,24 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+int op_file_reopen(int handle, int flags)
+{
+	char link[32];
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
+	return open(link, flags | O_CLOEXEC);
+}
+
 struct op_error *op_file_open_regular(const char *path, int *fd)
 {
 	OP_AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
 	struct stat status;
-	char link[32];
 
 	if (handle < 0 || fstat(handle, &status))
 		return op_error_errno("cannot open %s", path);
 	if (!S_ISREG(status.st_mode))
 		return op_error_new(OP_EREFUSED, "%s is not a regular file", path);
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
-	*fd = open(link, O_RDONLY | O_CLOEXEC);
+	*fd = op_file_reopen(handle, O_RDONLY);
 	return *fd < 0 ? op_error_errno("cannot open %s", path) : NULL;
 }
 
@@ -43,20 +49,40 @@ struct op_error *op_file_read_rest(int fd, const char *name, struct op_buffer *o
 	}
 }
 
-struct op_error *op_file_read_text(char **text, const char *path_format, ...)
+OP_PRINTF(2, 0)
+static struct op_error *read_whole(struct op_buffer *contents, const char *path_format,
+				   va_list arguments)
+{
+	char path[PATH_MAX];
+
+	vsnprintf(path, sizeof(path), path_format, arguments);
+	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? op_error_errno("cannot open %s", path)
+		      : op_file_read_rest(fd, path, contents);
+}
+
+char *op_file_read_words(const char *path_format, ...)
 {
 	OP_AUTO_BUFFER struct op_buffer contents = { 0 };
-	char path[PATH_MAX];
 	va_list arguments;
 
 	va_start(arguments, path_format);
-	vsnprintf(path, sizeof(path), path_format, arguments);
+	bool is_read = op_succeeded(read_whole(&contents, path_format, arguments));
 	va_end(arguments);
+	for (size_t i = 0; i < contents.size; i++)
+		contents.bytes[i] = contents.bytes[i] ?: ' ';
+	return is_read ? (char *)OP_TAKE(contents.bytes) : NULL;
+}
 
-	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return op_error_errno("cannot open %s", path);
-	OP_TRY(op_file_read_rest(fd, path, &contents));
+struct op_error *op_file_read_text(char **text, const char *path_format, ...)
+{
+	OP_AUTO_BUFFER struct op_buffer contents = { 0 };
+	va_list arguments;
+
+	va_start(arguments, path_format);
+	struct op_error *error = read_whole(&contents, path_format, arguments);
+	va_end(arguments);
+	OP_TRY(error);
 	if (contents.size && contents.bytes[contents.size - 1] == '\n')
 		contents.bytes[contents.size - 1] = '\0';
 	*text = (char *)OP_TAKE(contents.bytes);
@@ -124,4 +150,13 @@ const char *op_path_base(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash ? slash + 1 : path;
+}
+
+size_t op_path_length_before_deleted(const char *path)
+{
+	static const char mark[] = " (deleted)";
+	size_t length = strlen(path);
+	size_t before = length - strlen(mark);
+
+	return length > strlen(mark) && !strcmp(path + before, mark) ? before : length;
 }

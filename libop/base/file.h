@@ -13,12 +13,18 @@ OP_DEFINE_AUTO(DIR *, closedir);
 /* Open a regular file for reading. A FIFO or device at `path` is refused without being opened. */
 OP_MUST_CHECK struct op_error *op_file_open_regular(const char *path, int *fd);
 
+/* Open the file behind an O_PATH `handle`. -1 on failure, with errno set. */
+int op_file_reopen(int handle, int flags);
+
 /* Append the rest of `fd` to `out`. A NUL, which is not counted, follows the bytes. */
 OP_MUST_CHECK struct op_error *op_file_read_rest(int fd, const char *name, struct op_buffer *out);
 
 /* The contents of a file in /proc or /sys, less a final newline. The caller frees `*text`. */
 OP_MUST_CHECK OP_PRINTF(2, 3) struct op_error *op_file_read_text(char **text,
 								 const char *path_format, ...);
+
+/* The same for a list such as cmdline, with a space for each NUL. NULL on failure. */
+OP_PRINTF(1, 2) char *op_file_read_words(const char *path_format, ...);
 
 /* The number that such a file starts with, or `otherwise`. */
 long op_file_read_number(const char *path, long otherwise);
@@ -37,5 +43,8 @@ void op_file_close_others(int kept);
 
 /* What follows the last slash. */
 const char *op_path_base(const char *path);
+
+/* The kernel puts " (deleted)" after the path of a mapped file that has no name. */
+size_t op_path_length_before_deleted(const char *path);
 
 #endif

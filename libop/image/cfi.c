@@ -185,13 +185,55 @@ struct op_error *op_cfi_rule(struct op_cfi *cfi, struct op_image_addr address,
 	if (!frame || !reduce(&draft, frame))
 		return NULL;
 
-	size_t saved_size = draft.rule.saved_count * sizeof(*draft.saved);
-	size_t operations_size = draft.operation_count * sizeof(*draft.operations);
-	OP_TRY_ALLOC(draft.rule.saved = op_pool_intern(pool, draft.saved, saved_size));
-	OP_TRY_ALLOC(draft.rule.operations =
-			     op_pool_intern(pool, draft.operations, operations_size));
-	OP_TRY_ALLOC(*rule = op_pool_intern(pool, &draft.rule, sizeof(draft.rule)));
-	return NULL;
+	draft.rule.saved = draft.saved;
+	draft.rule.operations = draft.operations;
+	return op_rule_intern(pool, draft.rule, draft.operation_count, rule);
+}
+
+/* libdw reads such a section only from an ELF file, so it gets the least that is one. */
+struct op_error *op_cfi_rule_in(struct op_bytes eh_frame, uint16_t machine,
+				struct op_image_addr address, unsigned register_count,
+				struct op_pool *pool, const struct op_rule **rule)
+{
+	static const char names[] = "\0.eh_frame";
+	struct wrapper {
+		Elf64_Ehdr header;
+		Elf64_Shdr sections[3];
+		char names[sizeof(names)];
+	};
+	OP_AUTO_FREE struct wrapper *file = malloc(sizeof(*file) + eh_frame.size);
+
+	OP_TRY_ALLOC(file);
+	*file = (struct wrapper){
+		.header = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+					 ELFDATA2LSB, EV_CURRENT },
+			    .e_type = ET_EXEC,
+			    .e_machine = machine,
+			    .e_version = EV_CURRENT,
+			    .e_shoff = offsetof(struct wrapper, sections),
+			    .e_shentsize = sizeof(Elf64_Shdr),
+			    .e_shnum = OP_COUNT_OF(file->sections),
+			    .e_shstrndx = 1 },
+		.sections[1] = { .sh_type = SHT_STRTAB,
+				 .sh_offset = offsetof(struct wrapper, names),
+				 .sh_size = sizeof(names) },
+		.sections[2] = { .sh_name = 1,
+				 .sh_type = SHT_PROGBITS,
+				 .sh_offset = sizeof(*file),
+				 .sh_size = eh_frame.size },
+	};
+	memcpy(file->names, names, sizeof(names));
+	memcpy(file + 1, eh_frame.at, eh_frame.size);
+
+	elf_version(EV_CURRENT);
+	Elf *elf = elf_memory((char *)file, sizeof(*file) + eh_frame.size);
+	struct op_cfi cfi = { .eh_frame = elf ? dwarf_getcfi_elf(elf) : NULL,
+			      .sought_debug_frame = true };
+	struct op_error *error = op_cfi_rule(&cfi, address, register_count, pool, rule);
+	if (cfi.eh_frame)
+		dwarf_cfi_end(cfi.eh_frame);
+	elf_end(elf);
+	return error;
 }
 
 bool op_cfi_covers(struct op_cfi *cfi, struct op_image_addr address)

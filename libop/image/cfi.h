@@ -21,6 +21,11 @@ OP_MUST_CHECK struct op_error *op_cfi_rule(struct op_cfi *cfi, struct op_image_a
 					   unsigned register_count, struct op_pool *pool,
 					   const struct op_rule **rule);
 
+/* The same from a little-endian .eh_frame section alone, which is at the address 0. */
+OP_MUST_CHECK struct op_error *op_cfi_rule_in(struct op_bytes eh_frame, uint16_t machine,
+					      struct op_image_addr address, unsigned register_count,
+					      struct op_pool *pool, const struct op_rule **rule);
+
 /* Whether any unwind entry covers `address`. */
 bool op_cfi_covers(struct op_cfi *cfi, struct op_image_addr address);
 

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "libop/base/pool.h"
+
 /* AArch64 has the most: x0 to x30, sp and pc. */
 enum {
 	OP_REGISTERS_MAX = 33
@@ -45,5 +47,10 @@ struct op_rule {
 	uint16_t saved_count;
 	uint16_t return_register;
 };
+
+/* Copy `rule` and its arrays into `pool`. Equal rules give the same pointer. */
+OP_MUST_CHECK struct op_error *op_rule_intern(struct op_pool *pool, struct op_rule rule,
+					      size_t operation_count,
+					      const struct op_rule **interned);
 
 #endif

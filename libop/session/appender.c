@@ -1,6 +1,7 @@
 #include "libop/session/appender.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "libop/base/file.h"
 #include "libop/session/sample_file.h"
@@ -62,6 +63,19 @@ struct op_error *op_appender_resume(struct op_appender *appender, uint32_t file,
 	return NULL;
 }
 
+/* `fd` is -1 if it could not be opened. */
+static struct op_error *write_bytes(const struct op_appender *appender, int fd, const char *name,
+				    const struct op_buffer *bytes)
+{
+	struct op_error *error = fd < 0 ? NULL : op_file_write(fd, name, bytes->bytes, bytes->size);
+	int cause = error ? error->system_errno : errno;
+
+	if (op_succeeded(error) && fd >= 0)
+		return NULL;
+	errno = cause;
+	return write_failed(appender, name);
+}
+
 /* Add `payload` to `name`, which has `*size` bytes. `*fd` stays open for the caller. */
 static struct op_error *append(struct op_appender *appender, const char *name, uint32_t epoch,
 			       struct op_payload *payload, uint64_t *size, int *fd)
@@ -74,16 +88,7 @@ static struct op_error *append(struct op_appender *appender, const char *name, u
 	OP_TRY(op_block_write(appender->zstd, epoch, payload, packed));
 
 	*fd = open_for_writing(appender, name, *size ? O_APPEND : O_TRUNC);
-	if (*fd < 0)
-		return write_failed(appender, name);
-	struct op_error *error = op_file_write(*fd, name, packed->bytes, packed->size);
-	if (error) {
-		int cause = error->system_errno;
-
-		op_error_free(error);
-		errno = cause;
-		return write_failed(appender, name);
-	}
+	OP_TRY(write_bytes(appender, *fd, name, packed));
 	*size += packed->size;
 	return NULL;
 }
@@ -130,4 +135,19 @@ struct op_error *op_appender_write(struct op_appender *appender, uint32_t file, 
 		OP_TRY(compact(appender, file));
 	state->blocks_since_compacted++;
 	return append(appender, op_session_file_name(file).text, epoch, payload, &state->size, &fd);
+}
+
+struct op_error *op_appender_write_elf(struct op_appender *appender, uint32_t image,
+				       const struct op_buffer *elf)
+{
+	struct op_file_name name = op_session_elf_name(image);
+	char draft[sizeof(name.text) + sizeof(OP_DRAFT_SUFFIX)];
+
+	mkdirat(appender->folder, OP_JIT_FOLDER, S_IRWXU);
+	snprintf(draft, sizeof(draft), "%s" OP_DRAFT_SUFFIX, name.text);
+	OP_AUTO_CLOSE int fd = open_for_writing(appender, draft, O_TRUNC);
+	OP_TRY(write_bytes(appender, fd, draft, elf));
+	if (renameat(appender->folder, draft, appender->folder, name.text))
+		return write_failed(appender, name.text);
+	return NULL;
 }

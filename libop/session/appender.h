@@ -32,4 +32,8 @@ OP_MUST_CHECK struct op_error *op_appender_resume(struct op_appender *appender, 
 OP_MUST_CHECK struct op_error *op_appender_write(struct op_appender *appender, uint32_t file,
 						 uint32_t epoch, struct op_payload *payload);
 
+/* Write the ELF file of a generated image, in place of any earlier one. */
+OP_MUST_CHECK struct op_error *op_appender_write_elf(struct op_appender *appender, uint32_t image,
+						     const struct op_buffer *elf);
+
 #endif

@@ -27,6 +27,14 @@ struct op_file_name op_session_file_name(uint32_t file)
 	return name;
 }
 
+struct op_file_name op_session_elf_name(uint32_t image)
+{
+	struct op_file_name name;
+
+	snprintf(name.text, sizeof(name.text), OP_JIT_FOLDER "/%u" OP_ELF_SUFFIX, image);
+	return name;
+}
+
 bool op_block_file_is_ours(int fd)
 {
 	char start[sizeof(magic)];

@@ -23,6 +23,8 @@ enum {
 };
 
 #define OP_IMAGES_FOLDER "images"
+#define OP_JIT_FOLDER "jit"
+#define OP_ELF_SUFFIX ".elf"
 /* A file has this after its name until it is complete. */
 #define OP_DRAFT_SUFFIX ".new"
 
@@ -32,6 +34,9 @@ struct op_file_name {
 
 /* Relative to the session's folder. */
 struct op_file_name op_session_file_name(uint32_t file);
+
+/* Likewise, of an OP_IMAGE_GENERATED. */
+struct op_file_name op_session_elf_name(uint32_t image);
 
 /* Whether `fd` starts as a session's files do, of any version, or is cut short of that. */
 bool op_block_file_is_ours(int fd);

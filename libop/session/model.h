@@ -42,8 +42,9 @@ enum op_image_kind {
 	OP_IMAGE_VDSO,
 	OP_IMAGE_KERNEL,
 	OP_IMAGE_KERNEL_MODULE,
-	OP_IMAGE_ANONYMOUS, /* code in no file; an offset is its address in the process */
+	OP_IMAGE_ANONYMOUS, /* code in no file; an offset only tells one place from another */
 	OP_IMAGE_UNMAPPED,  /* no mapping is known; the offset is 0 */
+	OP_IMAGE_GENERATED, /* announced methods, in an ELF file that the session holds */
 };
 
 #define OP_UNIT_NANOSECONDS "ns"
@@ -88,6 +89,7 @@ struct op_quality {
 	uint64_t taskless; /* samples left out: idle, exited, or outside our PID namespace */
 	uint64_t tasks, unsampled_tasks, running_tasks;
 	uint64_t endings[OP_END_COUNT];
+	uint64_t bad_jit_records;
 };
 
 /* A process from its fork or exec to its exit or next exec. Times are 0 if outside the run. */
@@ -131,6 +133,12 @@ struct op_count {
 struct op_frame {
 	uint32_t image;
 	struct op_file_offset offset;
+};
+
+/* What was learnt of a place after its samples were stored: they belong to `frame`. */
+struct op_binding {
+	struct op_file_offset offset;
+	struct op_frame frame;
 };
 
 struct op_stack {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
+#include "libop/session/bindings.h"
 #include "libop/session/block.h"
 
 struct stored_file {
@@ -233,7 +234,8 @@ static struct op_error *read_session(struct op_session *session)
 	for (uint32_t file = OP_FILE_IMAGES;
 	     file < files->all.count && files->all.at[file].first_epoch <= session->epoch; file++)
 		OP_TRY(read_image(session, file));
-	return check_ids(session);
+	OP_TRY(check_ids(session));
+	return op_bindings_apply(session);
 }
 
 static struct op_error *name_session(struct op_error *error, const char *path)
@@ -293,6 +295,16 @@ void op_session_close(struct op_session *session)
 	}
 	free(session->files);
 	free(session);
+}
+
+const char *op_session_image_file(const struct op_session *session, uint32_t image,
+				  struct op_pool *pool)
+{
+	const struct op_image_header *header = &session->images.at[image].header;
+
+	if (header->kind != OP_IMAGE_GENERATED)
+		return header->path;
+	return op_pool_printf(pool, "%s/%s", session->path, op_session_elf_name(image).text);
 }
 
 struct sample_walk {

@@ -7,6 +7,7 @@ void op_sample_file_free(struct op_sample_file *file)
 	op_vec_free(&file->segments);
 	op_vec_free(&file->symbols);
 	op_vec_free(&file->counts);
+	op_vec_free(&file->bindings);
 }
 
 static struct op_symbol symbol_from_row(const struct op_symbol_row *row)
@@ -41,6 +42,9 @@ struct op_error *op_sample_file_add_table(void *context, uint32_t epoch,
 			break;
 		case OP_TABLE_COUNT:
 			OP_TRY(op_vec_push(&file->counts, *(const struct op_count *)row));
+			break;
+		case OP_TABLE_BINDING:
+			OP_TRY(op_vec_push(&file->bindings, *(const struct op_binding *)row));
 			break;
 		default:
 			return NULL;
@@ -116,5 +120,6 @@ struct op_error *op_sample_file_write(struct op_sample_file *file, bool with_hea
 
 	merge_counts(file);
 	op_table_write(payload, OP_TABLE_COUNT, file->counts.at, file->counts.count);
+	op_table_write(payload, OP_TABLE_BINDING, file->bindings.at, file->bindings.count);
 	return NULL;
 }

@@ -10,6 +10,7 @@ struct op_sample_file {
 	struct op_bytes contents; /* the image itself, where it has no lasting file */
 	OP_VEC(struct op_symbol) symbols;
 	OP_VEC(struct op_count) counts;
+	OP_VEC(struct op_binding) bindings; /* oldest first; the reader has applied them */
 };
 
 void op_sample_file_free(struct op_sample_file *file);
@@ -26,7 +27,7 @@ OP_MUST_CHECK struct op_error *op_sample_file_add_table(void *context, uint32_t 
 /* Sort the symbols, and keep the latest of those with one start. */
 OP_MUST_CHECK struct op_error *op_sample_file_sort_symbols(struct op_sample_file *file);
 
-/* Append the symbols and the counts, merged; with `with_header`, everything else too. */
+/* Append the symbols, bindings and merged counts; with `with_header`, everything else too. */
 OP_MUST_CHECK struct op_error *op_sample_file_write(struct op_sample_file *file, bool with_header,
 						    struct op_payload *payload);
 

@@ -73,6 +73,7 @@ static const struct op_column quality_columns[] = {
 	COLUMN(NUMBER, op_quality, endings[OP_END_TOO_DEEP]),
 	COLUMN(NUMBER, op_quality, endings[OP_END_UNMAPPED]),
 	COLUMN(NUMBER, op_quality, endings[OP_END_GENERATED]),
+	COLUMN(NUMBER, op_quality, bad_jit_records),
 };
 
 static const struct op_column process_columns[] = {
@@ -147,6 +148,12 @@ static const struct op_column loss_columns[] = {
 	COLUMN(NUMBER, op_loss, records),
 };
 
+static const struct op_column binding_columns[] = {
+	COLUMN(DELTA, op_binding, offset.value),
+	COLUMN(NUMBER, op_binding, frame.image),
+	COLUMN(DELTA, op_binding, frame.offset.value),
+};
+
 const struct op_schema op_schemas[OP_TABLE_TYPES] = {
 	[OP_TABLE_EPOCH] = SCHEMA(op_epoch_row, epoch_columns),
 	[OP_TABLE_APPENDED] = SCHEMA(op_appended_row, appended_columns),
@@ -165,4 +172,5 @@ const struct op_schema op_schemas[OP_TABLE_TYPES] = {
 	[OP_TABLE_STACK] = SCHEMA(op_stack_row, stack_columns),
 	[OP_TABLE_SAMPLE] = SCHEMA(op_sample, sample_columns),
 	[OP_TABLE_LOSS] = SCHEMA(op_loss, loss_columns),
+	[OP_TABLE_BINDING] = SCHEMA(op_binding, binding_columns),
 };

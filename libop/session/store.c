@@ -55,11 +55,19 @@ static bool is_fixed_file(const char *name)
 	return false;
 }
 
-static bool is_sample_file(const char *name)
+static bool is_numbered(const char *name, const char *suffix)
 {
 	const char *rest = name + strspn(name, "0123456789");
 
-	return rest != name && (!*rest || !strcmp(rest, OP_DRAFT_SUFFIX));
+	if (rest == name || strncmp(rest, suffix, strlen(suffix)) != 0)
+		return false;
+	rest += strlen(suffix);
+	return !*rest || !strcmp(rest, OP_DRAFT_SUFFIX);
+}
+
+static bool is_inner_folder(const char *name)
+{
+	return !strcmp(name, OP_IMAGES_FOLDER) || !strcmp(name, OP_JIT_FOLDER);
 }
 
 static bool has_our_bytes(int folder, const char *name)
@@ -67,6 +75,14 @@ static bool has_our_bytes(int folder, const char *name)
 	OP_AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 
 	return op_block_file_is_ours(fd);
+}
+
+static bool is_session_file(int folder, const char *folder_name, const char *name, bool by_bytes)
+{
+	if (!strcmp(folder_name, OP_JIT_FOLDER))
+		return is_numbered(name, OP_ELF_SUFFIX);
+	return (is_inner_folder(folder_name) ? is_numbered(name, "") : is_fixed_file(name)) &&
+	       (!by_bytes || has_our_bytes(folder, name));
 }
 
 static struct op_error *foreign(const char *path, const char *name)
@@ -86,7 +102,6 @@ enum sweep {
 static struct op_error *sweep(struct op_store *store, int parent, const char *parent_path,
 			      const char *name, enum sweep action)
 {
-	bool is_images = !strcmp(name, OP_IMAGES_FOLDER);
 	const char *path = op_pool_printf(&store->text, "%s/%s", parent_path, name);
 
 	OP_TRY_ALLOC(path);
@@ -105,10 +120,9 @@ static struct op_error *sweep(struct op_store *store, int parent, const char *pa
 
 		if (!strcmp(file, ".") || !strcmp(file, ".."))
 			continue;
-		if (!is_images && !strcmp(file, OP_IMAGES_FOLDER))
+		if (!is_inner_folder(name) && is_inner_folder(file))
 			OP_TRY(sweep(store, fd, path, file, action));
-		else if (!(is_images ? is_sample_file(file) : is_fixed_file(file)) ||
-			 (action == CHECK && !has_our_bytes(fd, file)))
+		else if (!is_session_file(fd, name, file, action == CHECK))
 			return foreign(path, file);
 		else if (action == REMOVE && unlinkat(fd, file, 0))
 			return op_error_errno("cannot remove %s/%s", path, file);

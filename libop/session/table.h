@@ -25,6 +25,7 @@ enum op_table_type {
 	OP_TABLE_STACK,
 	OP_TABLE_SAMPLE,
 	OP_TABLE_LOSS,
+	OP_TABLE_BINDING,
 	OP_TABLE_TYPES,
 };
 

@@ -12,8 +12,9 @@ struct frame_key {
 OP_MAP(frame_map, struct frame_key, uint32_t);
 
 struct pending_image {
-	struct op_sample_file file; /* symbols and counts of this epoch only */
+	struct op_sample_file file; /* symbols, counts and bindings of this epoch only */
 	bool header_changed;
+	struct op_buffer elf;
 };
 
 struct op_writer {
@@ -190,8 +191,10 @@ void op_writer_close(struct op_writer *writer)
 	op_appender_close(&writer->appender);
 	for (size_t type = 0; type < OP_TABLE_TYPES; type++)
 		op_buffer_free(&writer->pending[type]);
-	op_vec_each(image, &writer->images)
+	op_vec_each(image, &writer->images) {
 		op_sample_file_free(&image->file);
+		op_buffer_free(&image->elf);
+	}
 	op_vec_free(&writer->images);
 	op_index_map_free(&writer->event_ids);
 	op_index_map_free(&writer->image_ids);
@@ -277,6 +280,19 @@ struct op_error *op_writer_add_symbol(struct op_writer *writer, uint32_t image,
 	OP_TRY_ALLOC(symbol.name =
 			     op_pool_copy(&writer->epoch_text, symbol.name, strlen(symbol.name)));
 	return op_vec_push(&writer->images.at[image].file.symbols, symbol);
+}
+
+void op_writer_put_elf(struct op_writer *writer, uint32_t image, struct op_buffer *elf)
+{
+	op_buffer_free(&writer->images.at[image].elf);
+	writer->images.at[image].elf = OP_EXCHANGE(*elf, (struct op_buffer){ 0 });
+}
+
+struct op_error *op_writer_bind(struct op_writer *writer, struct op_frame place,
+				struct op_frame frame)
+{
+	return op_vec_push(&writer->images.at[place.image].file.bindings,
+			   (struct op_binding){ place.offset, frame });
 }
 
 struct op_error *op_writer_frame(struct op_writer *writer, struct op_frame frame, uint32_t *id)
@@ -386,7 +402,11 @@ struct op_error *op_writer_flush(struct op_writer *writer, struct op_range times
 
 		OP_TRY(op_sample_file_write(&image->file, OP_EXCHANGE(image->header_changed, false),
 					    &writer->payload));
-		image->file.symbols.count = image->file.counts.count = 0;
+		image->file.symbols.count = image->file.counts.count = image->file.bindings.count =
+			0;
+		if (image->elf.size)
+			OP_TRY(op_appender_write_elf(&writer->appender, id, &image->elf));
+		op_buffer_free(&image->elf);
 		OP_TRY(write_payload(writer, OP_FILE_IMAGES + id));
 	}
 	for (size_t i = 0; i < OP_COUNT_OF(layout); i++) {

@@ -2,6 +2,7 @@
 #ifndef OP_SESSION_WRITER_H
 #define OP_SESSION_WRITER_H
 
+#include "libop/base/buffer.h"
 #include "libop/session/model.h"
 #include "libop/session/store.h"
 
@@ -41,6 +42,13 @@ OP_MUST_CHECK struct op_error *op_writer_put_image(struct op_writer *writer,
 						   struct op_bytes contents, uint32_t *id);
 OP_MUST_CHECK struct op_error *op_writer_add_symbol(struct op_writer *writer, uint32_t image,
 						    struct op_symbol symbol);
+
+/* Set the ELF file of an OP_IMAGE_GENERATED, in place of any earlier one. It empties `elf`. */
+void op_writer_put_elf(struct op_writer *writer, uint32_t image, struct op_buffer *elf);
+
+/* Have readers take all that is stored at `place`, before and after this, as being at `frame`. */
+OP_MUST_CHECK struct op_error *op_writer_bind(struct op_writer *writer, struct op_frame place,
+					      struct op_frame frame);
 
 /* The id of a frame, and of the stack that is `parent` (a stack or an ending) plus `frame`. */
 OP_MUST_CHECK struct op_error *op_writer_frame(struct op_writer *writer, struct op_frame frame,

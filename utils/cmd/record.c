@@ -21,8 +21,11 @@ enum {
 	OPTION_DURATION,
 	OPTION_APPEND,
 	OPTION_NO_CALL_GRAPH,
+	OPTION_JIT,
+	OPTION_NO_JIT,
 	OPTION_STORE,
 	OPTION_QUIET,
+	OPTION_VERBOSE,
 };
 
 static const struct poptOption options[] = {
@@ -41,16 +44,24 @@ static const struct poptOption options[] = {
 	  "stop recording after this long; a command runs on", "SECONDS" },
 	{ "append", 'a', POPT_ARG_NONE, NULL, OPTION_APPEND, "add to the current session" },
 	{ "no-callgraph", 0, POPT_ARG_NONE, NULL, OPTION_NO_CALL_GRAPH, "record no stacks" },
+	{ "jit", 0, POPT_ARG_STRING, NULL, OPTION_JIT,
+	  "also have these name their code, which may slow them: python, numba, erlang, julia, "
+	  "oprofile, or all",
+	  "LIST" },
+	{ "no-jit", 0, POPT_ARG_NONE, NULL, OPTION_NO_JIT,
+	  "set no variable for runtimes, and attach to no JVM" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
 	  "keep the session in DIR (default: " OP_DEFAULT_STORE ")", "DIR" },
 	{ "quiet", 'q', POPT_ARG_NONE, NULL, OPTION_QUIET, "print nothing but errors" },
+	{ "verbose", 'v', POPT_ARG_NONE, NULL, OPTION_VERBOSE,
+	  "say what is set for runtimes, and which of their records are refused" },
 	POPT_TABLEEND,
 };
 
 struct settings {
 	struct op_recorder_request request;
 	char *store, *cgroup;
-	bool system_wide, quiet;
+	bool system_wide, quiet, verbose, no_jit;
 	bool has_status_line;
 	struct op_status_line status_line;
 };
@@ -71,6 +82,24 @@ static struct op_error *take_pid(void *context, char *text)
 	if (!op_parse_number(text, &pid) || !pid || pid > INT32_MAX)
 		return op_error_new(OP_EUSAGE, "'%s' is not a process id", text);
 	return op_vec_push(pids, (uint32_t)pid);
+}
+
+static struct op_error *take_runtime(void *context, char *name)
+{
+	OP_AUTO_CLEAR(op_pool_free) struct op_pool pool = { 0 };
+	const struct op_runtime *runtime = op_runtime_named(name);
+	op_runtime_set *set = context;
+	const char *names = "all";
+
+	if (runtime || !strcasecmp(name, "all")) {
+		*set |= runtime ? op_runtime_bit(runtime) : UINT32_MAX;
+		return NULL;
+	}
+	for (size_t i = 0; i < OP_RUNTIME_COUNT; i++)
+		OP_TRY_ALLOC(names = op_pool_printf(&pool, "%s, %s", names, op_runtimes[i].name));
+	return op_error_remedy(
+		op_error_new(OP_EUSAGE, "--jit does not know the runtime '%s'", name),
+		"it takes %s", names);
 }
 
 static struct op_error *take_option(void *context, int option, const char *value)
@@ -94,6 +123,8 @@ static struct op_error *take_option(void *context, int option, const char *value
 		return op_events_parse(value, &request->events);
 	case OPTION_PID:
 		return op_parse_list(value, take_pid, &request->pids);
+	case OPTION_JIT:
+		return op_parse_list(value, take_runtime, &request->forced_runtimes);
 	case OPTION_CGROUP:
 		return op_option_keep_path(&settings->cgroup, value);
 	case OPTION_STORE:
@@ -101,6 +132,8 @@ static struct op_error *take_option(void *context, int option, const char *value
 	default:
 		settings->system_wide |= option == OPTION_SYSTEM;
 		settings->quiet |= option == OPTION_QUIET;
+		settings->verbose |= option == OPTION_VERBOSE;
+		settings->no_jit |= option == OPTION_NO_JIT;
 		request->append |= option == OPTION_APPEND;
 		request->call_graphs &= option != OPTION_NO_CALL_GRAPH;
 		return NULL;
@@ -123,6 +156,8 @@ static struct op_error *choose_scope(struct settings *settings)
 		return op_error_new(
 			OP_EUSAGE,
 			"there is nothing to record: give a command, -p, -s or --cgroup");
+	request->runtimes =
+		request->forced_runtimes | (settings->no_jit ? 0 : op_runtimes_by_default());
 	request->cgroup = settings->cgroup;
 	request->store = settings->store ? settings->store : OP_DEFAULT_STORE;
 	return NULL;
@@ -138,11 +173,15 @@ static struct summary summarise(const struct op_recording *recording)
 	uint64_t stacks = op_quality_stacks(quality) + recording->progress.held;
 	uint64_t whole = op_quality_whole(quality) + recording->progress.held;
 	struct summary summary;
+	char bad[64] = "";
 
+	if (quality->bad_jit_records)
+		snprintf(bad, sizeof(bad), ", %" PRIu64 " bad JIT records",
+			 quality->bad_jit_records);
 	snprintf(summary.text, sizeof(summary.text),
-		 "%" PRIu64 " samples of %s in %.2f s, %" PRIu64 " lost%s%s%s",
+		 "%" PRIu64 " samples of %s in %.2f s, %" PRIu64 " lost%s%s%s%s",
 		 stacks + quality->endings[OP_END_NOT_RECORDED], recording->events,
-		 op_ns_seconds(recording->wall_ns), quality->lost, stacks ? ", " : "",
+		 op_ns_seconds(recording->wall_ns), quality->lost, bad, stacks ? ", " : "",
 		 stacks ? op_text_share(whole, stacks).text : "", stacks ? " whole stacks" : "");
 	return summary;
 }
@@ -162,6 +201,12 @@ static void show_status(void *context, const struct op_recording *recording)
 static void hide_status(void *context)
 {
 	op_status_line_hide(&((struct settings *)context)->status_line);
+}
+
+static void explain(void *context, const char *text)
+{
+	(void)context;
+	op_say("%s", text);
 }
 
 static struct op_error *say_result(const struct settings *settings,
@@ -223,7 +268,10 @@ static struct op_error *run(poptContext words, int *status)
 	OP_TRY(choose_scope(&settings));
 	settings.has_status_line = !settings.quiet && op_status_line_is_possible();
 	settings.request.observer =
-		(struct op_recorder_observer){ &settings, show_status, hide_status,
+		(struct op_recorder_observer){ &settings,
+					       show_status,
+					       hide_status,
+					       { NULL, settings.verbose ? explain : NULL },
 					       settings.has_status_line ? OP_STATUS_LINE_RESET
 									: NULL };
 	/* Each batch of stacks would otherwise be given back to the kernel and faulted in again. */

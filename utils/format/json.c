@@ -44,11 +44,12 @@ static json_t *quality_of(struct op_page *page)
 			return NULL;
 	}
 	return json_pack(
-		"{sI sI sI sI sI sI sI sI so sO}", "samples", (json_int_t)figures->samples, "named",
-		(json_int_t)figures->named, "session_samples", (json_int_t)figures->session_samples,
-		"lost", (json_int_t)figures->lost, "stacks", (json_int_t)figures->stacks, "whole",
-		(json_int_t)figures->whole, "inferred", (json_int_t)figures->inferred, "wall_ns",
-		(json_int_t)figures->wall_ns, "cpu_ns",
+		"{sI sI sI sI sI sI sI sI sI so sO}", "samples", (json_int_t)figures->samples,
+		"named", (json_int_t)figures->named, "session_samples",
+		(json_int_t)figures->session_samples, "lost", (json_int_t)figures->lost,
+		"bad_jit_records", (json_int_t)figures->bad_jit_records, "stacks",
+		(json_int_t)figures->stacks, "whole", (json_int_t)figures->whole, "inferred",
+		(json_int_t)figures->inferred, "wall_ns", (json_int_t)figures->wall_ns, "cpu_ns",
 		figures->has_cpu_time ? json_integer((json_int_t)figures->cpu_ns) : json_null(),
 		"notes", notes);
 }

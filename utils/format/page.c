@@ -107,7 +107,7 @@ const char *op_page_subject(struct op_page *page, const struct op_run *run)
 static const char *quality_line(struct op_page *page)
 {
 	const struct op_assessment *figures = page->assessment;
-	const char *selection = "", *named = "", *stacks = "", *cpu = "";
+	const char *selection = "", *named = "", *stacks = "", *cpu = "", *bad = "";
 
 	if (figures->samples != figures->session_samples)
 		selection = op_page_printf(page, " of %" PRIu64, figures->session_samples);
@@ -120,10 +120,13 @@ static const char *quality_line(struct op_page *page)
 					op_text_share(figures->inferred, figures->stacks).text);
 	else if (figures->samples)
 		stacks = ", no stacks";
+	if (figures->bad_jit_records)
+		bad = op_page_printf(page, ", %" PRIu64 " bad JIT records",
+				     figures->bad_jit_records);
 	if (figures->has_cpu_time)
 		cpu = op_page_printf(page, "%.2f s CPU in ", op_ns_seconds(figures->cpu_ns));
-	return op_page_printf(page, "%" PRIu64 "%s samples, %" PRIu64 " lost%s%s, %s%.2f s wall",
-			      figures->samples, selection, figures->lost, named, stacks, cpu,
+	return op_page_printf(page, "%" PRIu64 "%s samples, %" PRIu64 " lost%s%s%s, %s%.2f s wall",
+			      figures->samples, selection, figures->lost, bad, named, stacks, cpu,
 			      op_ns_seconds(figures->wall_ns));
 }
 

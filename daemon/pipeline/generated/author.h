@@ -1,0 +1,27 @@
+/* The process that writes announcements, as /proc shows it. Its files are checked against this. */
+#ifndef OP_GENERATED_AUTHOR_H
+#define OP_GENERATED_AUTHOR_H
+
+#include <sys/stat.h>
+
+#include "libjit/convert/runtimes.h"
+#include "libop/base/error.h"
+
+struct op_author {
+	bool is_known;
+	int root;	    /* its root folder; ours if it has gone */
+	uint32_t inner_pid; /* in its own PID namespace */
+	uid_t users[3];	    /* real, effective and saved */
+	uint64_t start;
+};
+
+/* `start` is the time of its fork or exec, or 0 if that was before the recording. */
+void op_author_look_up(struct op_author *author, uint32_t pid, uint64_t start);
+void op_author_close(struct op_author *author);
+
+bool op_author_owns(const struct op_author *author, uid_t owner);
+
+/* Whether the process has the runtime's first setting from us, and asks for no map by itself. */
+bool op_author_has_our_setting(uint32_t pid, const struct op_runtime *runtime);
+
+#endif

@@ -1,0 +1,263 @@
+#include "daemon/pipeline/generated/naming.h"
+
+#include <fnmatch.h>
+
+#include "daemon/pipeline/generated/frames.h"
+#include "daemon/pipeline/generated/inlines.h"
+
+/* A run's unnamed places are numbered apart from those of the runs that it is appended to. */
+enum {
+	RUN_SHIFT = 48
+};
+
+/* NULL if the process has no ELF file that says, or if it is of another kind of machine. */
+static const struct op_arch *arch_of(struct op_process_code *code)
+{
+	for (size_t i = 0; !code->arch && i < code->space->mappings.count; i++)
+		code->arch = op_arch_of_machine(code->space->mappings.at[i].module->header.machine);
+	return code->arch;
+}
+
+/* The image says which runtime it is of, and what to do. */
+static struct op_error *unnamed_module(struct op_process_code *code, struct op_module **module)
+{
+	struct op_generated *generated = code->generated;
+	const struct op_runtime *runtime = code->runtime;
+
+	*module = generated->modules->anonymous;
+	if (!runtime || !runtime->advice)
+		return NULL;
+	struct op_module **known = &generated->unnamed[runtime - op_runtimes];
+	if (!*known) {
+		bool is_set = generated->settings & op_runtime_bit(runtime);
+		const char *label =
+			op_pool_printf(&generated->modules->pool, "[anon:%s]", runtime->name);
+
+		OP_TRY_ALLOC(label);
+		OP_TRY(op_modules_add(generated->modules, OP_IMAGE_ANONYMOUS, label,
+				      is_set ? runtime->advice_when_set ?: (*module)->header.problem
+					     : runtime->advice,
+				      known));
+	}
+	*module = *known;
+	return NULL;
+}
+
+/* Until more is known, any call could return to it. */
+static struct op_error *new_site(struct op_process_code *code, struct op_module *module,
+				 uint64_t offset, struct op_site **site)
+{
+	struct op_pool *pool = &code->generated->modules->pool;
+	struct op_site_code *known = op_pool_alloc(pool, sizeof(*known));
+
+	OP_TRY_ALLOC(known && (*site = op_pool_alloc(pool, sizeof(**site))));
+	*known = (struct op_site_code){ 0 };
+	**site = (struct op_site){ module,
+				   { offset },
+				   .frame = OP_NONE,
+				   .knows_call = true,
+				   .call = OP_CALL_INDIRECT,
+				   .code = known };
+	return NULL;
+}
+
+static struct op_error *new_unnamed_site(struct op_process_code *code, struct op_site **site)
+{
+	struct op_generated *generated = code->generated;
+	struct op_module *module;
+
+	OP_TRY(unnamed_module(code, &module));
+	return new_site(
+		code, module,
+		((uint64_t)generated->run->id + 1) << RUN_SHIFT | generated->unnamed_sites++, site);
+}
+
+struct op_error *op_naming_nowhere(struct op_process_code *code, struct op_site **site)
+{
+	if (!code->nowhere)
+		OP_TRY(new_unnamed_site(code, &code->nowhere));
+	*site = code->nowhere;
+	return NULL;
+}
+
+static bool read_live(const struct op_process_code *code, uint64_t address, void *to, size_t size)
+{
+	const struct op_host *host = code->spots.host;
+
+	return host->read_memory &&
+	       host->read_memory(host->context, code->spots.pid,
+				 (struct op_runtime_addr){ address }, to, size) == size;
+}
+
+/* We are a little behind the process, which may have put other code there since. */
+static bool is_still_there(const struct op_process_code *code, const struct op_method *method)
+{
+	struct op_range addresses = op_code_range(&method->event);
+	const struct op_code_entry *entry = op_code_map_find(code->map, addresses);
+
+	if (!entry || entry->method != method ||
+	    !op_space_find(code->space, (struct op_runtime_addr){ addresses.end - 1 }, UINT64_MAX))
+		return false;
+	op_vec_each(later, &code->sources.pending) {
+		const struct op_code_event *event = &later->method->event;
+		bool ends_code = event->kind == OP_CODE_LOAD || event->kind == OP_CODE_UNLOAD;
+
+		if (ends_code &&
+		    ((event->id && event->id == method->event.id) ||
+		     (event->address < addresses.end &&
+		      event->address + event->size >= addresses.start + !!event->size)))
+			return false;
+	}
+	return true;
+}
+
+/* Runtimes patch code after announcing it, so what the process has now is the better copy. */
+static struct op_error *copy_code(struct op_process_code *code, const struct op_method *method,
+				  uint8_t **padded)
+{
+	const struct op_code_event *event = &method->event;
+
+	OP_TRY_ALLOC(*padded = calloc(event->size + 2 * (size_t)OP_CODE_BYTES, 1));
+	bool is_read = read_live(code, event->address, *padded + OP_CODE_BYTES, event->size);
+	if (is_read && code->sources.all.count && !code->row->end)
+		OP_TRY(op_sources_read(&code->sources, false));
+	if (is_read && is_still_there(code, method))
+		return NULL;
+	if (event->code)
+		memcpy(*padded + OP_CODE_BYTES, event->code, event->size);
+	else
+		free(OP_TAKE(*padded));
+	return NULL;
+}
+
+static struct op_error *place(struct op_process_code *code, struct op_method *method,
+			      const struct op_arch *arch)
+{
+	OP_AUTO_CLEAR(op_listing_free) struct op_listing listing = { 0 };
+	const struct op_run *run = code->generated->run;
+	struct op_code_event event = method->event;
+
+	if (method->placement)
+		return NULL;
+	OP_TRY_ALLOC(method->placement = calloc(1, sizeof(*method->placement)));
+	OP_TRY(copy_code(code, method, &method->placement->padded_code));
+	event.code = method->placement->padded_code ? method->placement->padded_code + OP_CODE_BYTES
+						    : NULL;
+	OP_TRY(op_inlines_list(code->map, &event, &listing));
+	op_listing_attach(&listing, &event);
+	if (!code->batch.image)
+		OP_TRY(op_batch_begin(&code->batch, code->row->program ?: "unknown", arch->machine,
+				      run->start_since_1970));
+	return op_batch_add(&code->batch, &event, method->placement);
+}
+
+static struct op_error *find_host_rule(struct op_process_code *code, const struct op_method *method,
+				       const struct op_arch *arch, const struct op_rule **rule)
+{
+	const struct op_runtime *runtime = code->runtime;
+
+	*rule = NULL;
+	if (!runtime || !runtime->host_function ||
+	    fnmatch(runtime->hosted_methods, method->event.text, FNM_EXTMATCH))
+		return NULL;
+	if (!OP_EXCHANGE(code->knows_host_rule, true))
+		OP_TRY(op_frames_host_rule(code->generated->modules, code->space,
+					   runtime->host_function, arch, &code->host_rule));
+	*rule = code->host_rule;
+	return NULL;
+}
+
+static struct op_error *named_site(struct op_process_code *code, const struct op_mapping *mapping,
+				   struct op_method *method, struct op_runtime_addr address,
+				   const struct op_arch *arch, struct op_site **out)
+{
+	struct op_modules *modules = code->generated->modules;
+	uint32_t offset = (uint32_t)(address.value - method->event.address);
+	const struct op_rule *host_rule;
+	struct op_site **site, *native;
+
+	OP_TRY(place(code, method, arch));
+	const struct op_placement *placement = method->placement;
+	OP_TRY(op_site_map_slot(&placement->module->sites, placement->start.value + offset, NULL,
+				&site));
+	if ((*out = *site))
+		return NULL;
+	OP_TRY(new_site(code, placement->module, placement->start.value + offset, site));
+	*out = *site;
+	(*out)->code->method = placement->start;
+	if (!code->generated->call_graphs)
+		return NULL;
+
+	OP_TRY(find_host_rule(code, method, arch, &host_rule));
+	OP_TRY(op_frames_describe(*out, method, offset, host_rule, arch, &modules->pool));
+	if (!mapping->module->image || (*out)->rule)
+		return NULL;
+	OP_TRY(op_site_get(modules, mapping->module, op_mapping_offset(mapping, address), arch,
+			   &native));
+	(*out)->rule = native->rule;
+	return NULL;
+}
+
+struct op_error *op_naming_give_site(struct op_process_code *code, const struct op_mapping *mapping,
+				     struct op_method *method, struct op_spot *spot)
+{
+	const struct op_arch *arch = arch_of(code);
+	struct op_site *named = NULL;
+	uint8_t bytes[1 + OP_CODE_BYTES];
+
+	if (method && arch)
+		OP_TRY(named_site(code, mapping, method, (struct op_runtime_addr){ spot->address },
+				  arch, &named));
+	if (named && !spot->waits) {
+		spot->site = named;
+		return NULL;
+	}
+	OP_TRY(new_unnamed_site(code, &spot->site));
+	if (named) {
+		spot->site->rule = named->rule;
+		*spot->site->code = *named->code;
+	} else if (arch && read_live(code, spot->address, bytes, sizeof(bytes))) {
+		spot->has_fingerprint = true;
+		memcpy(spot->fingerprint, bytes + 1, sizeof(spot->fingerprint));
+		spot->site->code->at_function_edge = arch->is_function_edge(bytes);
+	}
+	return NULL;
+}
+
+static struct op_error *frame_of(struct op_process_code *code, struct op_module *module,
+				 struct op_file_offset offset, struct op_frame *frame)
+{
+	frame->offset = offset;
+	return op_namer_image(code->generated->namer, module, &frame->image);
+}
+
+static struct op_error *store_binding(struct op_process_code *code, const struct op_spot *spot)
+{
+	const struct op_arch *arch = arch_of(code);
+	struct op_method *method = spot->method;
+	struct op_frame from, to;
+	struct op_site *nowhere;
+
+	/* The unwinder only looked there. */
+	if (spot->is_closed && spot->site->frame == OP_NONE)
+		return NULL;
+	OP_TRY(frame_of(code, spot->site->module, spot->site->offset, &from));
+	if (method && arch) {
+		OP_TRY(place(code, method, arch));
+		struct op_file_offset offset = { method->placement->start.value + spot->address -
+						 method->event.address };
+		OP_TRY(frame_of(code, method->placement->module, offset, &to));
+	} else {
+		OP_TRY(op_naming_nowhere(code, &nowhere));
+		OP_TRY(frame_of(code, nowhere->module, nowhere->offset, &to));
+	}
+	return op_writer_bind(code->generated->writer, from, to);
+}
+
+struct op_error *op_naming_store_bindings(struct op_process_code *code)
+{
+	op_vec_each(spot, &code->spots.changed)
+		OP_TRY(store_binding(code, *spot));
+	op_spots_forget_changes(&code->spots);
+	return NULL;
+}

@@ -1,0 +1,172 @@
+#include "daemon/pipeline/generated/process_code.h"
+
+#include <sys/param.h>
+
+#include "daemon/pipeline/generated/naming.h"
+#include "libop/base/clock.h"
+
+struct op_error *op_process_code_open(struct op_generated *generated, const struct op_process *row,
+				      const struct op_space *space, struct op_process_code **code)
+{
+	OP_TRY_ALLOC(*code = malloc(sizeof(**code)));
+	**code = (struct op_process_code){
+		generated,
+		row,
+		space,
+		.sources = { &generated->sources, row->pid, row->start },
+		.spots = { generated->sources.host, row->pid },
+		.batch = { generated->modules, generated->namer, generated->writer },
+	};
+	return NULL;
+}
+
+void op_process_code_close(struct op_process_code *code)
+{
+	if (!code)
+		return;
+	op_sources_free(&code->sources);
+	op_spots_free(&code->spots);
+	op_code_map_release(code->map);
+	op_batch_end(&code->batch);
+	free(code);
+}
+
+static struct op_error *apply(struct op_process_code *code, struct op_announcement announcement)
+{
+	OP_AUTO(op_method_release) struct op_method *method = announcement.method;
+	struct op_moment when = { announcement.times.start, announcement.times.end };
+	const struct op_mapping *mapping = op_space_find(
+		code->space, (struct op_runtime_addr){ method->event.address }, UINT64_MAX);
+	const char *fault;
+
+	code->covers_files |=
+		method->event.kind == OP_CODE_LOAD && mapping && mapping->module->image;
+	OP_TRY(op_code_map_apply(&code->map, method, when, &code->spots, &fault));
+	if (fault)
+		op_sources_refuse(&code->sources, 1, "its announcements", fault);
+	return NULL;
+}
+
+static struct op_error *apply_until(struct op_process_code *code, uint64_t time)
+{
+	__auto_type pending = &code->sources.pending;
+	size_t applied = 0;
+
+	for (; applied < pending->count && pending->at[applied].times.start <= time; applied++) {
+		struct op_announcement announcement = pending->at[applied];
+
+		pending->at[applied].method = NULL;
+		OP_TRY(apply(code, announcement));
+	}
+	op_vec_drop_front(pending, applied);
+	return op_naming_store_bindings(code);
+}
+
+/* What was announced before `time` is in its file by then, so a reading after that has it all. */
+struct op_error *op_process_code_advance(struct op_process_code *code, uint64_t time)
+{
+	struct op_sources *sources = &code->sources;
+
+	if ((sources->all.count || sources->wants_map) && sources->read_at <= time)
+		OP_TRY(op_sources_read(sources, false));
+	return apply_until(code, time);
+}
+
+struct op_error *op_process_code_seek_map(struct op_process_code *code, uint64_t time)
+{
+	if (code->sources.wants_map || !code->generated->sources.host->is_live)
+		return op_process_code_advance(code, time);
+	code->sources.wants_map = true;
+	OP_TRY(op_sources_read(&code->sources, false));
+	return apply_until(code, time);
+}
+
+/* A change of protection looks like a new mapping, so only one of other contents ends methods. */
+struct op_error *op_process_code_remap(struct op_process_code *code,
+				       const struct op_mapping *mapping)
+{
+	const struct op_mapping *old = op_space_find(
+		code->space, (struct op_runtime_addr){ mapping->addresses.start }, UINT64_MAX);
+	struct op_code_event event = {
+		.kind = OP_CODE_UNLOAD,
+		.size = (uint32_t)MIN(mapping->addresses.end - mapping->addresses.start,
+				      UINT32_MAX),
+		.time = mapping->since,
+		.address = mapping->addresses.start,
+	};
+	struct op_announcement unload = { { event.time, event.time } };
+
+	if (!mapping->module->image && !(old && old->module->image))
+		return NULL;
+	OP_TRY(op_process_code_advance(code, mapping->since));
+	if (!op_code_map_find(code->map, mapping->addresses))
+		return NULL;
+	if (!old || old->module == mapping->module) {
+		code->covers_files = true;
+		return NULL;
+	}
+	OP_TRY(op_method_create(&event, &code->generated->sources.code_held, &unload.method));
+	return apply(code, unload);
+}
+
+struct op_error *op_process_code_end(struct op_process_code *code, bool has_exited)
+{
+	if (code->sources.all.count || code->sources.wants_map)
+		OP_TRY(op_sources_read(&code->sources, has_exited));
+	OP_TRY(apply_until(code, UINT64_MAX));
+	return op_batch_store(&code->batch);
+}
+
+/*
+ * A jitdump's records may come long after their times. So its spots last only for an era, and each
+ * can be bound by its own times. Eras grow, to keep their number small while the dump is silent.
+ */
+static bool is_of_past_era(const struct op_process_code *code, const struct op_spot *spot,
+			   uint64_t time)
+{
+	enum {
+		ERAS_TO_GROW_BY_E = 128
+	};
+	uint64_t silence = time - MIN(time, code->sources.newest);
+
+	if (!spot->waits)
+		return code->sources.lags;
+	return code->sources.has_dump &&
+	       time - spot->first_hit > MAX(4 * OP_MILLISECOND, silence / ERAS_TO_GROW_BY_E);
+}
+
+struct op_error *op_process_code_site(struct op_process_code *code,
+				      const struct op_mapping *mapping,
+				      struct op_runtime_addr address, uint64_t time, uint32_t tid,
+				      struct op_site **site)
+{
+	struct op_spot *known = op_spots_find(&code->spots, address);
+	struct op_spot spot = { .address = address.value, .first_hit = time, .last_hit = time };
+
+	if (known && !is_of_past_era(code, known, time)) {
+		known->last_hit = time;
+		*site = known->site;
+		return NULL;
+	}
+	code->spots.pid = tid;
+	if (!code->sources.wants_map && !mapping->module->image)
+		OP_TRY(op_process_code_seek_map(code, time));
+
+	const struct op_code_entry *entry =
+		op_code_map_find(code->map, (struct op_range){ address.value, address.value + 1 });
+	struct op_method *method = entry ? entry->method : NULL;
+	bool may_be_announced = mapping->module->header.kind == OP_IMAGE_ANONYMOUS ||
+				(!mapping->module->image && code->sources.all.count);
+	*site = NULL;
+	if (!method && !may_be_announced)
+		return NULL;
+	if (method && entry->since > time)
+		return op_naming_nowhere(code, site);
+
+	spot.waits = !method || code->sources.lags;
+	spot.follows_method = entry;
+	spot.method = spot.waits ? method : NULL;
+	OP_TRY(op_naming_give_site(code, mapping, method, &spot));
+	*site = spot.site;
+	return op_spots_add(&code->spots, spot);
+}

@@ -1,0 +1,75 @@
+/* The generated code of one process: from an address and a time to a site. */
+#ifndef OP_GENERATED_PROCESS_CODE_H
+#define OP_GENERATED_PROCESS_CODE_H
+
+#include "daemon/pipeline/generated/batch.h"
+#include "daemon/pipeline/generated/code_map.h"
+#include "daemon/pipeline/generated/sources.h"
+
+/* What all processes share. Set `sources.host` and the next six members, and zero the rest. */
+struct op_generated {
+	struct op_source_context sources;
+	struct op_modules *modules;
+	struct op_namer *namer;
+	struct op_writer *writer;
+	const struct op_run *run;
+	op_runtime_set settings; /* those that were made for the workload */
+	bool call_graphs;
+
+	struct op_module *unnamed[OP_RUNTIME_COUNT];
+	uint64_t unnamed_sites;
+};
+
+struct op_process_code {
+	struct op_generated *generated;
+	const struct op_process *row;
+	const struct op_space *space;
+	const struct op_runtime *runtime; /* or NULL */
+	const struct op_arch *arch;	  /* from its first spot on */
+	bool covers_files;		  /* some of its methods lie in mapped ELF files */
+
+	struct op_sources sources;
+	struct op_code_map *map;
+	struct op_spots spots;
+	struct op_batch batch;
+
+	struct op_site *nowhere; /* for samples that can never be named */
+	const struct op_rule *host_rule;
+	bool knows_host_rule;
+};
+
+/* It borrows `row` and `space`. */
+OP_MUST_CHECK struct op_error *op_process_code_open(struct op_generated *generated,
+						    const struct op_process *row,
+						    const struct op_space *space,
+						    struct op_process_code **code);
+void op_process_code_close(struct op_process_code *code);
+
+/* Follow the announcements up to `time`. Call it before asking for a site at that time. */
+OP_MUST_CHECK struct op_error *op_process_code_advance(struct op_process_code *code, uint64_t time);
+
+/* The same, and look for a perf map from now on. */
+OP_MUST_CHECK struct op_error *op_process_code_seek_map(struct op_process_code *code,
+							uint64_t time);
+
+/* Call it before `mapping` is added to the space. */
+OP_MUST_CHECK struct op_error *op_process_code_remap(struct op_process_code *code,
+						     const struct op_mapping *mapping);
+
+/* Follow all that there is, and hand the writer the image. */
+OP_MUST_CHECK struct op_error *op_process_code_end(struct op_process_code *code, bool has_exited);
+
+/* `code` may be NULL. */
+static inline bool op_process_code_may_be_in(const struct op_process_code *code,
+					     const struct op_mapping *mapping)
+{
+	return code && (code->covers_files || !mapping->module->image);
+}
+
+/* `*site` is NULL if the code at `address` is the mapping's own. `tid` is any live thread. */
+OP_MUST_CHECK struct op_error *op_process_code_site(struct op_process_code *code,
+						    const struct op_mapping *mapping,
+						    struct op_runtime_addr address, uint64_t time,
+						    uint32_t tid, struct op_site **site);
+
+#endif

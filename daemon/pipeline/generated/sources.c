@@ -1,0 +1,299 @@
+#include "daemon/pipeline/generated/sources.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/param.h>
+
+#include "libjit/convert/feed.h"
+#include "libop/base/clock.h"
+#include "libop/base/file.h"
+#include "libop/journal/format.h"
+
+#define BEACON "/memfd:" OP_JOURNAL_BEACON
+/* The times of files, and of the starts of processes, are only as fine as the kernel's tick. */
+#define TICK (11 * OP_MILLISECOND)
+
+struct op_source {
+	struct op_feed feed;
+	struct op_sources *sources;
+	ino_t inode;
+	uint64_t until; /* for a file that was inherited, the time of the fork; else UINT64_MAX */
+	char path[];
+};
+
+void op_sources_refuse(struct op_sources *sources, uint64_t records, const char *path,
+		       const char *reason)
+{
+	const struct op_host *host = sources->context->host;
+
+	sources->context->refused += records;
+	if (host->explain)
+		host->explain(host->context, sources->pid, path, reason);
+}
+
+static void refuse(void *context, uint64_t records, const char *reason)
+{
+	struct op_source *source = context;
+
+	if (source->until == UINT64_MAX)
+		op_sources_refuse(source->sources, records, source->path, reason);
+}
+
+static struct op_error *take(void *context, const struct op_code_event *event)
+{
+	struct op_source *source = context;
+	struct op_sources *sources = source->sources;
+	struct op_announcement next = {
+		{ event->time, event->flags & OP_CODE_UNTIMED ? source->feed.read_at : event->time }
+	};
+
+	if (next.times.end > source->until)
+		return NULL;
+	OP_TRY(op_vec_reserve(&sources->pending, sources->pending.count + 1));
+	OP_TRY(op_method_create(event, &sources->context->code_held, &next.method));
+	sources->pending.at[sources->pending.count++] = next;
+	return NULL;
+}
+
+static bool is_before(const struct op_sources *sources, struct statx_timestamp stamp, uint64_t time)
+{
+	return (uint64_t)stamp.tv_sec * OP_SECOND + stamp.tv_nsec + TICK <
+	       time + sources->context->host->time_to_1970;
+}
+
+/* Takes `fd`. `writer` is the pid that the file is named for. */
+static struct op_error *add(struct op_sources *sources, const struct op_feed_format *format, int fd,
+			    const char *path, const struct statx *status, uint64_t writer)
+{
+	OP_AUTO_CLOSE int owned = fd;
+	const struct op_author *author = &sources->author;
+	bool is_inherited = writer != author->inner_pid &&
+			    is_before(sources, status->stx_btime, author->start + 2 * TICK) &&
+			    !sources->has_exec;
+
+	OP_TRY(op_vec_reserve(&sources->all, sources->all.count + 1));
+	struct op_source *source = malloc(sizeof(*source) + strlen(path) + 1);
+	OP_TRY_ALLOC(source);
+	*source = (struct op_source){
+		.feed = { format,
+			  OP_TAKE_FD(owned),
+			  { source, take, refuse },
+			  is_inherited ? 0 : author->start,
+			  !is_inherited },
+		.sources = sources,
+		.inode = status->stx_ino,
+		.until = is_inherited ? author->start + TICK : UINT64_MAX,
+	};
+	source->feed.read_at = MAX(sources->read_at, author->start);
+	memcpy(source->path, path, strlen(path) + 1);
+	sources->all.at[sources->all.count++] = source;
+	sources->read_at = 0;
+	return op_feed_open(&source->feed);
+}
+
+/* A handle that has opened nothing yet, since the path may lead to a device or a FIFO; or -1. */
+static int find_file(int root, const char *path, struct statx *status)
+{
+	OP_AUTO_CLOSE int handle = openat(root, root == AT_FDCWD ? path : path + strspn(path, "/"),
+					  O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+	if (handle < 0 || statx(handle, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, status))
+		return -1;
+	if (!(status->stx_mask & STATX_BTIME))
+		status->stx_btime = status->stx_mtime;
+	return OP_TAKE_FD(handle);
+}
+
+static bool has_token(int fd, const char *path)
+{
+	struct op_journal_header header;
+
+	return op_file_read_at(fd, 0, &header, sizeof(header)) &&
+	       header.token == strtoull(strrchr(path, '-') + 1, NULL, 16);
+}
+
+static bool is_followed(const struct op_sources *sources, const char *path)
+{
+	op_vec_each(source, &sources->all) {
+		if (!strcmp((*source)->path, path))
+			return true;
+	}
+	return false;
+}
+
+/* The pid in the name of a journal or a dump. */
+static uint64_t writer_in(const char *path)
+{
+	return strtoull(strchr(op_path_base(path), '-') + 1, NULL, 10);
+}
+
+bool op_sources_is_marker(const char *path)
+{
+	if (!strncmp(path, BEACON, strlen(BEACON)))
+		return !fnmatch(OP_JOURNAL_PREFIX "*-*", op_path_base(path), 0);
+	return !strncmp(op_path_base(path), "jit-", 4) &&
+	       !fnmatch("jit-[0-9]*.dump?( \\(deleted\\))", op_path_base(path), FNM_EXTMATCH);
+}
+
+/* The kernel gives a path as the process sees it, and /proc gives it as we do. */
+struct op_error *op_sources_add_marked(struct op_sources *sources, const struct op_record *record)
+{
+	bool is_journal = !strncmp(record->text, BEACON, strlen(BEACON));
+	const char *named = record->text + (is_journal ? strlen(BEACON) : 0);
+	OP_AUTO_FREE char *path = strndup(named, op_path_length_before_deleted(named));
+	struct statx status;
+
+	OP_TRY_ALLOC(path);
+	if (is_followed(sources, path))
+		return NULL;
+	op_author_look_up(&sources->author, sources->pid, sources->start);
+	for (int root = sources->author.root, tries = 0; tries < 2; root = AT_FDCWD, tries++) {
+		OP_AUTO_CLOSE int handle = find_file(root, path, &status);
+
+		if (handle < 0 || !S_ISREG(status.stx_mode) ||
+		    (!is_journal && status.stx_ino != record->map.inode))
+			continue;
+		/* Only those who may read a journal's folder know its token. */
+		OP_AUTO_CLOSE int fd = op_file_reopen(handle, is_journal ? O_RDWR : O_RDONLY);
+		if (fd < 0 || (is_journal && !has_token(fd, path)))
+			continue;
+		sources->has_dump |= !is_journal;
+		return add(sources, is_journal ? &op_journal_format : &op_jitdump_format,
+			   OP_TAKE_FD(fd), path, &status, writer_in(path));
+	}
+	op_sources_refuse(sources, 1, path, "it is gone, has been replaced, or may not be read");
+	return NULL;
+}
+
+struct map_path {
+	char text[32];
+};
+
+static struct map_path map_path(uint32_t pid)
+{
+	struct map_path path;
+
+	snprintf(path.text, sizeof(path.text), "/tmp/perf-%u.map", pid);
+	return path;
+}
+
+bool op_sources_map_exists(uint32_t pid)
+{
+	return !access(map_path(pid).text, F_OK);
+}
+
+static const char *distrust_of_map(const struct op_sources *sources, const struct statx *status)
+{
+	uint64_t start = sources->author.start;
+
+	if (!S_ISREG(status->stx_mode))
+		return "it is not a regular file";
+	if (!op_author_owns(&sources->author, status->stx_uid))
+		return "another user owns it";
+	if (is_before(sources, status->stx_btime, start) &&
+	    !is_before(sources, status->stx_mtime, start) && !sources->empties_map)
+		return "an older process left it, and its lines cannot be told from the new ones";
+	return NULL;
+}
+
+static struct op_error *look_for_map(struct op_sources *sources)
+{
+	struct statx status;
+
+	op_author_look_up(&sources->author, sources->pid, sources->start);
+	struct map_path path = map_path(sources->author.inner_pid);
+	OP_AUTO_CLOSE int handle = find_file(sources->author.root, path.text, &status);
+	if (handle < 0 || (sources->map && sources->map->inode == status.stx_ino))
+		return NULL;
+
+	const char *distrust = distrust_of_map(sources, &status);
+	int fd = distrust ? -1 : op_file_reopen(handle, O_RDONLY);
+	if (fd < 0 && OP_EXCHANGE(sources->refused_map, status.stx_ino) != status.stx_ino)
+		op_sources_refuse(sources, 1, path.text, distrust ?: strerror(errno));
+	if (fd < 0)
+		return NULL;
+	OP_TRY(add(sources, &op_perf_map_format, fd, path.text, &status,
+		   sources->author.inner_pid));
+	sources->map = *op_vec_last(&sources->all);
+	if (is_before(sources, status.stx_mtime, sources->author.start))
+		op_perf_map_skip(&sources->map->feed);
+	return NULL;
+}
+
+static bool is_in_order(const struct op_sources *sources, size_t from)
+{
+	for (size_t i = MAX(from, 1); i < sources->pending.count; i++)
+		if (sources->pending.at[i].times.start < sources->pending.at[i - 1].times.start)
+			return false;
+	return true;
+}
+
+struct op_error *op_sources_read(struct op_sources *sources, bool is_last)
+{
+	const struct op_host *host = sources->context->host;
+	uint64_t now = host->now(host->context);
+	size_t known = sources->pending.count;
+
+	/* A writer may remove a stale map and start its own. */
+	if (sources->wants_map && (!sources->map || !sources->map->feed.newest))
+		OP_TRY(look_for_map(sources));
+	sources->read_at = now;
+	sources->lags = false;
+	op_vec_each(each, &sources->all) {
+		struct op_feed *feed = &(*each)->feed;
+
+		OP_TRY(op_feed_read(feed, now, is_last && (*each)->until == UINT64_MAX));
+		if (feed->format != &op_jitdump_format || (*each)->until != UINT64_MAX)
+			continue;
+		sources->lags |= feed->lags;
+		sources->newest = MAX(feed->newest, sources->author.start);
+	}
+	return is_in_order(sources, known) ? NULL : op_ranges_sort(&sources->pending);
+}
+
+static struct op_error *retire_map(struct op_sources *sources, bool pid_lives_on)
+{
+	struct statx status;
+
+	op_author_look_up(&sources->author, sources->pid, sources->start);
+	struct map_path path = map_path(sources->author.inner_pid);
+	OP_AUTO_CLOSE int handle = find_file(sources->author.root, path.text, &status);
+	if (handle < 0 || !S_ISREG(status.stx_mode) ||
+	    !op_author_owns(&sources->author, status.stx_uid) ||
+	    is_before(sources, status.stx_mtime, sources->author.start))
+		return NULL;
+	return op_leftovers_add(
+		&sources->context->leftovers,
+		(struct op_leftover){ pid_lives_on ? OP_LEFTOVER_MAP_IN_USE : OP_LEFTOVER_MAP,
+				      sources->author.root, path.text + 1, status.stx_ino });
+}
+
+struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on)
+{
+	op_vec_each(each, &sources->all) {
+		struct op_source *source = *each;
+
+		if (source->feed.format == &op_journal_format)
+			OP_TRY(op_leftovers_add(
+				&sources->context->leftovers,
+				(struct op_leftover){ OP_LEFTOVER_JOURNAL, sources->author.root,
+						      source->path + strspn(source->path, "/"),
+						      source->inode }));
+	}
+	return sources->caused_map ? retire_map(sources, pid_lives_on) : NULL;
+}
+
+void op_sources_free(struct op_sources *sources)
+{
+	op_vec_each(each, &sources->pending)
+		op_method_release(each->method);
+	op_vec_each(source, &sources->all) {
+		op_feed_close(&(*source)->feed);
+		free(*source);
+	}
+	op_vec_free(&sources->pending);
+	op_vec_free(&sources->all);
+	op_author_close(&sources->author);
+}

@@ -1,0 +1,67 @@
+/* The files in which one process announces code: finding them, trusting them and following them. */
+#ifndef OP_GENERATED_SOURCES_H
+#define OP_GENERATED_SOURCES_H
+
+#include "daemon/pipeline/generated/author.h"
+#include "daemon/pipeline/generated/leftovers.h"
+#include "daemon/pipeline/generated/method.h"
+#include "daemon/pipeline/record.h"
+
+/* What the sources of all processes have in common. */
+struct op_source_context {
+	const struct op_host *host;
+	uint64_t refused;
+	size_t code_held;
+	op_leftover_vec leftovers;
+};
+
+struct op_announcement {
+	struct op_range times; /* the earliest and latest at which it can have been made */
+	struct op_method *method;
+};
+
+/* Set the first three, and zero the rest. */
+struct op_sources {
+	struct op_source_context *context;
+	uint32_t pid;
+	uint64_t start; /* as for op_author_look_up() */
+
+	bool has_exec;	 /* we saw it start, so it has no file of a parent */
+	bool wants_map;	 /* look for a perf map until there is one */
+	bool caused_map; /* our settings make it write one */
+	bool empties_map;
+
+	/* Read, and not yet taken; in order of time. Each holds a reference. */
+	OP_VEC(struct op_announcement) pending;
+	uint64_t read_at;
+	/* Whether it writes a jitdump; the time of the newest record; whether more are held back.
+	 */
+	bool has_dump, lags;
+	uint64_t newest;
+
+	struct op_author author;
+	OP_VEC(struct op_source *) all;
+	struct op_source *map;
+	ino_t refused_map;
+};
+
+/* Whether a mapping of this path points to a journal or a jitdump. */
+bool op_sources_is_marker(const char *path);
+OP_MUST_CHECK struct op_error *op_sources_add_marked(struct op_sources *sources,
+						     const struct op_record *record);
+
+/* Whether a perf map for `pid` is in our own /tmp. */
+bool op_sources_map_exists(uint32_t pid);
+
+/* Add what is new to `pending`. With `is_last`, the process has ended. */
+OP_MUST_CHECK struct op_error *op_sources_read(struct op_sources *sources, bool is_last);
+
+/* Count records as bad, and tell the host why. */
+void op_sources_refuse(struct op_sources *sources, uint64_t records, const char *path,
+		       const char *reason);
+
+/* Have the files that are ours removed. With `pid_lives_on`, the map may still be written to. */
+OP_MUST_CHECK struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on);
+void op_sources_free(struct op_sources *sources);
+
+#endif

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+#include "libjit/agent/java_listing.h"
+
+#include <jvmticmlr.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	KNOWN_METHODS = 127
+};
+
+struct known_method {
+	jmethodID id;
+	uint32_t name, file;
+	jvmtiLineNumberEntry *lines;
+	jint line_count;
+};
+
+struct lister {
+	jvmtiEnv *jvmti;
+	struct op_listing *listing;
+	struct known_method known[KNOWN_METHODS]; /* a cache, by id */
+};
+
+static void release(jvmtiEnv *jvmti, void *memory)
+{
+	(*jvmti)->Deallocate(jvmti, memory);
+}
+
+/* Add the first `length` bytes of `head`, then `joint` and `tail`, as one string. */
+static uint32_t add_joined(struct op_listing *listing, const char *head, size_t length,
+			   const char *joint, const char *tail)
+{
+	char *joined;
+	int size = asprintf(&joined, "%.*s%s%s", (int)length, head, joint, tail);
+
+	listing->failed |= size < 0;
+	if (size < 0)
+		return 0;
+	uint32_t offset = op_listing_string(listing, joined, (size_t)size);
+	free(joined);
+	return offset;
+}
+
+/* From "Lpackage/Class;" come "package.Class.method" and "package/Source.java". */
+static void add_names(struct op_listing *listing, const char *signature, const char *name,
+		      const char *source, struct known_method *method)
+{
+	const char *path = signature + (*signature == 'L');
+	const char *slash = strrchr(path, '/');
+	size_t length = strcspn(path, ";");
+
+	method->name = add_joined(listing, path, length, ".", name);
+	for (size_t i = 0; !listing->failed && i < length; i++)
+		if (path[i] == '/')
+			listing->text[method->name + i] = '.';
+	method->file = add_joined(listing, path, slash && source ? (size_t)(slash + 1 - path) : 0,
+				  "", source ?: "");
+}
+
+static const struct known_method *describe(struct lister *lister, jmethodID id)
+{
+	struct known_method *method = &lister->known[(uintptr_t)id % KNOWN_METHODS];
+	char *name = NULL, *signature = NULL, *source = NULL;
+	jvmtiEnv *jvmti = lister->jvmti;
+	jclass owner;
+
+	if (id && method->id == id)
+		return method;
+	release(jvmti, method->lines);
+	*method = (struct known_method){ 0 };
+	if (!(*jvmti)->GetMethodName(jvmti, id, &name, NULL, NULL) &&
+	    !(*jvmti)->GetMethodDeclaringClass(jvmti, id, &owner) &&
+	    !(*jvmti)->GetClassSignature(jvmti, owner, &signature, NULL)) {
+		/* Native methods, and classes compiled without them, have no source or lines. */
+		(*jvmti)->GetSourceFileName(jvmti, owner, &source);
+		(*jvmti)->GetLineNumberTable(jvmti, id, &method->line_count, &method->lines);
+		add_names(lister->listing, signature, name, source, method);
+		method->id = id;
+	}
+	release(jvmti, name);
+	release(jvmti, signature);
+	release(jvmti, source);
+	return method->id ? method : NULL;
+}
+
+/* The table is in no order. The index -1 is the method's entry. */
+static uint32_t line_at(const struct known_method *method, jlocation index)
+{
+	const jvmtiLineNumberEntry *best = NULL;
+
+	for (jint i = 0; i < method->line_count; i++) {
+		const jvmtiLineNumberEntry *entry = &method->lines[i];
+
+		if (entry->start_location <= (index < 0 ? 0 : index) &&
+		    (!best || entry->start_location > best->start_location))
+			best = entry;
+	}
+	return best ? (uint32_t)best->line_number : 0;
+}
+
+static bool add_row(struct lister *lister, uint32_t offset, jint depth, jmethodID id,
+		    jlocation index)
+{
+	const struct known_method *method = describe(lister, id);
+
+	if (method)
+		op_listing_row(lister->listing, (struct op_code_row){ offset, (uint32_t)depth,
+								      line_at(method, index),
+								      method->file, method->name });
+	return method;
+}
+
+/* How many outer frames two stacks share. Their arrays start with the innermost. */
+static jint shared_frames(const PCStackInfo *a, const PCStackInfo *b)
+{
+	jint shared = 0;
+
+	for (jint i = a->numstackframes, j = b->numstackframes; i-- && j--; shared++)
+		if (a->methods[i] != b->methods[j] || a->bcis[i] != b->bcis[j])
+			break;
+	return shared;
+}
+
+/* HotSpot gives each stack with the address after the code that it describes. */
+static void add_stacks(struct lister *lister, const struct op_java_code *code,
+		       const jvmtiCompiledMethodLoadInlineRecord *record)
+{
+	uint32_t start = 0;
+
+	for (const PCStackInfo *stack = record->pcinfo, *last = NULL;
+	     stack < record->pcinfo + record->numpcs; stack++) {
+		jint frames = stack->numstackframes, depth = last ? shared_frames(last, stack) : 0;
+		ptrdiff_t end = (const char *)stack->pc - code->start;
+
+		if (end <= (ptrdiff_t)start || frames <= 0)
+			continue;
+		/* Only a row ends the calls that were inlined deeper. */
+		if (last && depth == frames && last->numstackframes > frames)
+			depth--;
+		while (depth < frames &&
+		       add_row(lister, start, depth, stack->methods[frames - 1 - depth],
+			       stack->bcis[frames - 1 - depth]))
+			depth++;
+		last = depth == frames ? stack : NULL;
+		start = (uint32_t)end;
+	}
+	if (start)
+		op_listing_row(lister->listing, (struct op_code_row){ start });
+}
+
+static const jvmtiCompiledMethodLoadInlineRecord *inline_record(const void *compile_info)
+{
+	const jvmtiCompiledMethodLoadRecordHeader *header = compile_info;
+
+	while (header && header->kind != JVMTI_CMLR_INLINE_INFO)
+		header = header->next;
+	return (const void *)header;
+}
+
+bool op_java_list(jvmtiEnv *jvmti, const struct op_java_code *code, struct op_listing *listing)
+{
+	const jvmtiCompiledMethodLoadInlineRecord *record = inline_record(code->compile_info);
+	struct lister lister = { jvmti, listing };
+	bool named = describe(&lister, code->method);
+
+	if (named && record)
+		add_stacks(&lister, code, record);
+	for (jint i = 0; named && !record && i < code->location_count; i++)
+		add_row(&lister,
+			(uint32_t)((const char *)code->locations[i].start_address - code->start), 0,
+			code->method, code->locations[i].location);
+	for (size_t i = 0; i < KNOWN_METHODS; i++)
+		if (lister.known[i].lines)
+			release(jvmti, lister.known[i].lines);
+	return named;
+}

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+/* What a runtime says of its generated code, whichever way it says it. */
+#ifndef OP_JOURNAL_EVENT_H
+#define OP_JOURNAL_EVENT_H
+
+#include <stdint.h>
+
+/* Journals store the values of these enums. */
+
+enum op_code_kind {
+	OP_CODE_LOAD = 1, /* with a live `id`, one more range of that method */
+	OP_CODE_INLINE,	  /* a range of the method or inlined call whose id is `other` */
+	OP_CODE_LINES,	  /* rows for the method that holds `address` */
+	OP_CODE_UPDATE,	  /* the code in the range has changed */
+	OP_CODE_UNLOAD,	  /* by `id`, or else by the range */
+	OP_CODE_MOVE,	  /* from the address `other` */
+	OP_CODE_REFUSED,  /* the agent turned a call down, and `text` says why */
+	OP_CODE_KINDS_END,
+};
+
+enum op_code_flag {
+	OP_CODE_LATE = 1, /* the code may have run before the event */
+	OP_CODE_HOTSPOT_INTERPRETER = 2,
+	OP_CODE_UNTIMED = 4, /* it happened at `time` or later, and before it was read */
+};
+
+/*
+ * From `offset` on, the code at `depth` comes from this line, and nothing is inlined deeper until
+ * another row says so. Depth 0 is the method itself. Rows are in order of offset.
+ */
+struct op_code_row {
+	uint32_t offset, depth;
+	uint32_t line;		 /* 0 if unknown */
+	uint32_t file, function; /* offsets in the event's text */
+};
+
+struct op_code_event {
+	uint16_t kind, flags;
+	uint32_t size;
+	uint64_t time, address;
+	uint64_t id; /* 0 for none */
+	uint64_t other;
+	const char *text; /* strings that end with NUL; the first is the name */
+	const struct op_code_row *rows;
+	const uint8_t *code;	 /* `size` bytes, or NULL */
+	const uint8_t *eh_frame; /* its first FDE starts at `address` */
+	uint32_t text_size, row_count, eh_frame_size;
+};
+
+#endif

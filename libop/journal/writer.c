@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: MIT
+#include "libop/journal/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "libop/journal/folder.h"
+#include "libop/journal/format.h"
+
+#define SECOND UINT64_C(1000000000)
+
+enum {
+	/* A multiple of every page size. */
+	SMALLEST_CHUNK = 64 << 10,
+	LARGEST_CHUNK = 2 << 20,
+	LARGEST_COPIED_CODE = 1 << 20,
+	SMALLEST_PAGE = 4096,
+};
+
+struct journal {
+	pthread_mutex_t lock; /* for all that follows */
+	struct op_journal_header *header;
+	char path[sizeof(struct op_journal_folder) + 48];
+	uint64_t end, dropped;
+	uint8_t *chunk;
+	uint64_t chunk_start, chunk_end; /* in the file */
+	uint64_t next_try;		 /* after a failure to get room */
+	uintptr_t readable_page;
+};
+
+/* Set once. The kernel zeroes its page in a forked child, which so has no journal and no lock. */
+static struct journal *own;
+static pthread_once_t own_is_set = PTHREAD_ONCE_INIT;
+
+static void set_own(void)
+{
+	void *page = mmap(NULL, sizeof(*own), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			  -1, 0);
+
+	if (page != MAP_FAILED && !madvise(page, sizeof(*own), MADV_WIPEONFORK))
+		own = page;
+}
+
+/* Without this a full disk would raise SIGBUS, and a limit on file size SIGXFSZ. */
+static void *map_reserved(int fd, uint64_t start, uint64_t size)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_FSIZE, &limit) || start + size > limit.rlim_cur ||
+	    posix_fallocate(fd, (off_t)start, (off_t)size))
+		return NULL;
+	void *bytes =
+		mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)start);
+	return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+static void raise_beacon(const char *path)
+{
+	char name[sizeof(OP_JOURNAL_BEACON) + sizeof(own->path)];
+
+	snprintf(name, sizeof(name), OP_JOURNAL_BEACON "%s", path);
+	int fd = memfd_create(name, MFD_CLOEXEC);
+	if (fd < 0)
+		return;
+	(void)!mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	close(fd);
+}
+
+/* A recorder removes the folder when it is empty, perhaps just after it was opened. */
+static int create_file(uint64_t token, char *path)
+{
+	struct op_journal_folder folder;
+	int fd = -1;
+
+	errno = ENOENT;
+	for (int tries = 0; tries < 3 && fd < 0 && errno == ENOENT; tries++) {
+		int parent = op_journal_folder_open(&folder, true);
+
+		if (parent < 0)
+			continue;
+		op_journal_sweep(parent);
+		snprintf(path, sizeof(own->path), "%s/" OP_JOURNAL_PREFIX "%d-%016" PRIx64,
+			 folder.path, getpid(), token);
+		fd = openat(parent, strrchr(path, '/') + 1, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+			    S_IRUSR | S_IWUSR);
+		close(parent);
+	}
+	return fd;
+}
+
+/* An earlier journal's header stays mapped, so that the file is kept for a later recording. */
+static int begin_journal(uint64_t now)
+{
+	char path[sizeof(own->path)];
+	uint64_t token = now;
+
+	(void)!getrandom(&token, sizeof(token), GRND_NONBLOCK);
+	int fd = create_file(token, path);
+	if (fd < 0)
+		return -1;
+	flock(fd, LOCK_SH);
+	struct op_journal_header *header = map_reserved(fd, 0, OP_JOURNAL_FIRST_RECORD);
+	if (!header) {
+		unlink(path);
+		close(fd);
+		return -1;
+	}
+	*header = (struct op_journal_header){ OP_JOURNAL_MAGIC, token, (uint64_t)getpid(),
+					      OP_JOURNAL_FIRST_RECORD,
+					      own->header ? 0 : own->dropped };
+	own->header = header;
+	own->end = header->end;
+	own->chunk_end = 0;
+	memcpy(own->path, path, sizeof(path));
+	raise_beacon(path);
+	return fd;
+}
+
+/* It may have been removed, or be out of reach after a change of user or root. */
+static int reopen_journal(void)
+{
+	int fd = own->header ? open(own->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC) : -1;
+	struct op_journal_header found;
+
+	if (fd < 0 || (pread(fd, &found, sizeof(found), 0) == sizeof(found) &&
+		       found.token == own->header->token))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static bool map_next_chunk(uint64_t record_size, uint64_t now)
+{
+	uint64_t old_size = own->chunk_end - own->chunk_start;
+	uint8_t *chunk = NULL;
+
+	if (own->header &&
+	    own->end - __atomic_load_n(&own->header->freed, __ATOMIC_RELAXED) > OP_JOURNAL_CAP)
+		return false;
+	if (own->chunk)
+		munmap(own->chunk, (size_t)old_size);
+	own->chunk_start = own->chunk_end = 0;
+
+	int fd = reopen_journal();
+	if (fd < 0)
+		fd = begin_journal(now);
+	uint64_t start = own->end / SMALLEST_CHUNK * SMALLEST_CHUNK;
+	uint64_t size = MAX(roundup(own->end + record_size - start, (uint64_t)SMALLEST_CHUNK),
+			    MIN(start, LARGEST_CHUNK));
+	if (fd >= 0) {
+		chunk = map_reserved(fd, start, size);
+		close(fd);
+	}
+	own->chunk = chunk;
+	own->chunk_start = start;
+	own->chunk_end = chunk ? start + size : 0;
+	return chunk;
+}
+
+static bool find_room(uint64_t record_size, uint64_t now)
+{
+	int cancelling;
+
+	if (own->end + record_size <= own->chunk_end)
+		return true;
+	if (now < own->next_try || record_size > OP_JOURNAL_RECORD_LIMIT)
+		return false;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+	bool found = map_next_chunk(record_size, now);
+	pthread_setcancelstate(cancelling, NULL);
+	own->next_try = found ? 0 : now + SECOND / 10;
+	return found;
+}
+
+/* The kernel reads the signal set before it finds the request invalid. */
+static bool is_readable(uintptr_t start, size_t size)
+{
+	if (start + size < start)
+		return false;
+	for (uintptr_t page = start / SMALLEST_PAGE; page <= (start + size - 1) / SMALLEST_PAGE;
+	     page++) {
+		if (!page || (page != own->readable_page &&
+			      syscall(SYS_rt_sigprocmask, -1, page * SMALLEST_PAGE, NULL, 8) &&
+			      errno == EFAULT))
+			return false;
+		own->readable_page = page;
+	}
+	return true;
+}
+
+static uint8_t *put(uint8_t *at, const void *bytes, size_t size)
+{
+	return size ? mempcpy(at, bytes, size) : at;
+}
+
+static bool append(struct op_journal_record record, const struct op_code_event *event)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	record.time = (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+	if (event->code && event->size && event->size <= LARGEST_COPIED_CODE &&
+	    is_readable((uintptr_t)event->code, event->size))
+		record.code_size = event->size;
+	uint64_t size = op_journal_record_size(&record);
+	if (!find_room(size, record.time))
+		return false;
+
+	uint8_t *start = own->chunk + (own->end - own->chunk_start);
+	record.record_size = (uint32_t)size;
+	uint8_t *at = put(start, &record, sizeof(record));
+	at = put(at, event->rows, event->row_count * sizeof(*event->rows));
+	at = put(at, event->text, record.text_size);
+	put(at, event->code, record.code_size);
+	record.checksum = XXH3_64bits(start + sizeof(record.checksum),
+				      record.record_size - sizeof(record.checksum));
+	put(start, &record.checksum, sizeof(record.checksum));
+	own->end += size;
+	__atomic_store_n(&own->header->end, own->end, __ATOMIC_RELEASE);
+	return true;
+}
+
+bool op_journal_write(const struct op_code_event *event)
+{
+	struct op_journal_record record = { .size = event->size,
+					    .address = event->address,
+					    .id = event->id,
+					    .other = event->other,
+					    .row_count = event->row_count,
+					    .text_size = event->text_size,
+					    .kind = event->kind,
+					    .flags = event->flags };
+	int saved_errno = errno;
+	bool written = false;
+
+	if (event->text && !event->text_size)
+		record.text_size = (uint32_t)strlen(event->text) + 1;
+	pthread_once(&own_is_set, set_own);
+	if (own) {
+		pthread_mutex_lock(&own->lock);
+		written = append(record, event);
+		if (!written)
+			++*(own->header ? &own->header->dropped : &own->dropped);
+		pthread_mutex_unlock(&own->lock);
+	}
+	errno = saved_errno;
+	return written;
+}
+
+void op_journal_refuse(const char *reason)
+{
+	op_journal_write(&(struct op_code_event){ .kind = OP_CODE_REFUSED, .text = reason });
+}
