@@ -13,7 +13,7 @@
 #define BUSY_SLEEP (4 * OP_MILLISECOND)
 #define BUSY_MEMORY OP_SECOND
 /* For this long after one has, each sample is read as soon as it is taken. */
-#define DEEP_MEMORY (500 * OP_MILLISECOND)
+#define URGENT_MEMORY (500 * OP_MILLISECOND)
 #define SAMPLE_DELAY (30 * OP_MICROSECOND)
 #define SHORT_SLICE (500 * OP_MICROSECOND)
 
@@ -44,15 +44,15 @@ uint64_t op_pace_next_reading(const struct op_progress *progress, const struct o
 {
 	bool is_idle = now > MAX(progress->last_sample_at, start) + BUSY_MEMORY;
 	uint64_t latest = now + MIN(is_idle ? IDLE_SLEEP : BUSY_SLEEP, sampler->ring_time / 4);
-	uint64_t deep_at = progress->last_deep_at + SAMPLE_DELAY;
+	uint64_t urgent_at = progress->last_urgent_at + SAMPLE_DELAY;
 	uint64_t interval = sampler->sample_interval;
 
-	if (now > deep_at + DEEP_MEMORY + interval)
+	if (now > urgent_at + URGENT_MEMORY + interval)
 		return latest;
 	/*
 	 * A thread that keeps running is sampled at even intervals, so wake just after the next. A
 	 * timer spares the workload the interrupt that the kernel would send from its CPU.
 	 */
-	uint64_t intervals = now > deep_at ? (now - deep_at) / interval + 1 : 1;
-	return MIN(deep_at + intervals * interval, latest);
+	uint64_t intervals = now > urgent_at ? (now - urgent_at) / interval + 1 : 1;
+	return MIN(urgent_at + intervals * interval, latest);
 }

@@ -47,9 +47,17 @@ static struct op_error *note_callers(struct op_anchors *anchors, const struct op
 {
 	struct op_read_frame *frame;
 	uint64_t caller = 0;
+	/* oneDNN's kernels move to a stack of their own, and one driver calls them from many
+	 * places. */
+	bool by_function = stack->anchor_is_weak &&
+			   op_module_is_generated(stack->sites.at[stack->sure_sites - 1]->module);
 
 	for (size_t i = stack->sites.count; i-- > stack->sure_sites;) {
-		uint64_t key = op_hash_mix(op_hash_mix(sample->tid, (uintptr_t)stack->sites.at[i]),
+		uintptr_t place = (uintptr_t)stack->sites.at[i];
+
+		if (by_function)
+			OP_TRY(op_site_function_key(stack->sites.at[i], &place));
+		uint64_t key = op_hash_mix(op_hash_mix(sample->tid, place),
 					   stack->stack_pointers.at[i - stack->kernel_sites]);
 
 		OP_TRY(note_caller(anchors, key, OP_EXCHANGE(caller, key), sample->time, &frame));

@@ -1,5 +1,6 @@
 #include "daemon/pipeline/functions.h"
 
+#include "daemon/pipeline/namer.h"
 #include "libop/image/plt.h"
 #include "libop/image/unwind_entries.h"
 
@@ -24,21 +25,54 @@ static struct op_error *function_at(struct op_module *module, struct op_file_off
 	return NULL;
 }
 
+struct op_error *op_site_function_key(const struct op_site *site, uintptr_t *key)
+{
+	const struct op_range *function;
+
+	OP_TRY(function_at(site->module, site->offset, &function));
+	*key = function ? (uintptr_t)function : (uintptr_t)site;
+	if (site->code && site->code->method)
+		*key = (uintptr_t)site->code->method;
+	return NULL;
+}
+
 struct op_error *op_sites_share_function(const struct op_site *a, const struct op_site *b,
 					 bool *same)
 {
-	const struct op_range *first, *second;
+	uintptr_t first, second;
 
 	*same = a == b;
-	if (*same || a->module != b->module)
+	if (*same || (a->module != b->module && !op_module_is_generated(a->module)))
 		return NULL;
-	if (a->code && b->code && a->code->method.value) {
-		*same = a->code->method.value == b->code->method.value;
+	OP_TRY(op_site_function_key(a, &first));
+	OP_TRY(op_site_function_key(b, &second));
+	*same = first == second;
+	return NULL;
+}
+
+struct op_error *op_site_read_function(struct op_site *site, const struct op_arch *arch,
+				       struct op_pool *pool)
+{
+	struct op_module *module = site->module;
+	struct op_prologue *prologue;
+	struct op_range offsets;
+
+	if (!module->image || site->rule || site->code->readings[0] || site->code->in_plt ||
+	    !op_namer_function(site, &offsets) || offsets.end - offsets.start > LARGEST_SCANNED)
 		return NULL;
+	OP_TRY(op_prologue_map_slot(&module->prologues, offsets.end, (struct op_prologue){ 0 },
+				    &prologue));
+	if (!prologue->indexes) {
+		size_t size = offsets.end - offsets.start;
+		OP_AUTO_FREE uint8_t *code = malloc(size);
+
+		OP_TRY_ALLOC(code);
+		if (op_image_read(module->image, (struct op_file_offset){ offsets.start }, code,
+				  size))
+			OP_TRY(op_prologue_read(arch, (struct op_bytes){ code, size }, pool,
+						prologue));
 	}
-	OP_TRY(function_at(a->module, a->offset, &first));
-	OP_TRY(function_at(b->module, b->offset, &second));
-	*same = first && first == second;
+	op_site_take_readings(site->code, prologue, site->offset.value - offsets.start, arch);
 	return NULL;
 }
 

@@ -14,4 +14,14 @@ OP_MUST_CHECK struct op_error *op_site_calls_elsewhere(struct op_site *caller,
 						       const struct op_site *callee,
 						       const struct op_arch *arch, bool *elsewhere);
 
+/*
+ * Give a site in a file its readings, if its function has a symbol that has been read by now. V8's
+ * built-ins have no unwind tables, and many have no frame.
+ */
+OP_MUST_CHECK struct op_error *
+op_site_read_function(struct op_site *site, const struct op_arch *arch, struct op_pool *pool);
+
+/* Equal for two sites that reports show as one function. */
+OP_MUST_CHECK struct op_error *op_site_function_key(const struct op_site *site, uintptr_t *key);
+
 #endif

@@ -1,5 +1,7 @@
 #include "daemon/pipeline/guess.h"
 
+#include "daemon/pipeline/functions.h"
+
 enum {
 	FRAMELESS_FUNCTION_LIMIT = 4096,
 	FRAME_SIZE_LIMIT = 16 << 20,
@@ -131,7 +133,7 @@ static bool reaches_past(const struct op_walk *walk, const struct op_rule *rule,
 	uint8_t sp = walk->arch->sp;
 
 	return other->plausible && rule->cfa.base == sp &&
-	       walk->state.registers.value[sp] + (uint64_t)rule->cfa.offset >
+	       walk->state.registers.value[sp] + (uint64_t)rule->cfa.offset >=
 		       other->state.registers.value[sp];
 }
 
@@ -153,9 +155,10 @@ static struct op_error *try_readings(struct op_walk *walk, const struct op_site 
 		OP_TRY(try_rule(walk, site, rule, &read));
 		if (read.plausible) {
 			*found = read;
-			break;
+			return NULL;
 		}
 	}
+	found->plausible &= !site->module->image;
 	return NULL;
 }
 
@@ -180,9 +183,15 @@ struct op_error *op_guess_caller(struct op_walk *walk, struct op_site *site, boo
 	struct candidate best = { 0 };
 
 	OP_TRY(op_site_read_code(walk->modules, site, walk->arch));
-	if (site->code->readings[0] || site->code->readings[1] || site->code->owns_frame_pointer)
+	if (walk->state.interrupted)
+		OP_TRY(op_site_read_function(site, walk->arch, &walk->modules->pool));
+
+	bool is_read = site->code->readings[0] || site->code->readings[1] ||
+		       site->code->owns_frame_pointer;
+	if (is_read)
 		OP_TRY(try_readings(walk, site, &best));
-	else
+	/* A symbol in a file need not be where the code is entered. */
+	if (!is_read || (!best.plausible && site->module->image))
 		OP_TRY(try_without_readings(walk, site, &best));
 	*found = best.plausible;
 	if (*found)

@@ -44,6 +44,9 @@ void op_modules_free(struct op_modules *modules)
 		close_image(modules, *module);
 		op_site_map_free(&(*module)->sites);
 		op_vec_free(&(*module)->functions);
+		op_map_each(at, &(*module)->prologues)
+			op_prologue_free(&op_map_value(&(*module)->prologues, at));
+		op_prologue_map_free(&(*module)->prologues);
 	}
 	op_vec_free(&modules->all);
 	op_vec_free(&modules->open);

@@ -2,6 +2,7 @@
 #ifndef OP_PIPELINE_MODULES_H
 #define OP_PIPELINE_MODULES_H
 
+#include "daemon/pipeline/prologue.h"
 #include "daemon/pipeline/record.h"
 #include "daemon/pipeline/space.h"
 #include "libjit/convert/runtimes.h"
@@ -11,6 +12,7 @@
 #include "libop/session/model.h"
 
 OP_MAP(op_site_map, uint64_t, struct op_site *);
+OP_MAP(op_prologue_map, uint64_t, struct op_prologue);
 
 struct op_module {
 	struct op_image_header header;
@@ -29,7 +31,8 @@ struct op_module {
 	struct op_site_map sites;
 	op_range_vec functions; /* their addresses, by the unwind entries; read when first needed */
 	bool knows_functions;
-	struct op_naming *naming; /* see namer.h */
+	struct op_prologue_map prologues; /* of functions with no unwind entry, by where they end */
+	struct op_naming *naming;	  /* see namer.h */
 };
 
 /* Whether its code was made at run time, announced or not. */

@@ -131,6 +131,18 @@ struct op_frame op_namer_frame(const struct op_site *site)
 	return (struct op_frame){ site->module->naming->image, site->offset };
 }
 
+bool op_namer_function(const struct op_site *site, struct op_range *offsets)
+{
+	const struct op_naming *naming = site->module->naming;
+	const struct op_symtab_piece *piece =
+		naming ? op_symtab_find(&naming->table, site->offset) : NULL;
+
+	if (piece)
+		*offsets = (struct op_range){ piece->offsets.start - piece->into_function,
+					      piece->offsets.end };
+	return piece;
+}
+
 struct op_error *op_namer_image(struct op_namer *namer, struct op_module *module, uint32_t *image)
 {
 	if (!module->naming)

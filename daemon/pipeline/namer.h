@@ -22,6 +22,9 @@ OP_MUST_CHECK struct op_error *op_namer_add(struct op_namer *namer, struct op_si
 /* The frame of a site that was added. */
 struct op_frame op_namer_frame(const struct op_site *site);
 
+/* The offsets of the named function that holds `site`. False if it is not known, or not yet. */
+bool op_namer_function(const struct op_site *site, struct op_range *offsets);
+
 /* Take the tables that are ready, or with `wait` all, and store the symbols that were waiting. */
 OP_MUST_CHECK struct op_error *op_namer_collect(struct op_namer *namer, bool wait);
 

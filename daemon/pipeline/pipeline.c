@@ -142,8 +142,8 @@ static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_rec
 	if (stack->ending == OP_END_NO_RULE &&
 	    op_module_is_generated((*op_vec_last(&stack->sites))->module))
 		stack->ending = OP_END_GENERATED;
-	if (stack->outgrew_window)
-		pipeline->progress.last_deep_at = record->time;
+	if (stack->outgrew_window || pipeline->generated.last_unsure_at == record->time)
+		pipeline->progress.last_urgent_at = record->time;
 	return op_anchors_add(&pipeline->anchors, &thread->last_reading, record, stack);
 }
 

@@ -22,7 +22,8 @@ struct op_progress {
 	uint64_t held;		    /* samples whose endings are not yet decided */
 	bool holds_removable_files; /* then it needs to hear of an exit at once */
 	uint64_t last_sample_at;
-	uint64_t last_deep_at; /* the time of the last sample that outgrew its window */
+	uint64_t last_urgent_at; /* of the last sample that had to be read at once, such as a deep
+				    one */
 };
 
 struct op_pipeline;

@@ -313,6 +313,16 @@ static struct op_error *come_back_to(struct reader *reader, state_vec *states, s
 	return op_vec_push(states, state);
 }
 
+static void count_return(struct reader *reader, const struct state *state)
+{
+	struct value sp = state->registers[reader->arch->sp];
+
+	if (sp.base == CFA && sp.offset == -reader->arch->word_size)
+		reader->prologue->balanced_returns++;
+	else
+		reader->prologue->other_returns++;
+}
+
 /* Each instruction keeps the state in which it was first reached. */
 static struct op_error *follow_run(struct reader *reader, struct state state)
 {
@@ -338,7 +348,9 @@ static struct op_error *follow_run(struct reader *reader, struct state state)
 			return come_back_to(reader, &reader->after_calls, state, 0);
 		} else if (is_relative) {
 			OP_TRY(come_back_to(reader, &reader->branches, state, distance));
-		} else if (category != ZYDIS_CATEGORY_RET) {
+		} else if (category == ZYDIS_CATEGORY_RET) {
+			count_return(reader, &state);
+		} else {
 			follow(reader, &state, &instruction, operands);
 		}
 		if (category == ZYDIS_CATEGORY_RET || category == ZYDIS_CATEGORY_UNCOND_BR ||

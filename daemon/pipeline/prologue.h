@@ -14,6 +14,8 @@ struct op_prologue {
 	uint8_t *indexes; /* for each byte of code: 0 if it was not reached, else 1 + its rule's */
 	OP_VEC(const struct op_rule *) rules;
 	const struct op_rule *body; /* the rule that most of the code has */
+	size_t balanced_returns,
+		other_returns; /* whether the stack is then as it was at the start */
 };
 
 /* The rules are interned in `pool`. Other machines, and methods of over 1 MiB, get none. */

@@ -120,3 +120,14 @@ struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *s
 								  strlen(arch->coroutine_root));
 	return NULL;
 }
+
+void op_site_take_readings(struct op_site_code *code, const struct op_prologue *prologue,
+			   size_t offset, const struct op_arch *arch)
+{
+	const struct op_rule *likelier = op_prologue_rule(prologue, offset) ?: prologue->body;
+
+	code->readings[0] = likelier;
+	code->readings[1] = likelier == prologue->body ? NULL : prologue->body;
+	for (unsigned i = 0; likelier && i < likelier->saved_count; i++)
+		code->owns_frame_pointer |= likelier->saved[i].target == arch->fp;
+}

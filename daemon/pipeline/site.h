@@ -24,10 +24,10 @@ struct op_site_code {
 	bool starts_coroutines;
 	bool target_has_rule; /* of a direct call; and is no PLT stub, which could lead anywhere */
 
-	/* In an announced method: */
+	/* Where its function's start is known: */
 	bool owns_frame_pointer; /* following that is right only where a reading says so */
 	const struct op_rule *readings[2]; /* from its code, the likelier first; each may be NULL */
-	struct op_file_offset method;	   /* where it starts in its image; else 0 */
+	const char *method;		   /* the interned name of an announced one, or NULL */
 };
 
 /* Sites last as long as `modules`. With `arch` NULL, a new one gets no rule. */
@@ -55,6 +55,16 @@ static inline struct op_file_offset op_site_call_target(const struct op_site *si
 {
 	return (struct op_file_offset){ site->offset.value + 1 +
 					(uint64_t)(int64_t)site->call_distance };
+}
+
+/* Set the readings of `code`, which lies `offset` into the function of `prologue`. */
+void op_site_take_readings(struct op_site_code *code, const struct op_prologue *prologue,
+			   size_t offset, const struct op_arch *arch);
+
+/* Whether its caller is found from its own code or tables, and not by trial. */
+static inline bool op_site_has_rule(const struct op_site *site)
+{
+	return site->rule || (site->code && site->code->owns_frame_pointer);
 }
 
 /* Set `site->code`, unless that has been done. */

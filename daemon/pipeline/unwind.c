@@ -128,7 +128,7 @@ static void judge_live_frames(struct op_stack_memory *memory, struct op_unwound 
 	bool got_further = result->sites.count > result->sure_sites;
 
 	/* A guess that led nowhere says nothing of how deep the stack is. */
-	result->outgrew_window = last_sure->rule || got_further;
+	result->outgrew_window = op_site_has_rule(last_sure) || got_further;
 	if (result->ending == OP_END_WHOLE) {
 		result->ending = OP_END_INFERRED;
 		result->anchor_changed = !op_stack_memory_check_anchor(memory, &result->anchor);
@@ -141,7 +141,7 @@ static void judge_live_frames(struct op_stack_memory *memory, struct op_unwound 
 	if (result->outgrew_window && memory->unreadable && !got_further)
 		result->ending = OP_END_UNREADABLE;
 	/* A rule that leads nowhere was not let read, or read a frame that had been overwritten. */
-	else if (result->ending == OP_END_NO_RULE && (*op_vec_last(&result->sites))->rule)
+	else if (result->ending == OP_END_NO_RULE && op_site_has_rule(*op_vec_last(&result->sites)))
 		result->ending = OP_END_MOVED_ON;
 	result->sites.count = result->sure_sites;
 }

@@ -28,7 +28,8 @@ enum {
 	/* A multiple of every page size. */
 	SMALLEST_CHUNK = 64 << 10,
 	LARGEST_CHUNK = 2 << 20,
-	LARGEST_COPIED_CODE = 1 << 20,
+	COPY_BURST = 1 << 20,
+	NS_PER_COPIED_BYTE = 100,
 	SMALLEST_PAGE = 4096,
 };
 
@@ -40,6 +41,7 @@ struct journal {
 	uint8_t *chunk;
 	uint64_t chunk_start, chunk_end; /* in the file */
 	uint64_t next_try;		 /* after a failure to get room */
+	uint64_t copied_until;		 /* the time by which the copies so far are paid for */
 	uintptr_t readable_page;
 };
 
@@ -203,6 +205,20 @@ static bool is_readable(uintptr_t start, size_t size)
 	return true;
 }
 
+/*
+ * The recorder reads code from the process if it can, so a copy is only a spare. Copies are made
+ * for as long as they take a small share of the time.
+ */
+static bool can_afford_copy(uint32_t size, uint64_t now)
+{
+	uint64_t paid_by = MAX(own->copied_until, now) + (uint64_t)size * NS_PER_COPIED_BYTE;
+
+	if (paid_by > now + (uint64_t)COPY_BURST * NS_PER_COPIED_BYTE)
+		return false;
+	own->copied_until = paid_by;
+	return true;
+}
+
 static uint8_t *put(uint8_t *at, const void *bytes, size_t size)
 {
 	return size ? mempcpy(at, bytes, size) : at;
@@ -214,7 +230,7 @@ static bool append(struct op_journal_record record, const struct op_code_event *
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	record.time = (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-	if (event->code && event->size && event->size <= LARGEST_COPIED_CODE &&
+	if (event->code && event->size && can_afford_copy(event->size, record.time) &&
 	    is_readable((uintptr_t)event->code, event->size))
 		record.code_size = event->size;
 	uint64_t size = op_journal_record_size(&record);

@@ -4,8 +4,8 @@
 #include <time.h>
 
 int dnnl_sgemm(char transpose_a, char transpose_b, int64_t m, int64_t n, int64_t k, float alpha,
-	       const float *a, int64_t a_stride, const float *b, int64_t b_stride, float beta, float *c,
-	       int64_t c_stride);
+	       const float *a, int64_t a_stride, const float *b, int64_t b_stride, float beta,
+	       float *c, int64_t c_stride);
 
 static float a[512 * 512], b[512 * 512], c[512 * 512];
 

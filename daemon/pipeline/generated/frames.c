@@ -31,14 +31,6 @@ static struct op_error *put_on_host(const struct op_rule *host, const struct op_
 	return NULL;
 }
 
-static bool saves(const struct op_rule *rule, unsigned number)
-{
-	for (unsigned i = 0; rule && i < rule->saved_count; i++)
-		if (rule->saved[i].target == number)
-			return true;
-	return false;
-}
-
 static struct op_error *read_prologue(struct op_site_code *code, const struct op_method *method,
 				      uint32_t offset, const struct op_rule *host_rule,
 				      const struct op_arch *arch, struct op_pool *pool)
@@ -48,11 +40,8 @@ static struct op_error *read_prologue(struct op_site_code *code, const struct op
 
 	if (!OP_EXCHANGE(placement->knows_prologue, true))
 		OP_TRY(op_prologue_read(arch, bytes, pool, &placement->prologue));
-	code->readings[0] = op_prologue_rule(&placement->prologue, offset);
-	if (code->readings[0] != placement->prologue.body)
-		code->readings[1] = placement->prologue.body;
-	code->owns_frame_pointer =
-		host_rule || saves(code->readings[0] ?: code->readings[1], arch->fp);
+	op_site_take_readings(code, &placement->prologue, offset, arch);
+	code->owns_frame_pointer |= !!host_rule;
 	for (size_t i = 0; host_rule && i < OP_COUNT_OF(code->readings); i++)
 		OP_TRY(put_on_host(host_rule, arch, pool, &code->readings[i]));
 	return NULL;
@@ -82,6 +71,18 @@ struct op_error *op_frames_describe(struct op_site *site, const struct op_method
 	if (arch->call_before(padded + offset + 1, &unused) == OP_CALL_NONE)
 		site->call = OP_CALL_NONE;
 	return site->rule ? NULL : read_prologue(code, method, offset, host_rule, arch, pool);
+}
+
+/* If it can be read as a whole function from here, then it has no frame here. */
+struct op_error *op_frames_describe_unannounced(struct op_site *site, struct op_bytes ahead,
+						const struct op_arch *arch, struct op_pool *pool)
+{
+	OP_AUTO_CLEAR(op_prologue_free) struct op_prologue rest = { 0 };
+
+	OP_TRY(op_prologue_read(arch, ahead, pool, &rest));
+	site->code->at_function_edge =
+		arch->is_function_edge(ahead.at) || (rest.balanced_returns && !rest.other_returns);
+	return NULL;
 }
 
 static bool find_exported(const struct op_image *image, const char *name, GElf_Sym *symbol)

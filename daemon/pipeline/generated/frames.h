@@ -14,6 +14,13 @@ OP_MUST_CHECK struct op_error *op_frames_describe(struct op_site *site,
 						  const struct op_rule *host_rule,
 						  const struct op_arch *arch, struct op_pool *pool);
 
+/* The same for code whose start is not known. `ahead` is the bytes from the site on, padded with
+ * zeros. */
+OP_MUST_CHECK struct op_error *op_frames_describe_unannounced(struct op_site *site,
+							      struct op_bytes ahead,
+							      const struct op_arch *arch,
+							      struct op_pool *pool);
+
 /* The rule for the body of the exported function `name`, in any of the mapped images; or NULL. */
 OP_MUST_CHECK struct op_error *op_frames_host_rule(struct op_modules *modules,
 						   const struct op_space *space, const char *name,

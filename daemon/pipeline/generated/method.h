@@ -10,6 +10,7 @@
 struct op_placement {
 	struct op_module *module;
 	struct op_file_offset start;
+	const char *name; /* interned among the modules */
 	uint8_t *
 		padded_code; /* with OP_CODE_BYTES of zeros on each side; NULL if it is not known */
 	struct op_prologue prologue;

@@ -1,6 +1,7 @@
 #include "daemon/pipeline/generated/naming.h"
 
 #include <fnmatch.h>
+#include <sys/param.h>
 
 #include "daemon/pipeline/generated/frames.h"
 #include "daemon/pipeline/generated/inlines.h"
@@ -140,6 +141,8 @@ static struct op_error *place(struct op_process_code *code, struct op_method *me
 	if (method->placement)
 		return NULL;
 	OP_TRY_ALLOC(method->placement = calloc(1, sizeof(*method->placement)));
+	OP_TRY_ALLOC(method->placement->name =
+			     op_pool_string(&code->generated->modules->pool, event.text));
 	OP_TRY(copy_code(code, method, &method->placement->padded_code));
 	event.code = method->placement->padded_code ? method->placement->padded_code + OP_CODE_BYTES
 						    : NULL;
@@ -184,7 +187,7 @@ static struct op_error *named_site(struct op_process_code *code, const struct op
 		return NULL;
 	OP_TRY(new_site(code, placement->module, placement->start.value + offset, site));
 	*out = *site;
-	(*out)->code->method = placement->start;
+	(*out)->code->method = placement->name;
 	if (!code->generated->call_graphs)
 		return NULL;
 
@@ -198,12 +201,40 @@ static struct op_error *named_site(struct op_process_code *code, const struct op
 	return NULL;
 }
 
+static struct op_error *look_at_unannounced(struct op_process_code *code, struct op_spot *spot,
+					    const struct op_arch *arch)
+{
+	enum {
+		BEFORE = 32,
+		AFTER = 256,
+		PAGE = 4096
+	};
+	const struct op_host *host = code->spots.host;
+	size_t before = (size_t)MIN(BEFORE, spot->address % PAGE);
+	struct op_runtime_addr start = { spot->address - before };
+	uint8_t bytes[BEFORE + AFTER] = { 0 };
+	size_t size = host->read_memory ? host->read_memory(host->context, code->spots.pid, start,
+							    bytes, before + AFTER)
+					: 0;
+
+	if (size <= before)
+		return NULL;
+	if (code->generated->call_graphs)
+		OP_TRY(op_frames_describe_unannounced(
+			spot->site, (struct op_bytes){ bytes + before, size - before }, arch,
+			&code->generated->modules->pool));
+	OP_TRY_ALLOC(spot->fingerprint = malloc(sizeof(*spot->fingerprint)));
+	size = MIN(size, sizeof(spot->fingerprint->bytes));
+	spot->fingerprint->addresses = (struct op_range){ start.value, start.value + size };
+	memcpy(spot->fingerprint->bytes, bytes, size);
+	return NULL;
+}
+
 struct op_error *op_naming_give_site(struct op_process_code *code, const struct op_mapping *mapping,
 				     struct op_method *method, struct op_spot *spot)
 {
 	const struct op_arch *arch = arch_of(code);
 	struct op_site *named = NULL;
-	uint8_t bytes[1 + OP_CODE_BYTES];
 
 	if (method && arch)
 		OP_TRY(named_site(code, mapping, method, (struct op_runtime_addr){ spot->address },
@@ -216,12 +247,9 @@ struct op_error *op_naming_give_site(struct op_process_code *code, const struct 
 	if (named) {
 		spot->site->rule = named->rule;
 		*spot->site->code = *named->code;
-	} else if (arch && read_live(code, spot->address, bytes, sizeof(bytes))) {
-		spot->has_fingerprint = true;
-		memcpy(spot->fingerprint, bytes + 1, sizeof(spot->fingerprint));
-		spot->site->code->at_function_edge = arch->is_function_edge(bytes);
+		return NULL;
 	}
-	return NULL;
+	return arch ? look_at_unannounced(code, spot, arch) : NULL;
 }
 
 static struct op_error *frame_of(struct op_process_code *code, struct op_module *module,

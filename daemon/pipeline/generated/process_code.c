@@ -160,8 +160,10 @@ struct op_error *op_process_code_site(struct op_process_code *code,
 	*site = NULL;
 	if (!method && !may_be_announced)
 		return NULL;
-	if (method && entry->since > time)
+	if (method && entry->since > time) {
+		code->generated->last_unsure_at = time;
 		return op_naming_nowhere(code, site);
+	}
 
 	spot.waits = !method || code->sources.lags;
 	spot.follows_method = entry;

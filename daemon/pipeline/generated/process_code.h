@@ -18,6 +18,7 @@ struct op_generated {
 
 	struct op_module *unnamed[OP_RUNTIME_COUNT];
 	uint64_t unnamed_sites;
+	uint64_t last_unsure_at; /* a sample that a more recent reading of a map could have named */
 };
 
 struct op_process_code {

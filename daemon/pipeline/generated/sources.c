@@ -134,7 +134,7 @@ bool op_sources_is_marker(const char *path)
 	if (!strncmp(path, BEACON, strlen(BEACON)))
 		return !fnmatch(OP_JOURNAL_PREFIX "*-*", op_path_base(path), 0);
 	return !strncmp(op_path_base(path), "jit-", 4) &&
-	       !fnmatch("jit-[0-9]*.dump?( \\(deleted\\))", op_path_base(path), FNM_EXTMATCH);
+	       !fnmatch("jit-[0-9]*.dump*", op_path_base(path), 0);
 }
 
 /* The kernel gives a path as the process sees it, and /proc gives it as we do. */

@@ -18,6 +18,7 @@ struct visit {
 static void free_spot(struct op_spot *spot)
 {
 	op_method_release(spot->method);
+	free(spot->fingerprint);
 	free(spot);
 }
 
@@ -63,12 +64,14 @@ static struct op_error *bind(struct op_spots *spots, struct op_spot *spot, struc
 
 struct op_error *op_spots_add(struct op_spots *spots, struct op_spot spot)
 {
+	OP_AUTO_FREE struct op_fingerprint *fingerprint = spot.fingerprint;
 	struct op_method *method = OP_TAKE(spot.method);
 	struct op_spot **first, *added;
 
 	OP_TRY(op_spot_map_slot(&spots->by_granule, spot.address / GRANULE, NULL, &first));
 	OP_TRY_ALLOC(added = malloc(sizeof(*added)));
 	*added = spot;
+	added->fingerprint = OP_TAKE(fingerprint);
 	added->next = OP_EXCHANGE(*first, added);
 	return method ? bind(spots, added, method) : NULL;
 }
@@ -137,22 +140,27 @@ struct op_error *op_spots_vacate(struct op_spots *spots, struct op_range address
 static bool ran_early(const struct op_spots *spots, const struct op_spot *spot,
 		      const struct op_code_event *method)
 {
-	struct op_runtime_addr after = { spot->address + 1 };
-	size_t size =
-		(size_t)MIN(sizeof(spot->fingerprint), op_code_range(method).end - after.value);
+	const struct op_fingerprint *seen = spot->fingerprint;
 	bool is_often_late = method->flags & (OP_CODE_LATE | OP_CODE_UNTIMED);
 	const struct op_host *host = spots->host;
-	uint8_t live[sizeof(spot->fingerprint)];
+	uint8_t live[sizeof(seen->bytes)];
+	size_t differences = 0;
 
 	if (spot->follows_method && !(method->flags & OP_CODE_LATE))
 		return false;
-	if (spot->has_fingerprint && method->code)
-		return !memcmp(spot->fingerprint, method->code + (after.value - method->address),
-			       size);
-	if (spot->has_fingerprint &&
-	    host->read_memory(host->context, spots->pid, after, live, size) == size)
-		return !memcmp(spot->fingerprint, live, size);
-	return is_often_late;
+	if (!seen)
+		return is_often_late;
+	struct op_runtime_addr start = { MAX(seen->addresses.start, method->address) };
+	size_t size = (size_t)(MIN(seen->addresses.end, op_code_range(method).end) - start.value);
+	const uint8_t *code = method->code ? method->code + (start.value - method->address) : live;
+	if (!method->code &&
+	    host->read_memory(host->context, spots->pid, start, live, size) != size)
+		return is_often_late;
+
+	for (size_t i = 0; i < size; i++)
+		differences += code[i] != seen->bytes[start.value - seen->addresses.start + i];
+	/* A JVM patches its calls meanwhile. */
+	return differences <= (method->flags & OP_CODE_LATE ? size / 6 : 0);
 }
 
 static struct op_error *fill(const struct visit *visit, struct op_spot *spot)

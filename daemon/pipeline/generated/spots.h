@@ -20,6 +20,12 @@ struct op_moment {
 	uint64_t earliest, latest;
 };
 
+/* The code around an address. */
+struct op_fingerprint {
+	struct op_range addresses;
+	uint8_t bytes[96];
+};
+
 struct op_spot {
 	struct op_spot *next; /* nearby; the newest first */
 	uint64_t address;
@@ -29,10 +35,9 @@ struct op_spot {
 	bool is_closed; /* later hits need a new spot */
 
 	/* Of one that waits: */
-	bool follows_method;  /* another had been unloaded from there */
-	bool has_fingerprint; /* the bytes after its address, at its first hit */
-	uint8_t fingerprint[OP_CODE_BYTES];
-	struct op_method *method; /* what it is bound to; a reference, or NULL */
+	bool follows_method;		    /* another had been unloaded from there */
+	struct op_fingerprint *fingerprint; /* of its first hit; it is owned, and may be NULL */
+	struct op_method *method;	    /* what it is bound to; a reference, or NULL */
 	uint64_t bound_at;
 
 	bool has_changed, is_removed;
@@ -55,7 +60,8 @@ void op_spots_free(struct op_spots *spots);
 /* The newest at `address`, unless it is closed. */
 struct op_spot *op_spots_find(const struct op_spots *spots, struct op_runtime_addr address);
 
-/* Add a copy of `spot`. If it has a `method`, it takes a reference and has changed. */
+/* Add a copy of `spot`, and take its fingerprint. With a `method`, it takes a reference and has
+ * changed. */
 OP_MUST_CHECK struct op_error *op_spots_add(struct op_spots *spots, struct op_spot spot);
 
 /* Call this once the changed spots have been stored. */
