@@ -172,6 +172,11 @@ static struct op_error *ask_to_load(struct attempt *attempt, int connection, con
 	second += !!*second;
 	char *number = strncmp(second, "return code: ", 13) ? second : second + 13;
 	*status = strtol(number, &end, 10);
+	/* From JDK 21 on, the JVM says so before it asks the agent. */
+	if (strstr(second, "live phase")) {
+		*status = OP_JVMTI_TOO_EARLY;
+		return NULL;
+	}
 	if (attempt->is_over ||
 	    (*text == '0' && end != number && (!*status || *status == OP_JVMTI_TOO_EARLY)))
 		return NULL;

@@ -13,7 +13,8 @@ const struct op_runtime op_runtimes[OP_RUNTIME_COUNT] = {
 		.name = "ijit",
 		.by_default = true,
 		.settings = { { "INTEL_JIT_PROFILER64", IJIT_AGENT, true },
-			      { "INTEL_JIT_PROFILER32", "32/" IJIT_AGENT, true } },
+			      { "INTEL_JIT_PROFILER32", "32/" IJIT_AGENT, true },
+{ "INTEL_JIT_BACKWARD_COMPATIBILITY", "1" } }, /* for LLVM */
 		.files = { "libdnnl.so*", "libmkldnn.so*" },
 		.advice = "oneDNN had no agent; start it with opsis record, or with " IJIT_AGENT
 			  " in LD_PRELOAD",
@@ -32,7 +33,9 @@ const struct op_runtime op_runtimes[OP_RUNTIME_COUNT] = {
 				   "writes none if NODE_OPTIONS is cleared; run 'node --perf-basic-prof'",
 		.writes_map = true,
 		.empties_map = true,
-		.map_options = { "--perf-basic-prof", "--perf_basic_prof" },
+		.map_options = "--perf-basic-prof|--perf_basic_prof",
+.log_prefix = "isolate-0x*-", .log_suffix = "-v8.log",
+.log_options = "--prof |--perf-prof|--log |--logfile|--log-all|--log-code|--log-deopt|--log-ic|--log-maps",
 	},
 	/* The agent is attached, or named for the command alone: see settings.c. */
 	[OP_RUNTIME_JAVA] = {
@@ -75,7 +78,7 @@ const struct op_runtime op_runtimes[OP_RUNTIME_COUNT] = {
 			  "'+JPperf map'",
 		.writes_map = true,
 		.empties_map = true,
-		.map_options = { "+JPperf" },
+		.map_options = "+JPperf",
 	},
 	/* Its dump goes to a folder of ours: see settings.c. */
 	[OP_RUNTIME_JULIA] = {
@@ -86,17 +89,18 @@ const struct op_runtime op_runtimes[OP_RUNTIME_COUNT] = {
 	},
 	[OP_RUNTIME_NUMBA] = {
 		.name = "numba",
-		.settings = { { "NUMBA_ENABLE_PROFILING", "1" },
-			      { "INTEL_JIT_BACKWARD_COMPATIBILITY", "1" } },
+.by_default = true,
+/* The first would also make it compile with debug information, which is slower. */
+.settings = { { "NUMBA_ENABLE_PROFILING", "1" }, { "NUMBA_DEBUGINFO", "0" } },
 		.files = { "libllvmlite.so" },
-		.advice = "Numba announced nothing; start it with 'opsis record --jit numba'",
+		.advice = "Numba announced nothing; start it with opsis record",
 	},
 	[OP_RUNTIME_PYTHON] = {
 		.name = "python",
 		.settings = { { "PYTHONPERFSUPPORT", "1" } },
 		.files = { "python", "python3*", "libpython3*" },
 		.writes_map = true,
-		.map_options = { "-Xperf", "-X perf" },
+		.map_options = "-Xperf|-X perf",
 	},
 	[OP_RUNTIME_OPROFILE] = {
 		.name = "oprofile",

@@ -32,15 +32,17 @@ enum op_runtime_id {
 struct op_runtime {
 	const char *name; /* for --jit */
 	bool by_default;
-	struct op_runtime_setting settings[3];
+	struct op_runtime_setting settings[3]; /* the others are made only with the first */
 	/* Patterns for the names of its program or library. */
 	const char *files[5];
 	/* Why code may lack names, and what to do: without our settings, and with them. */
 	const char *advice, *advice_when_set;
 
-	bool writes_map;	    /* its first setting causes /tmp/perf-PID.map */
-	bool empties_map;	    /* it does not append to one that is there */
-	const char *map_options[4]; /* with any of these words, that file is the user's own */
+	bool writes_map;	 /* its first setting causes /tmp/perf-PID.map */
+	bool empties_map;	 /* it does not append to one that is there */
+	const char *map_options; /* with any of these, parted by |, that file is the user's own */
+	/* Likewise for a log in its working folder, named this, its pid and that. */
+	const char *log_prefix, *log_suffix, *log_options;
 
 	/* Its code is jumped to from this function, and runs in its frame. */
 	const char *host_function;

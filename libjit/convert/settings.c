@@ -3,18 +3,12 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <sys/random.h>
 
 #include "libjit/agent/jvmti_protocol.h"
+#include "libjit/convert/hazards.h"
 #include "libop/base/file.h"
-#include "libop/image/image.h"
 #include "libop/journal/folder.h"
-
-/* How many of the coming pids are checked for maps in their way. */
-enum {
-	PIDS_AHEAD = 1000
-};
 
 /* `*path` is NULL if there is no such file. */
 static struct op_error *find_agent(struct op_settings *settings, const char *name,
@@ -57,55 +51,6 @@ struct op_error *op_settings_find_agents(struct op_settings *settings)
 	op_explain(&settings->explainer, "the agents are not beside opsis, nor in %s",
 		   OP_INSTALLED_AGENTS);
 	return NULL;
-}
-
-/* Node aborts if it cannot create its map. */
-static bool is_map_blocked(const struct op_settings *settings)
-{
-	OP_AUTO(closedir) DIR *listing = access("/tmp", W_OK) ? NULL : opendir("/tmp");
-	uint64_t own = (uint64_t)getpid();
-	struct stat status;
-
-	if (!listing)
-		op_explain(&settings->explainer, "Node is left alone: it could not write in /tmp");
-	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-		const char *name = entry->d_name;
-
-		/* In a sticky folder, protected_regular keeps even root from another's file. */
-		if (!strncmp(name, "perf-", 5) && strtoull(name + 5, NULL, 10) - own < PIDS_AHEAD &&
-		    !fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) &&
-		    (status.st_uid != geteuid() || !S_ISREG(status.st_mode))) {
-			op_explain(&settings->explainer,
-				   "Node is left alone: /tmp/%s could be in its way", name);
-			return true;
-		}
-	}
-	return !listing;
-}
-
-/* Only the JDK's own launcher is sure to see our files as we do. A script might change its root. */
-static bool is_java_launcher(const char *program)
-{
-	OP_AUTO_FREE char *folders = strdup(strchr(program, '/') ? "" : getenv("PATH") ?: "");
-	OP_AUTO(op_image_close) struct op_image *image = NULL;
-	char path[PATH_MAX];
-
-	if (strcmp(op_path_base(program), "java") != 0)
-		return false;
-	for (char *rest = folders; rest;) {
-		const char *folder = strsep(&rest, ":");
-
-		snprintf(path, sizeof(path), "%s%s%s", folder, *folder ? "/" : "", program);
-		if (access(path, X_OK))
-			continue;
-		OP_AUTO_FREE char *real = realpath(path, NULL);
-		if (!real || !op_succeeded(op_image_open_path(real, OP_IMAGE_COPY, &image)))
-			return false;
-		snprintf(path, sizeof(path), "%.*s../lib/server/libjvm.so",
-			 (int)(op_path_base(real) - real), real);
-		return op_image_info(image)->word_size == sizeof(void *) && !access(path, F_OK);
-	}
-	return false;
 }
 
 /* `*made` is false if the user's value stands. */
@@ -167,15 +112,14 @@ static struct op_error *add_runtime(struct op_settings *settings, enum op_runtim
 
 		if (setting->is_agent)
 			OP_TRY(find_agent(settings, setting->value, &value));
-		if (id == OP_RUNTIME_JAVA && settings->jvmti_agent && is_java_launcher(program))
+		if (id == OP_RUNTIME_JAVA && settings->jvmti_agent && op_is_java_launcher(program))
 			OP_TRY(add_java_agent(settings, &value));
 		OP_TRY(add(settings, setting, value, &made));
-		if (made && !i)
-			settings->made |= op_runtime_bit(runtime);
+		if (!made && !i)
+			return NULL;
+		settings->made |= op_runtime_bit(runtime);
 	}
-	return id == OP_RUNTIME_JULIA && settings->made & op_runtime_bit(runtime)
-		       ? add_dump_folder(settings)
-		       : NULL;
+	return id == OP_RUNTIME_JULIA ? add_dump_folder(settings) : NULL;
 }
 
 struct op_error *op_settings_make(struct op_settings *settings, op_runtime_set wanted,
@@ -184,8 +128,8 @@ struct op_error *op_settings_make(struct op_settings *settings, op_runtime_set w
 	for (enum op_runtime_id id = 0; id < OP_RUNTIME_COUNT; id++) {
 		op_runtime_set bit = op_runtime_bit(&op_runtimes[id]);
 
-		if (wanted & bit &&
-		    (id != OP_RUNTIME_NODE || forced & bit || !is_map_blocked(settings)))
+		if (wanted & bit && (id != OP_RUNTIME_NODE || forced & bit ||
+				     op_node_is_safe(program, &settings->explainer)))
 			OP_TRY(add_runtime(settings, id, program));
 	}
 	return NULL;

@@ -45,7 +45,7 @@ static const struct poptOption options[] = {
 	{ "append", 'a', POPT_ARG_NONE, NULL, OPTION_APPEND, "add to the current session" },
 	{ "no-callgraph", 0, POPT_ARG_NONE, NULL, OPTION_NO_CALL_GRAPH, "record no stacks" },
 	{ "jit", 0, POPT_ARG_STRING, NULL, OPTION_JIT,
-	  "also have these name their code, which may slow them: python, numba, erlang, julia, "
+	  "also have these name their code, which may slow them: python, dotnet, erlang, julia, "
 	  "oprofile, or all",
 	  "LIST" },
 	{ "no-jit", 0, POPT_ARG_NONE, NULL, OPTION_NO_JIT,

@@ -69,9 +69,9 @@ bool op_author_owns(const struct op_author *author, uid_t owner)
 	return owner == author->users[0] || owner == author->users[1] || owner == author->users[2];
 }
 
-bool op_author_has_our_setting(uint32_t pid, const struct op_runtime *runtime)
+bool op_author_has_only(uint32_t pid, const struct op_runtime_setting *setting, const char *options)
 {
-	const struct op_runtime_setting *setting = &runtime->settings[0];
+	OP_AUTO_FREE char *list = options ? strdup(options) : NULL;
 	OP_AUTO_FREE char *environment = op_file_read_words("/proc/%u/environ", pid);
 	OP_AUTO_FREE char *command = op_file_read_words("/proc/%u/cmdline", pid);
 
@@ -82,9 +82,8 @@ bool op_author_has_our_setting(uint32_t pid, const struct op_runtime *runtime)
 	if (!ours || !(ours = strstr(ours, setting->value)))
 		return false;
 	memset(ours, ' ', strlen(setting->value));
-	for (size_t i = 0; i < OP_COUNT_OF(runtime->map_options) && runtime->map_options[i]; i++)
-		if (strstr(command, runtime->map_options[i]) ||
-		    strstr(environment, runtime->map_options[i]))
+	for (char *rest = list, *option; (option = strsep(&rest, "|"));)
+		if (strstr(command, option) || strstr(environment, option))
 			return false;
 	return true;
 }

@@ -21,7 +21,9 @@ void op_author_close(struct op_author *author);
 
 bool op_author_owns(const struct op_author *author, uid_t owner);
 
-/* Whether the process has the runtime's first setting from us, and asks for no map by itself. */
-bool op_author_has_our_setting(uint32_t pid, const struct op_runtime *runtime);
+/* Whether the process has `setting` from us, and none of `options` (parted by |, or NULL) of its
+ * own. */
+bool op_author_has_only(uint32_t pid, const struct op_runtime_setting *setting,
+			const char *options);
 
 #endif

@@ -82,10 +82,8 @@ static struct op_error *follow_runtime(struct op_generated *generated,
 	if (!process->code->runtime || runtime->advice)
 		process->code->runtime = runtime;
 	sources->empties_map |= runtime->empties_map;
-	if (runtime->writes_map && generated->settings & op_runtime_bit(runtime)) {
-		op_author_look_up(&sources->author, sources->pid, sources->start);
-		sources->caused_map |= op_author_has_our_setting(sources->pid, runtime);
-	}
+	if (runtime->writes_map && generated->settings & op_runtime_bit(runtime))
+		op_sources_claim_files(sources, runtime);
 	return host->found_runtime ? host->found_runtime(host->context, sources->pid, runtime)
 				   : NULL;
 }

@@ -17,7 +17,7 @@ static bool try_removing(const struct op_leftover *leftover, bool is_last)
 
 	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) || status.st_ino != leftover->inode)
 		return true;
-	if (leftover->kind == OP_LEFTOVER_MAP_IN_USE && !is_last)
+	if (leftover->kind == OP_LEFTOVER_IN_USE && !is_last)
 		return false;
 	if (leftover->kind != OP_LEFTOVER_JOURNAL) {
 		unlinkat(folder, name, 0);

@@ -7,9 +7,9 @@
 #include "libop/base/vec.h"
 
 enum op_leftover_kind {
-	OP_LEFTOVER_JOURNAL,	/* as soon as no process has it mapped */
-	OP_LEFTOVER_MAP,	/* at once */
-	OP_LEFTOVER_MAP_IN_USE, /* at the end of the recording */
+	OP_LEFTOVER_JOURNAL, /* as soon as no process has it mapped */
+	OP_LEFTOVER_DONE,    /* at once */
+	OP_LEFTOVER_IN_USE,  /* at the end of the recording */
 };
 
 struct op_leftover {

@@ -253,21 +253,53 @@ struct op_error *op_sources_read(struct op_sources *sources, bool is_last)
 	return is_in_order(sources, known) ? NULL : op_ranges_sort(&sources->pending);
 }
 
-static struct op_error *retire_map(struct op_sources *sources, bool pid_lives_on)
+void op_sources_claim_files(struct op_sources *sources, const struct op_runtime *runtime)
 {
-	struct statx status;
+	char folder[32];
 
 	op_author_look_up(&sources->author, sources->pid, sources->start);
-	struct map_path path = map_path(sources->author.inner_pid);
-	OP_AUTO_CLOSE int handle = find_file(sources->author.root, path.text, &status);
+	sources->caused_map |=
+		op_author_has_only(sources->pid, runtime->settings, runtime->map_options);
+	if (!sources->caused_map || !runtime->log_prefix || sources->logger ||
+	    !op_author_has_only(sources->pid, runtime->settings, runtime->log_options))
+		return;
+	snprintf(folder, sizeof(folder), "/proc/%u/cwd", sources->pid);
+	sources->log_folder = open(folder, O_PATH | O_CLOEXEC);
+	sources->logger = runtime;
+}
+
+/* `path` is under `root`. */
+static struct op_error *retire_caused(struct op_sources *sources, int root, const char *path,
+				      bool pid_lives_on)
+{
+	struct statx status;
+	OP_AUTO_CLOSE int handle = find_file(root, path, &status);
+
 	if (handle < 0 || !S_ISREG(status.stx_mode) ||
 	    !op_author_owns(&sources->author, status.stx_uid) ||
 	    is_before(sources, status.stx_mtime, sources->author.start))
 		return NULL;
 	return op_leftovers_add(
 		&sources->context->leftovers,
-		(struct op_leftover){ pid_lives_on ? OP_LEFTOVER_MAP_IN_USE : OP_LEFTOVER_MAP,
-				      sources->author.root, path.text + 1, status.stx_ino });
+		(struct op_leftover){ pid_lives_on ? OP_LEFTOVER_IN_USE : OP_LEFTOVER_DONE, root,
+				      (char *)path, status.stx_ino });
+}
+
+static struct op_error *retire_logs(struct op_sources *sources, bool pid_lives_on)
+{
+	int fd = openat(sources->log_folder, ".", O_RDONLY | O_CLOEXEC);
+	OP_AUTO(closedir) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	char pattern[64], path[NAME_MAX + 3];
+
+	snprintf(pattern, sizeof(pattern), "%s%u%s", sources->logger->log_prefix,
+		 sources->author.inner_pid, sources->logger->log_suffix);
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (fnmatch(pattern, entry->d_name, 0))
+			continue;
+		snprintf(path, sizeof(path), "./%s", entry->d_name);
+		OP_TRY(retire_caused(sources, sources->log_folder, path, pid_lives_on));
+	}
+	return NULL;
 }
 
 struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on)
@@ -282,7 +314,13 @@ struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on
 						      source->path + strspn(source->path, "/"),
 						      source->inode }));
 	}
-	return sources->caused_map ? retire_map(sources, pid_lives_on) : NULL;
+	if (sources->logger)
+		OP_TRY(retire_logs(sources, pid_lives_on));
+	if (!sources->caused_map)
+		return NULL;
+	op_author_look_up(&sources->author, sources->pid, sources->start);
+	return retire_caused(sources, sources->author.root,
+			     map_path(sources->author.inner_pid).text + 1, pid_lives_on);
 }
 
 void op_sources_free(struct op_sources *sources)
@@ -296,4 +334,6 @@ void op_sources_free(struct op_sources *sources)
 	op_vec_free(&sources->pending);
 	op_vec_free(&sources->all);
 	op_author_close(&sources->author);
+	if (sources->logger)
+		op_close(&sources->log_folder);
 }

@@ -43,6 +43,8 @@ struct op_sources {
 	OP_VEC(struct op_source *) all;
 	struct op_source *map;
 	ino_t refused_map;
+	const struct op_runtime *logger; /* whose log in `log_folder` we caused, or NULL */
+	int log_folder;
 };
 
 /* Whether a mapping of this path points to a journal or a jitdump. */
@@ -52,6 +54,9 @@ OP_MUST_CHECK struct op_error *op_sources_add_marked(struct op_sources *sources,
 
 /* Whether a perf map for `pid` is in our own /tmp. */
 bool op_sources_map_exists(uint32_t pid);
+
+/* Note which files the process will write only because of our setting for `runtime`. */
+void op_sources_claim_files(struct op_sources *sources, const struct op_runtime *runtime);
 
 /* Add what is new to `pending`. With `is_last`, the process has ended. */
 OP_MUST_CHECK struct op_error *op_sources_read(struct op_sources *sources, bool is_last);

@@ -1,0 +1,99 @@
+#include "libjit/convert/hazards.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "libop/base/file.h"
+#include "libop/image/image.h"
+
+enum {
+	PIDS_AHEAD = 1000, /* how many of the coming pids are checked for maps in their way */
+	FIRST_NODE_THAT_LOGS = 23,
+};
+
+/* Node aborts if it cannot create its map. */
+static bool is_map_blocked(const struct op_explainer *explainer)
+{
+	OP_AUTO(closedir) DIR *listing = access("/tmp", W_OK) ? NULL : opendir("/tmp");
+	uint64_t own = (uint64_t)getpid();
+	struct stat status;
+
+	if (!listing)
+		op_explain(explainer, "Node is left alone: it could not write in /tmp");
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		const char *name = entry->d_name;
+
+		/* In a sticky folder, fs.protected_regular keeps even root from another's file. */
+		if (!strncmp(name, "perf-", 5) && strtoull(name + 5, NULL, 10) - own < PIDS_AHEAD &&
+		    !fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) &&
+		    (status.st_uid != geteuid() || !S_ISREG(status.st_mode))) {
+			op_explain(explainer, "Node is left alone: /tmp/%s could be in its way",
+				   name);
+			return true;
+		}
+	}
+	return !listing;
+}
+
+/* The major version of the command, if it is Node, or else of the one in PATH; 0 if there is none.
+ */
+static long node_version(const char *program)
+{
+	const char *words[] = { strcmp(op_path_base(program), "node") ? "node" : program,
+				"--version", NULL };
+	OP_AUTO_CLOSE int output = -1;
+	posix_spawn_file_actions_t actions;
+	char text[16] = "";
+	pid_t pid;
+
+	if (!op_succeeded(op_file_from_bytes("", 0, &output)) ||
+	    posix_spawn_file_actions_init(&actions))
+		return 0;
+	if (!posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) &&
+	    !posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO) &&
+	    !posix_spawn_file_actions_adddup2(&actions, output, STDIN_FILENO) &&
+	    !posix_spawnp(&pid, words[0], &actions, NULL, (char *const *)words, environ))
+		TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+	posix_spawn_file_actions_destroy(&actions);
+	return pread(output, text, sizeof(text) - 1, 0) > 0 && *text == 'v'
+		       ? strtol(text + 1, NULL, 10)
+		       : 0;
+}
+
+bool op_node_is_safe(const char *program, const struct op_explainer *explainer)
+{
+	if (is_map_blocked(explainer))
+		return false;
+	if (!access(".", W_OK) || node_version(program) < FIRST_NODE_THAT_LOGS)
+		return true;
+	op_explain(explainer, "Node is left alone: it could not write its log in this folder, and "
+			      "would print it");
+	return false;
+}
+
+bool op_is_java_launcher(const char *program)
+{
+	OP_AUTO_FREE char *folders = strdup(strchr(program, '/') ? "" : getenv("PATH") ?: "");
+	OP_AUTO(op_image_close) struct op_image *image = NULL;
+	char path[PATH_MAX];
+
+	if (strcmp(op_path_base(program), "java") != 0)
+		return false;
+	for (char *rest = folders; rest;) {
+		const char *folder = strsep(&rest, ":");
+
+		snprintf(path, sizeof(path), "%s%s%s", folder, *folder ? "/" : "", program);
+		if (access(path, X_OK))
+			continue;
+		OP_AUTO_FREE char *real = realpath(path, NULL);
+		if (!real || !op_succeeded(op_image_open_path(real, OP_IMAGE_COPY, &image)))
+			return false;
+		snprintf(path, sizeof(path), "%.*s../lib/server/libjvm.so",
+			 (int)(op_path_base(real) - real), real);
+		return op_image_info(image)->word_size == sizeof(void *) && !access(path, F_OK);
+	}
+	return false;
+}
