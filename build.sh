@@ -4,11 +4,14 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev libiberty-dev
-	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev libhts-dev)
-TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg)
+	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev libhts-dev
+	libzydis-dev)
+TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
+	default-jdk-headless nodejs php-cli libdnnl-dev)
 [ "$(uname -m)" != x86_64 ] ||
 	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
 FULL_TEST_PACKAGES=(rustc)
+CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
 
 usage() {
@@ -48,6 +51,21 @@ need() {
 	say "installing ${missing[*]}"
 	as_root apt-get -q update
 	as_root env DEBIAN_FRONTEND=noninteractive apt-get -q install -y --no-install-recommends "${missing[@]}"
+}
+
+# Runtimes that Debian lacks. Their tests skip without them.
+need_conda() {
+	command -v micromamba >/dev/null && [ ! -d build/conda/bin ] || return 0
+	say "installing ${CONDA_PACKAGES[*]} in build/conda"
+	micromamba create -q -y -p "$PWD/build/conda" -c conda-forge "${CONDA_PACKAGES[@]}"
+}
+
+# The demo may have configured the tree before the test packages were there.
+build_for_tests() {
+	configure_tree build
+	[ "$(grep -cE '^(CMOCKA_LIBS|JDK_CFLAGS) = .' build/Makefile)" = 2 ] ||
+		make -s -C build -W ../configure Makefile
+	build build
 }
 
 # configure_tree TREE [CONFIGURE ARGUMENT]...
@@ -97,10 +115,13 @@ demo() {
 sources() { git ls-files --cached --others --exclude-standard -z "$@"; }
 
 lint() {
+	local jdk=/usr/lib/jvm/default-java
+
 	sources '*.[ch]' '*.cc' | xargs -0 clang-format --dry-run --Werror
 	sources '*.sh' '*.bash' '*.bats' .ci/run | xargs -0 shellcheck
 	sources '*.c' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- \
-		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -fno-caret-diagnostics
+		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -Ilibjit/client -DOP_INSTALLED_AGENTS='""' \
+		-isystem "$jdk/include" -isystem "$jdk/include/linux" -fno-caret-diagnostics
 	sources '*.cc' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- -std=c++17 -fno-caret-diagnostics
 }
 
@@ -117,11 +138,10 @@ check | check-full)
 	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 	if [ "$1" = check-full ]; then
 		need "${FULL_TEST_PACKAGES[@]}"
+		need_conda
 		export OPSIS_SLOW_TESTS=1
 	fi
-	build build
-	# The demo may have configured it before the test packages were there.
-	grep -q '^CMOCKA_LIBS = .' build/Makefile || make -s -C build -W ../configure Makefile
+	build_for_tests
 	run_tests build
 	;;
 sanitize)
@@ -136,9 +156,9 @@ lint)
 	lint
 	;;
 bench)
-	need "${BUILD_PACKAGES[@]}" python3 jq
+	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 	command -v perf >/dev/null || need linux-perf
-	build build
+	build_for_tests
 	make -s -C build bench
 	;;
 *)

@@ -43,7 +43,6 @@ bool op_jvm_open(struct op_jvm *jvm, uint32_t pid)
 	if (jvm->handle < 0)
 		return false;
 	op_author_look_up(&jvm->process, pid, 0);
-	jvm->tmp = openat(jvm->process.root, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	return true;
 }
 
@@ -56,7 +55,7 @@ static bool has_socket(const struct op_jvm *jvm)
 {
 	struct stat status;
 
-	return !fstatat(jvm->tmp, name_in_tmp(jvm, ".java_pid").text, &status,
+	return !fstatat(jvm->process.tmp, name_in_tmp(jvm, ".java_pid").text, &status,
 			AT_SYMLINK_NOFOLLOW) &&
 	       S_ISSOCK(status.st_mode) && op_author_owns(&jvm->process, status.st_uid);
 }
@@ -64,8 +63,7 @@ static bool has_socket(const struct op_jvm *jvm)
 void op_jvm_close(struct op_jvm *jvm)
 {
 	if (jvm->caused_socket && op_jvm_has_exited(jvm) && has_socket(jvm))
-		unlinkat(jvm->tmp, name_in_tmp(jvm, ".java_pid").text, 0);
-	op_close(&jvm->tmp);
+		unlinkat(jvm->process.tmp, name_in_tmp(jvm, ".java_pid").text, 0);
 	op_close(&jvm->handle);
 	op_author_close(&jvm->process);
 }
@@ -94,8 +92,8 @@ static int connect_to(const struct op_jvm *jvm)
 	struct sockaddr_un address = { AF_UNIX };
 	struct ucred peer;
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s", jvm->tmp,
-		 name_in_tmp(jvm, ".java_pid").text);
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/%s",
+		 jvm->process.tmp, name_in_tmp(jvm, ".java_pid").text);
 	if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)) ||
 	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) ||
 	    peer.pid != (pid_t)jvm->pid)
@@ -105,7 +103,7 @@ static int connect_to(const struct op_jvm *jvm)
 
 static int create_in_tmp(const struct op_jvm *jvm, const char *name)
 {
-	int fd = openat(jvm->tmp, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
+	int fd = openat(jvm->process.tmp, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
 
 	if (fd >= 0)
 		(void)!fchown(fd, jvm->process.users[1], (gid_t)-1);
@@ -127,7 +125,7 @@ static struct op_error *make_listen(struct attempt *attempt, int *connection)
 	       wait_for(op_now() - unstoppable.start < OP_SECOND ? &unstoppable : attempt, -1))
 		continue;
 	attempt->is_over |= unstoppable.is_over;
-	unlinkat(jvm->tmp, request.text, 0);
+	unlinkat(jvm->process.tmp, request.text, 0);
 	return *connection >= 0 || attempt->is_over
 		       ? NULL
 		       : op_error_new(OP_EREFUSED, "it did not begin to listen");
@@ -210,7 +208,7 @@ static struct op_error *load_copy(struct attempt *attempt, int *connection, cons
 	struct op_error *error = sendfile(to, from, NULL, INT_MAX) < 0
 					 ? op_error_errno("cannot copy %s", path)
 					 : load(attempt, connection, copy);
-	unlinkat(jvm->tmp, op_path_base(copy), 0);
+	unlinkat(jvm->process.tmp, op_path_base(copy), 0);
 	return error;
 }
 

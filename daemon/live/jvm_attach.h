@@ -9,7 +9,6 @@ struct op_jvm {
 	uint32_t pid;
 	int handle; /* a pidfd, so that no later process with that pid gets the signal */
 	struct op_author process;
-	int tmp;
 	bool caused_socket;
 };
 

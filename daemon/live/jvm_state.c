@@ -59,7 +59,7 @@ static bool counters_forbid(const struct op_author *process)
 	OP_AUTO_CLOSE int fd = -1;
 	char pattern[80];
 
-	snprintf(pattern, sizeof(pattern), "/proc/self/fd/%d/tmp/hsperfdata_*/%u", process->root,
+	snprintf(pattern, sizeof(pattern), "/proc/self/fd/%d/hsperfdata_*/%u", process->tmp,
 		 process->inner_pid);
 	if (!bytes || glob(pattern, 0, NULL, &found) ||
 	    !op_succeeded(op_file_open_regular(found.gl_pathv[0], &fd)) ||

@@ -128,6 +128,10 @@ void op_site_take_readings(struct op_site_code *code, const struct op_prologue *
 
 	code->readings[0] = likelier;
 	code->readings[1] = likelier == prologue->body ? NULL : prologue->body;
-	for (unsigned i = 0; likelier && i < likelier->saved_count; i++)
+	/* V8's stubs move their return address down before they set up a frame. */
+	if (!likelier || (likelier->cfa.base == arch->fp &&
+			  likelier->cfa.offset != arch->frame_pointer_rule.cfa.offset))
+		return;
+	for (unsigned i = 0; i < likelier->saved_count; i++)
 		code->owns_frame_pointer |= likelier->saved[i].target == arch->fp;
 }

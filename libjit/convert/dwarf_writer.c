@@ -25,7 +25,7 @@ enum abbreviation {
 /* clang-format off */
 static const uint8_t abbreviations[] = {
 	UNIT, DW_TAG_compile_unit, DW_CHILDREN_yes, NAME_AND_RANGE,
-		DW_AT_stmt_list, DW_FORM_sec_offset, 0, 0,
+		DW_AT_stmt_list, DW_FORM_sec_offset, DW_AT_language, DW_FORM_data1, 0, 0,
 	METHOD, DW_TAG_subprogram, DW_CHILDREN_yes, NAME_AND_RANGE, 0, 0,
 	INLINED_CALL, DW_TAG_inlined_subroutine, DW_CHILDREN_yes, NAME_AND_RANGE,
 		DW_AT_call_file, DW_FORM_udata, DW_AT_call_line, DW_FORM_udata, 0, 0,
@@ -58,6 +58,7 @@ static void unit_free(struct unit *unit)
 void op_dwarf_writer_free(struct op_dwarf_writer *dwarf)
 {
 	op_buffer_free(&dwarf->abbrev);
+	op_buffer_free(&dwarf->aranges);
 	op_buffer_free(&dwarf->info);
 	op_buffer_free(&dwarf->line);
 	op_buffer_free(&dwarf->str);
@@ -260,10 +261,28 @@ static struct op_error *put_info(struct unit *unit, size_t lines_at)
 	put_byte(out, unit->dwarf->word_size);
 	OP_TRY(open_scope(unit, UNIT, file_name(unit, method->rows), (struct op_code_row){ 0 }));
 	op_buffer_uint(out, lines_at, OFFSET_SIZE);
+	put_byte(out, DW_LANG_C99); /* for any other, addr2line passes over inlined names */
 	OP_TRY(open_scope(unit, METHOD, method->text, (struct op_code_row){ 0 }));
 	for (uint32_t i = 0; i < unit->row_count; i++)
 		OP_TRY(follow_row(unit, method->rows[i]));
 	close_scopes(unit, 0, method->size);
+	fill_length(out, length_at);
+	return op_buffer_check(out);
+}
+
+/* libdw finds a unit by this alone. */
+static struct op_error *put_range(const struct unit *unit)
+{
+	struct op_buffer *out = &unit->dwarf->aranges;
+	uint8_t word_size = unit->dwarf->word_size;
+	size_t length_at = put_blank(out);
+
+	op_buffer_uint(out, 2, 2); /* its version */
+	op_buffer_uint(out, unit->dwarf->info.size, OFFSET_SIZE);
+	op_buffer_uint(out, word_size, 6); /* then no segments, and padding */
+	for (size_t i = 0; i < 4; i++)
+		op_buffer_uint(out, (uint64_t[4]){ unit->address, unit->method->size }[i],
+			       word_size);
 	fill_length(out, length_at);
 	return op_buffer_check(out);
 }
@@ -285,6 +304,7 @@ struct op_error *op_dwarf_add_method(struct op_dwarf_writer *dwarf,
 	if (!dwarf->abbrev.size)
 		op_buffer_bytes(&dwarf->abbrev, abbreviations, sizeof(abbreviations));
 	OP_TRY(op_buffer_check(&dwarf->abbrev));
+	OP_TRY(put_range(&unit));
 	OP_TRY(put_lines(&unit));
 	return put_info(&unit, lines_at);
 }

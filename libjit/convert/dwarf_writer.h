@@ -10,7 +10,7 @@
 /* Set `word_size`, and zero the rest. */
 struct op_dwarf_writer {
 	uint8_t word_size;
-	struct op_buffer abbrev, info, line, str;
+	struct op_buffer abbrev, aranges, info, line, str;
 	struct op_pool strings;
 	struct op_index_map string_offsets;
 };

@@ -169,6 +169,7 @@ static bool fill(bfd *elf, const struct op_synthetic *image, const struct op_buf
 		{ ".eh_frame", &image->eh_frame, SEC_ALLOC | SEC_LOAD, EH_FRAME_START, 2, 4 },
 		{ ".note.gnu.build-id", note, .alignment_power = 2 },
 		{ ".debug_abbrev", &image->dwarf.abbrev, SEC_DEBUGGING },
+		{ ".debug_aranges", &image->dwarf.aranges, SEC_DEBUGGING },
 		{ ".debug_info", &image->dwarf.info, SEC_DEBUGGING },
 		{ ".debug_line", &image->dwarf.line, SEC_DEBUGGING },
 		{ ".debug_str", &image->dwarf.str, SEC_DEBUGGING },

@@ -24,7 +24,7 @@ int op_journal_folder_open(struct op_journal_folder *folder, bool create)
 	struct stat status;
 
 	if (!chosen || *chosen != '/' || strlen(chosen) >= sizeof(folder->path))
-		snprintf(folder->path, sizeof(folder->path), "/" OP_JOURNAL_FOLDER_PREFIX "%u",
+		snprintf(folder->path, sizeof(folder->path), "/tmp/" OP_JOURNAL_FOLDER_PREFIX "%u",
 			 geteuid());
 	else
 		memcpy(folder->path, chosen, strlen(chosen) + 1);

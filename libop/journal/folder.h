@@ -5,8 +5,7 @@
 
 #include <stdbool.h>
 
-/* Under the root; the user's number follows. */
-#define OP_JOURNAL_FOLDER_PREFIX "tmp/opsis-"
+#define OP_JOURNAL_FOLDER_PREFIX "opsis-"
 
 /* The path must fit in a memfd's name, beside the journal's own. */
 struct op_journal_folder {

@@ -1,19 +1,19 @@
 #!/usr/bin/env bash
 # Runs opsis beside perf and prints the ratios. doc/performance.md gives the method.
-# Usage: bench.sh OPSIS STOPWATCH [WORKLOAD]...   (ROUNDS=N sets how often each is run)
+# Usage: bench.sh BUILD_TREE [WORKLOAD]...   (ROUNDS=N sets how often each is run)
 set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
+sources=$here/../..
 rounds=${ROUNDS:-5}
 export PATH=/usr/bin:/bin LC_ALL=C
 command -v perf >/dev/null || { echo "bench: perf is missing; install linux-perf" >&2 && exit 1; }
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp "$1" "$scratch/opsis"
-cp "$2" "$scratch/stopwatch"
-cp "$here"/../workloads/{big.cc,script.py} "$scratch"
-shift 2
+cp -r "$1"/{opsis,agents,testsuite/bench/stopwatch} "$scratch"
+cp "$here"/../workloads/{big.cc,script.py,mixed.js,App.java} "$scratch"
+shift
 cd "$scratch"
 export HOME=$scratch TMPDIR=$scratch
 
@@ -84,21 +84,79 @@ run_perf() {
 	rm perf.data
 }
 
-[ $# -gt 0 ] || set -- compile python processes
+# perf's way with generated code. `for_perf` is the command that writes a jitdump.
+run_perf_on_dump() {
+	local command=("${for_perf[@]}") perf=(perf record --no-bpf-event -F 1000 -k mono -g)
+
+	[ -n "${AS_ROOT:-}" ] || perf+=(--user-callchains)
+	record "${perf[@]}" --
+	timed perf inject --jit -i perf.data -o injected.data
+	closing="$closing + $end - $start" recorder_cpu="$recorder_cpu + $cpu"
+	to_table perf perf report --stdio --no-children -g none -i injected.data
+	to_stacks perf perf script --no-inline -i injected.data
+	mkdir stored
+	mv injected.data jitted-*.so stored
+	note perf stored "$(megabytes_in stored)"
+	rm -rf stored perf.data jit-*.dump isolate-*.log .debug
+}
+
+# Debian's perf has no JVMTI agent, so it gets ours with another writer.
+build_dump_agent() {
+	# shellcheck disable=SC2086 # Several words.
+	cc -O2 -D_GNU_SOURCE -shared -fPIC -I"$sources" ${JDK_CFLAGS:?needs a JDK} -o dump-agent.so \
+		"$here/jitdump_writer.c" "$sources"/libjit/agent/{jvmti,java_listing}.c \
+		"$sources/libop/journal/listing.c"
+}
+
+# What 200,000 announcements cost the runtime, and the recorder beyond what 100 cost it.
+run_methods() {
+	local count
+	for count in 100 200000; do
+		command=(sh -c "exec ./toy ijit many $count 256 >load")
+		record ./opsis record --
+		note "$count" cpu "$recorder_cpu"
+		command=(sh -c "./toy ijit many $count 256 >/dev/null; sleep 1.1; grep VmHWM /proc/\$(pgrep -xn opsis -s 0)/status >peak")
+		record ./opsis record --
+		note "$count" memory "$(awk '{ print $2 }' peak) / 1e3"
+	done
+	note opsis load "$(cat load)"
+}
+
+[ $# -gt 0 ] || set -- compile python processes node java methods
 for workload in "$@"; do
+	for_perf=()
 	# shellcheck disable=SC2016 # The loop is for the inner shell.
 	case $workload in
 	compile) command=(g++ -std=c++17 -O2 -c big.cc) ;;
 	python) command=(python3 script.py) ;;
 	processes) command=(sh -c 'for i in $(seq 1000); do ls -l /etc; done') ;;
-	*) echo "bench: the workloads are compile, python and processes" >&2 && exit 2 ;;
+	node)
+		command=(node mixed.js 400)
+		for_perf=(node --perf-prof --interpreted-frames-native-stack mixed.js 400)
+		;;
+	java)
+		build_dump_agent
+		mkdir -p java && (cd java && for n in $(seq 300); do sed "s/App/App$n/" ../App.java >"App$n.java"; done)
+		chmod 777 java
+		command=(java -m jdk.compiler/com.sun.tools.javac.Main java/*.java)
+		for_perf=(java -XX:+PreserveFramePointer "-agentpath:$PWD/dump-agent.so" "${command[@]:1}")
+		;;
+	methods)
+		cc -O2 -D_GNU_SOURCE -I"$sources/libjit/client" -o toy \
+			"$here"/../workloads/toy_{jit,channels}.c agents/libopsis-jit.a
+		;;
+	*) echo "bench: the workloads are compile, python, processes, node, java and methods" >&2 && exit 2 ;;
 	esac
 	for ((round = 1; round <= rounds; round++)); do
 		echo "bench: $workload, round $round of $rounds" >&2
+		if [ "$workload" = methods ]; then
+			run_methods
+			continue
+		fi
 		timed "${command[@]}"
 		note bare workload "$end - $start"
 		run_opsis
-		run_perf
+		if [ ${#for_perf[@]} = 0 ]; then run_perf; else run_perf_on_dump; fi
 	done
 done
 sort -s -g -k4 results | awk -v workloads="$*" -f "$here/table.awk"

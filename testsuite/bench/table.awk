@@ -1,5 +1,5 @@
 # Takes lines of "workload tool figure value", sorted by value, and prints medians and ratios.
-# Exits with 1 if a figure is under 2x, or if a sample was lost.
+# Exits with 1 if a figure is under 2x or over its limit, or if a sample was lost.
 {
 	values[$1, $2, $3, ++count[$1, $2, $3]] = $4
 }
@@ -18,20 +18,42 @@ function row(workload, figure, title, goal,    ours, theirs) {
 		short = 1
 }
 
+function limit(title, value, most) {
+	printf "  %-32s %9.3f %9d\n", title, value, most
+	if (value >= most)
+		short = 1
+}
+
+function added(figure) {
+	return median("methods", 200000, figure) - median("methods", 100, figure)
+}
+
+function methods() {
+	printf "%-34s %9s %9s\n", "200,000 methods", "opsis", "limit"
+	limit("a load, in the runtime (ns)", median("methods", "opsis", "load"), 300)
+	limit("the recorder's added CPU (s)", added("cpu"), 1)
+	limit("the recorder's added memory (MB)", added("memory"), 100)
+}
+
 END {
 	total = split(workloads, names)
 	for (i = 1; i <= total; i++) {
 		name = names[i]
+		if (name == "methods") {
+			methods()
+			continue
+		}
 		printf "%-34s %9s %9s %8s %6s\n", name, "opsis", "perf", "ratio", "goal"
 		row(name, "table", "end to symbol table (s)", 5)
 		row(name, "stacks", "end to all stacks (s)", 5)
 		row(name, "cpu", "the profiler's own CPU (s)", 5)
 		row(name, "memory", "peak memory of writing out (MB)", 5)
 		row(name, "stored", "stored (MB)", 50)
-		printf "  %-32s %9.3f %9.3f   (alone %.3f, perf with no stacks %.3f)\n",
+		printf "  %-32s %9.3f %9.3f   (alone %.3f%s)\n",
 			"the workload (s)", median(name, "opsis", "workload"),
 			median(name, "perf", "workload"), median(name, "bare", "workload"),
-			median(name, "floor", "workload")
+			count[name, "floor", "workload"] ? \
+				sprintf(", perf with no stacks %.3f", median(name, "floor", "workload")) : ""
 		lost = values[name, "opsis", "lost", count[name, "opsis", "lost"]]
 		printf "  %-32s %9d\n\n", "most samples lost in a round", lost
 		if (lost > 0)

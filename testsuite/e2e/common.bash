@@ -11,11 +11,11 @@ setup() {
 	cd "$scratch" || return
 	# A copy, since the build tree may be closed to nobody.
 	mkdir bin
-	cp "$OPSIS_BUILD/opsis" bin/
+	cp -r "$OPSIS_BUILD/opsis" "$OPSIS_BUILD/agents" bin/
 	chmod -R a+rX bin
 	umask 022
 	export PATH="$scratch/bin:/usr/bin:/bin:/usr/sbin:$PATH" LC_ALL=C
-	unset COLUMNS
+	unset COLUMNS NODE_OPTIONS JAVA_TOOL_OPTIONS
 	started=()
 }
 

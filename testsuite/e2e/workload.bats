@@ -20,7 +20,7 @@ load common
 		# shellcheck disable=SC2086 # Several words.
 		bash -c "$setting" - $probe >alone
 		# shellcheck disable=SC2086
-		bash -c "$setting" - opsis record -q $probe >recorded
+		bash -c "$setting" - opsis record -q --no-jit $probe >recorded
 		diff alone recorded
 		set +f
 	done

@@ -56,6 +56,12 @@ static void split(void)
 	}
 }
 
+static void pause_and_split(void)
+{
+	usleep(100000);
+	split();
+}
+
 static void split_in_memfd(void)
 {
 	int fd = memfd_create("code", 0);
@@ -268,6 +274,19 @@ static void many(void)
 	free(names);
 }
 
+/* 720 MB in all, which is past the cap on a journal. */
+static void flood(void)
+{
+	static char name[60000];
+
+	memset(name, 'x', sizeof(name) - 1);
+	for (int i = 0; i < 12000; i++) {
+		load(EMIT(0, name, LOOP RETURN));
+		usleep(200);
+	}
+	run(load(EMIT(0, "last", LOOP RETURN)), 300);
+}
+
 int main(int count, char **words)
 {
 #define SCENE(function)                                                                            \
@@ -277,15 +296,20 @@ int main(int count, char **words)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = { SCENE(split),	     SCENE(split_in_memfd), SCENE(reuse),
-		       SCENE(quick_reuse),   SCENE(unloaded),	    SCENE(late),
-		       SCENE(replaced),	     SCENE(forked),	    SCENE(killed),
-		       SCENE(patched),	     SCENE(updated),	    SCENE(in_parts),
-		       SCENE(inlined),	     SCENE(frames),	    SCENE(with_unwind_entry),
-		       SCENE(over_own_code), SCENE(mistakes),	    SCENE(serve),
-		       SCENE(many) };
+	} scenes[] = { SCENE(split),	      SCENE(pause_and_split),
+		       SCENE(split_in_memfd), SCENE(reuse),
+		       SCENE(quick_reuse),    SCENE(unloaded),
+		       SCENE(late),	      SCENE(replaced),
+		       SCENE(forked),	      SCENE(killed),
+		       SCENE(patched),	      SCENE(updated),
+		       SCENE(in_parts),	      SCENE(inlined),
+		       SCENE(frames),	      SCENE(with_unwind_entry),
+		       SCENE(over_own_code),  SCENE(mistakes),
+		       SCENE(serve),	      SCENE(many),
+		       SCENE(flood) };
 
-	arena = mmap(NULL, 512 << 20, PROT_READ | PROT_WRITE | PROT_EXEC,
+	arena = mmap((void *)strtoul(getenv("ARENA") ?: "0", NULL, 0), 512 << 20,
+		     PROT_READ | PROT_WRITE | PROT_EXEC,
 		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	for (size_t i = 0; count > 2 && i < sizeof(scenes) / sizeof(*scenes); i++) {
 		if (strcmp(words[2], scenes[i].name) != 0)

@@ -48,20 +48,31 @@ void op_author_look_up(struct op_author *author, uint32_t pid, uint64_t start)
 	if (author->is_known)
 		return;
 	snprintf(root, sizeof(root), "/proc/%u/root", pid);
-	*author = (struct op_author){ true,
-				      open(root, O_PATH | O_CLOEXEC),
-				      pid,
-				      { getuid(), geteuid(), geteuid() },
-				      start ?: start_of(pid) };
+	*author = (struct op_author){
+		true, open(root, O_PATH | O_CLOEXEC),	  -1,
+		pid,  { getuid(), geteuid(), geteuid() }, start ?: start_of(pid)
+	};
 	if (author->root < 0)
 		author->root = open("/", O_PATH | O_CLOEXEC);
+	author->tmp = openat(author->root, "tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	read_status(author, pid);
 }
 
 void op_author_close(struct op_author *author)
 {
-	if (OP_EXCHANGE(author->is_known, false))
-		op_close(&author->root);
+	if (!OP_EXCHANGE(author->is_known, false))
+		return;
+	op_close(&author->root);
+	op_close(&author->tmp);
+}
+
+int op_author_folder(const struct op_author *author, const char **path)
+{
+	bool is_in_tmp = !strncmp(*path, "/tmp/", strlen("/tmp/"));
+
+	*path += is_in_tmp ? strlen("/tmp") : 0;
+	*path += strspn(*path, "/");
+	return is_in_tmp ? author->tmp : author->root;
 }
 
 bool op_author_owns(const struct op_author *author, uid_t owner)

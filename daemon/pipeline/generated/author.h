@@ -10,6 +10,7 @@
 struct op_author {
 	bool is_known;
 	int root;	    /* its root folder; ours if it has gone */
+	int tmp;	    /* its /tmp, held apart since its mounts go when it exits */
 	uint32_t inner_pid; /* in its own PID namespace */
 	uid_t users[3];	    /* real, effective and saved */
 	uint64_t start;
@@ -18,6 +19,10 @@ struct op_author {
 /* `start` is the time of its fork or exec, or 0 if that was before the recording. */
 void op_author_look_up(struct op_author *author, uint32_t pid, uint64_t start);
 void op_author_close(struct op_author *author);
+
+/* The folder under which `*path`, as the process sees it, lies. `*path` is made relative to that.
+ */
+int op_author_folder(const struct op_author *author, const char **path);
 
 bool op_author_owns(const struct op_author *author, uid_t owner);
 

@@ -96,8 +96,7 @@ static struct op_error *add(struct op_sources *sources, const struct op_feed_for
 /* A handle that has opened nothing yet, since the path may lead to a device or a FIFO; or -1. */
 static int find_file(int root, const char *path, struct statx *status)
 {
-	OP_AUTO_CLOSE int handle = openat(root, root == AT_FDCWD ? path : path + strspn(path, "/"),
-					  O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	OP_AUTO_CLOSE int handle = openat(root, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 
 	if (handle < 0 || statx(handle, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, status))
 		return -1;
@@ -149,8 +148,10 @@ struct op_error *op_sources_add_marked(struct op_sources *sources, const struct 
 	if (is_followed(sources, path))
 		return NULL;
 	op_author_look_up(&sources->author, sources->pid, sources->start);
-	for (int root = sources->author.root, tries = 0; tries < 2; root = AT_FDCWD, tries++) {
-		OP_AUTO_CLOSE int handle = find_file(root, path, &status);
+	for (int tries = 0; tries < 2; tries++) {
+		const char *relative = path;
+		int root = tries ? AT_FDCWD : op_author_folder(&sources->author, &relative);
+		OP_AUTO_CLOSE int handle = find_file(root, relative, &status);
 
 		if (handle < 0 || !S_ISREG(status.stx_mode) ||
 		    (!is_journal && status.stx_ino != record->map.inode))
@@ -204,7 +205,7 @@ static struct op_error *look_for_map(struct op_sources *sources)
 
 	op_author_look_up(&sources->author, sources->pid, sources->start);
 	struct map_path path = map_path(sources->author.inner_pid);
-	OP_AUTO_CLOSE int handle = find_file(sources->author.root, path.text, &status);
+	OP_AUTO_CLOSE int handle = find_file(sources->author.tmp, op_path_base(path.text), &status);
 	if (handle < 0 || (sources->map && sources->map->inode == status.stx_ino))
 		return NULL;
 
@@ -289,15 +290,14 @@ static struct op_error *retire_logs(struct op_sources *sources, bool pid_lives_o
 {
 	int fd = openat(sources->log_folder, ".", O_RDONLY | O_CLOEXEC);
 	OP_AUTO(closedir) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-	char pattern[64], path[NAME_MAX + 3];
+	char pattern[64];
 
 	snprintf(pattern, sizeof(pattern), "%s%u%s", sources->logger->log_prefix,
 		 sources->author.inner_pid, sources->logger->log_suffix);
 	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-		if (fnmatch(pattern, entry->d_name, 0))
-			continue;
-		snprintf(path, sizeof(path), "./%s", entry->d_name);
-		OP_TRY(retire_caused(sources, sources->log_folder, path, pid_lives_on));
+		if (!fnmatch(pattern, entry->d_name, 0))
+			OP_TRY(retire_caused(sources, sources->log_folder, entry->d_name,
+					     pid_lives_on));
 	}
 	return NULL;
 }
@@ -305,22 +305,23 @@ static struct op_error *retire_logs(struct op_sources *sources, bool pid_lives_o
 struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on)
 {
 	op_vec_each(each, &sources->all) {
-		struct op_source *source = *each;
+		const struct op_source *source = *each;
+		const char *path = source->path;
+		int root = op_author_folder(&sources->author, &path);
 
 		if (source->feed.format == &op_journal_format)
-			OP_TRY(op_leftovers_add(
-				&sources->context->leftovers,
-				(struct op_leftover){ OP_LEFTOVER_JOURNAL, sources->author.root,
-						      source->path + strspn(source->path, "/"),
-						      source->inode }));
+			OP_TRY(op_leftovers_add(&sources->context->leftovers,
+						(struct op_leftover){ OP_LEFTOVER_JOURNAL, root,
+								      (char *)path,
+								      source->inode }));
 	}
 	if (sources->logger)
 		OP_TRY(retire_logs(sources, pid_lives_on));
 	if (!sources->caused_map)
 		return NULL;
 	op_author_look_up(&sources->author, sources->pid, sources->start);
-	return retire_caused(sources, sources->author.root,
-			     map_path(sources->author.inner_pid).text + 1, pid_lives_on);
+	return retire_caused(sources, sources->author.tmp,
+			     op_path_base(map_path(sources->author.inner_pid).text), pid_lives_on);
 }
 
 void op_sources_free(struct op_sources *sources)

@@ -1,0 +1,171 @@
+# Real runtimes but the JVM, and the settings that are made for them.
+
+load common
+load jit
+
+PHP_JIT=(-d opcache.enable_cli=1 -d opcache.jit_buffer_size=16M)
+
+setup_runtime() {
+	need_sampling
+	need_program "$1"
+}
+
+@test "settings add to the user's own, and --no-jit makes none" {
+	need_sampling
+	NODE_OPTIONS=--no-warnings PHP_INI_SCAN_DIR=/mine NUMBA_ENABLE_PROFILING=0 INTEL_JIT_PROFILER64=/theirs.so \
+		opsis record -q env >set
+	grep -qx 'NODE_OPTIONS=--perf-basic-prof-only-functions .* --no-warnings' set
+	grep -qx "PHP_INI_SCAN_DIR=$PWD/bin/agents/php:/mine" set
+	grep -qx NUMBA_ENABLE_PROFILING=0 set
+	grep -qx INTEL_JIT_PROFILER64=/theirs.so set
+	lacks "$(cat set)" NUMBA_DEBUGINFO
+	lacks "$(cat set)" PYTHONPERFSUPPORT
+	[ "$(opsis record -q --no-jit --jit Python env | grep -c 'PYTHONPERFSUPPORT=1\|NODE_OPTIONS')" = 1 ]
+	run -2 opsis record --jit cobol true
+	holds "$output" 'it takes all, ijit, node'
+}
+
+@test "Node gets names and whole stacks, also from a script, and its map is removed" {
+	setup_runtime node
+	opsis record -q node "$WORKLOADS/app.js" 1
+	has_named_generated_code
+	is_split_75_25 three '[*^~]one'
+	between 95 "$(percent_whole)" 100
+	between 60 "$(stacks_matching '^[^;]+;_start;.*main [^;]*;[^;]*outer [^;]*;[^;]*(three|one) ')" 100
+	[ -z "$(strays)" ]
+
+	opsis record -q sh -c 'node -e 0; node "$0"; true' "$WORKLOADS/mixed.js"
+	has_named_generated_code
+	between 95 "$(percent_whole)" 100
+	has_clean_images
+	[ -z "$(strays)" ]
+}
+
+@test "a map that the user asked Node for stays" {
+	setup_runtime node
+	opsis record -q node --perf-basic-prof-only-functions "$WORKLOADS/app.js" 0.3
+	holds "$(strays)" /tmp/perf-
+	remove_own_maps
+	NODE_OPTIONS=--perf-basic-prof opsis record -q node "$WORKLOADS/app.js" 0.3
+	holds "$(strays)" /tmp/perf-
+	remove_own_maps
+}
+
+@test "Node's jitdump gives lines, with its map or alone" {
+	local jit
+	setup_runtime node
+	for jit in --quiet --no-jit; do
+		opsis record -q $jit node --perf-prof "$WORKLOADS/app.js" 0.7
+		has_named_generated_code
+		holds "$(json '.rows[0] | "\(.symbol) \(.file):\(.line)."' --debug-info)" "$WORKLOADS/app.js:4."
+		has_clean_images
+	done
+}
+
+@test "Node is left alone where our setting would abort it" {
+	need_root
+	setup_runtime node
+	unshare -m true || skip "needs namespaces"
+	mkdir empty
+	# shellcheck disable=SC2016 # For the inner shell.
+	unshare -m sh -c 'mount --bind . /mnt && mount --bind -o ro empty /tmp && cd /mnt &&
+		bin/opsis record -q node "$0" 0.3' "$WORKLOADS/app.js"
+	holds "$(opsis report)" 'unnamed in [anon:node]: Node wrote no map'
+}
+
+@test "PHP's JIT gets names and whole stacks, in both its modes" {
+	setup_runtime php
+	opsis record -q php "${PHP_JIT[@]}" -d opcache.jit=tracing "$WORKLOADS/app.php" 0.7
+	has_named_generated_code
+	is_split_75_25 three one
+	between 95 "$(percent_whole)" 100
+	between 70 "$(stacks_matching '^php;_start;.*;zend_execute;TRACE-[^;]*$')" 100
+	opsis record -q sh -c '"$@"; true' - php "${PHP_JIT[@]}" -d opcache.jit=function "$WORKLOADS/app.php" 0.7
+	has_named_generated_code
+	between 95 "$(percent_whole)" 100
+	opsis record -q php "$WORKLOADS/app.php" 0.3
+	holds "$(opsis report)" 'are in the interpreter of PHP'
+}
+
+@test "PHP keeps its own settings" {
+	local probe='echo ini_get("opcache.jit_debug"), " ", count(get_loaded_extensions());'
+	setup_runtime php
+	echo opcache.jit_debug=4 >php.ini
+	[ "$(opsis record -q php -c php.ini -r "$probe")" = "132 $(php -r "$probe" | cut -d' ' -f2)" ]
+}
+
+@test "oneDNN's kernels get names, and most get whole stacks" {
+	need_sampling
+	need_x86
+	compile sgemm.c sgemm -ldnnl || skip "needs libdnnl-dev"
+	export OMP_NUM_THREADS=1
+	opsis record -q sh -c './sgemm; true'
+	has_named_generated_code
+	between 60 "$(stacks_matching ';main;multiply;dnnl_sgemm;.*;jit_[^;]*$')" 100
+	has_clean_images
+	LD_PRELOAD=$PWD/bin/agents/libJitPI.so ASAN_OPTIONS=verify_asan_link_order=0 opsis record -q --no-jit ./sgemm
+	has_named_generated_code
+}
+
+@test "Numba gets names and whole stacks" {
+	need_sampling
+	need_conda bin/numba
+	opsis record -q "$CONDA/bin/python" "$WORKLOADS/jitted.py" 1 numba
+	has_named_generated_code
+	is_split_75_25 three one
+	between 95 "$(percent_whole)" 100
+	NUMBA_DEBUGINFO=1 opsis record -q "$CONDA/bin/python" "$WORKLOADS/jitted.py" 1 numba
+	holds "$(json '.rows[0].file' --debug-info)" jitted.py
+}
+
+@test "Python 3.12 shows its functions with --jit python, as the report advises" {
+	need_sampling
+	need_conda bin/python
+	opsis record -q "$CONDA/bin/python" "$WORKLOADS/jitted.py" 0.5
+	holds "$(opsis report)" "'opsis record --jit python'"
+	opsis record -q --jit python "$CONDA/bin/python" "$WORKLOADS/jitted.py" 1
+	between 62 "$(stacks_matching ';_start;.*;py::main:[^;]*;.*;py::three:')" 80
+	lacks "$(opsis report)" 'interpreter of Python'
+	[ -z "$(strays)" ]
+}
+
+@test ".NET gets names and whole stacks with --jit dotnet" {
+	local dotnet=$CONDA/lib/dotnet
+	need_sampling
+	need_conda lib/dotnet/dotnet
+	export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
+	"$dotnet/dotnet" "$dotnet"/sdk/*/Roslyn/bincore/csc.dll -nologo -optimize -out:App.dll "$WORKLOADS/App.cs" \
+		-lib:"$(echo "$dotnet"/packs/Microsoft.NETCore.App.Ref/*/ref/*)" -r:System.Runtime.dll,System.Console.dll
+	echo '{"runtimeOptions": {"rollForward": "LatestMajor",
+		"framework": {"name": "Microsoft.NETCore.App", "version": "6.0.0"}}}' >App.runtimeconfig.json
+	opsis record -q --jit dotnet "$dotnet/dotnet" App.dll 2000
+	has_named_generated_code
+	is_split_75_25 App::Three App::One
+	between 95 "$(percent_whole)" 100
+	[ -z "$(strays)" ]
+}
+
+@test "Erlang gets names with --jit erlang, and lines from its dump" {
+	need_sampling
+	need_conda bin/escript
+	PATH=$CONDA/bin:$PATH opsis record -q --jit erlang escript "$WORKLOADS/app.erl" 2000
+	has_named_generated_code
+	is_split_75_25 :three/ :one/
+	[ -z "$(strays)" ]
+	PATH=$CONDA/bin:$PATH ERL_FLAGS='+JPperf true' opsis record -q escript "$WORKLOADS/app.erl" 1000
+	rm "/tmp/jit-$(json '.rows[0].pid' --by process --process beam.smp).dump"
+	remove_own_maps
+	between 5 "$(json '.rows[0].line' --debug-info)" 6
+}
+
+@test "Julia gets names, lines and whole stacks with --jit julia, and leaves no dump" {
+	need_sampling
+	need_conda bin/julia
+	HOME=$PWD opsis record -v --jit julia "$CONDA/bin/julia" "$WORKLOADS/app.jl" 3000 2>said
+	has_named_generated_code
+	is_split_75_25 julia_three julia_one
+	between 95 "$(percent_whole)" 100
+	holds "$(json '.rows[0].file' --debug-info)" .jl
+	[ ! -e .debug ]
+	[ ! -e "$(sed -n 's/.*JITDUMPDIR=//p' said)" ]
+}
