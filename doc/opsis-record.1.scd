@@ -43,11 +43,29 @@ recording lasts. Its own words go to standard error.
 *--no-callgraph*
 	Record no stacks.
 
+*--jit* _list_
+	Also have these runtimes name their code, which may slow them: *python*,
+	*dotnet*, *erlang*, *julia*, *oprofile*, or *all*. The defaults are *ijit*,
+	*node*, *java*, *php* and *numba*.
+
+*--no-jit*
+	Set no variable for runtimes, and attach to no JVM, but for those that *--jit*
+	names. Code that is announced anyway is still named.
+
 *--session-dir* _dir_
 	Keep the session in _dir_, which is created, and not in _opsis\_data_.
 
 *-q*, *--quiet*
 	Print nothing but errors.
+
+*-v*, *--verbose*
+	Say what is set for runtimes, and which of their records are refused.
+
+# ENVIRONMENT
+
+*OPSIS_JOURNAL_DIR*
+	The absolute path of the folder where agents keep their journals. The default
+	is _/tmp/opsis-UID_.
 
 # EXIT STATUS
 
@@ -64,4 +82,4 @@ stacks; next: opsis report
 
 # SEE ALSO
 
-*opsis*(1), and _recording.md_ and _troubleshooting.md_ in the manual.
+*opsis*(1), and _recording.md_, _generated-code.md_ and _troubleshooting.md_ in the manual.
