@@ -274,10 +274,10 @@ static struct op_error *rule_of(const struct reader *reader, const struct shape 
 	if (shape->is_spilled)
 		rule.cfa = (struct op_rule_value){ .base = OP_BASE_EXPRESSION,
 						   .operation_count = OP_COUNT_OF(operations) };
-	for (uint8_t i = 0; i < REGISTERS; i++)
+	for (unsigned i = 0; i < REGISTERS; i++)
 		if (shape->saved_at[i])
 			saved[rule.saved_count++] = (struct op_rule_value)OP_SAVED_AT(
-				i, OP_BASE_CFA, shape->saved_at[i]);
+				(uint8_t)i, OP_BASE_CFA, shape->saved_at[i]);
 	return op_rule_intern(reader->pool, rule, rule.cfa.operation_count, out);
 }
 

@@ -39,8 +39,7 @@ static void find_agent(void)
 	if (!library)
 		library = dlopen("libJitPI.so", RTLD_LAZY);
 	unsigned (*initialize)(void) = library ? dlsym(library, "Initialize") : NULL;
-	if (initialize)
-		agent.notify = dlsym(library, "NotifyEvent");
+	agent.notify = initialize ? dlsym(library, "NotifyEvent") : NULL;
 	if (agent.notify)
 		agent.mode = (iJIT_IsProfilingActiveFlags)initialize();
 	else

@@ -7,7 +7,8 @@ exports() { nm -D --defined-only --without-symbol-versions "bin/agents/$1" | awk
 
 @test "agents need libc alone, and export only their interface" {
 	local agent
-	for agent in $(find bin/agents -name '*.so*' ! -name libopagent.so); do
+	shopt -s nullglob
+	for agent in bin/agents/{,32/}lib{opsis-*.so,JitPI.s[o],opagent.so.[1]}; do
 		[ "$(readelf -d "$agent" | awk '/NEEDED/ { print $NF }' | xargs)" = '[libc.so.6]' ]
 	done
 	[ "$(exports libopsis-ijit.so)" = 'Initialize NotifyEvent' ]

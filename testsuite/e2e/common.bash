@@ -49,10 +49,12 @@ unprivileged() {
 	fi
 }
 
+kill_at_end() { started+=("$1"); }
+
 # Start a command that is killed when the test ends. $! is its pid.
 in_background() {
 	"$@" 3>&- &
-	started+=($!)
+	kill_at_end $!
 }
 
 wait_until() {

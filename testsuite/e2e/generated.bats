@@ -106,7 +106,7 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 	export OPSIS_JOURNAL_DIR=$PWD/journals
 	in_background opsis record ./toy ijit serve >pid
 	wait_until grep . pid
-	started+=("$(cat pid)")
+	kill_at_end "$(cat pid)"
 	wait_until sh -c 'opsis report | grep earlier'
 	kill -9 $!
 	is_near 100 '^earlier$'
@@ -179,7 +179,7 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 		OPSIS_JOURNAL_DIR=$PWD/journals LD_PRELOAD=$PWD/bin/agents/libopsis-ijit.so \
 			in_background ./toy ijit serve $fork >pid
 		wait_until grep . pid
-		started+=("$(cat pid)")
+		kill_at_end "$(cat pid)"
 		opsis record -q -p "$(cat pid)" --duration 0.3
 		is_near 100 '^earlier$'
 		opsis record -q -p "$(cat pid)" --duration 0.3

@@ -13,13 +13,13 @@ setup_runtime() {
 @test "settings add to the user's own, and --no-jit makes none" {
 	need_sampling
 	NODE_OPTIONS=--no-warnings PHP_INI_SCAN_DIR=/mine NUMBA_ENABLE_PROFILING=0 INTEL_JIT_PROFILER64=/theirs.so \
-		opsis record -q env >set
-	grep -qx 'NODE_OPTIONS=--perf-basic-prof-only-functions .* --no-warnings' set
-	grep -qx "PHP_INI_SCAN_DIR=$PWD/bin/agents/php:/mine" set
-	grep -qx NUMBA_ENABLE_PROFILING=0 set
-	grep -qx INTEL_JIT_PROFILER64=/theirs.so set
-	lacks "$(cat set)" NUMBA_DEBUGINFO
-	lacks "$(cat set)" PYTHONPERFSUPPORT
+		opsis record -q env >made
+	grep -qx 'NODE_OPTIONS=--perf-basic-prof-only-functions .* --no-warnings' made
+	grep -qx "PHP_INI_SCAN_DIR=$PWD/bin/agents/php:/mine" made
+	grep -qx NUMBA_ENABLE_PROFILING=0 made
+	grep -qx INTEL_JIT_PROFILER64=/theirs.so made
+	lacks "$(cat made)" NUMBA_DEBUGINFO
+	lacks "$(cat made)" PYTHONPERFSUPPORT
 	[ "$(opsis record -q --no-jit --jit Python env | grep -c 'PYTHONPERFSUPPORT=1\|NODE_OPTIONS')" = 1 ]
 	run -2 opsis record --jit cobol true
 	holds "$output" 'it takes all, ijit, node'
@@ -34,7 +34,7 @@ setup_runtime() {
 	between 60 "$(stacks_matching '^[^;]+;_start;.*main [^;]*;[^;]*outer [^;]*;[^;]*(three|one) ')" 100
 	[ -z "$(strays)" ]
 
-	opsis record -q sh -c 'node -e 0; node "$0"; true' "$WORKLOADS/mixed.js"
+	opsis record -q sh -c 'node -e 0; "$@"; true' - node "$WORKLOADS/mixed.js"
 	has_named_generated_code
 	between 95 "$(percent_whole)" 100
 	has_clean_images

@@ -157,7 +157,7 @@ static void put_lines(struct entry first, struct entry second)
 	put_head(2, 16 + 32 + first.file_size + second.file_size);
 	put(ADDRESS, 8), put(2, 8);
 	for (const struct entry *each = &first; each; each = each == &first ? &second : NULL) {
-		put((uint64_t)(ADDRESS + each->offset), 8), put(each->line, 4), put(0, 4);
+		put(ADDRESS + (uint64_t)each->offset, 8), put(each->line, 4), put(0, 4);
 		op_buffer_bytes(&dump, each->file, each->file_size);
 	}
 }

@@ -8,7 +8,7 @@ unsigned Initialize(void)
 
 	if (calls++)
 		abort();
-	return (unsigned)(*getenv("MODE") - '0');
+	return (unsigned)(*(getenv("MODE") ?: "0") - '0');
 }
 
 unsigned NotifyEvent(unsigned event, void *data)

@@ -12,9 +12,9 @@ void op_generated_free(struct op_generated *generated)
 
 static struct op_error *need_code(struct op_generated *generated, struct op_live_process *process)
 {
-	if (process->code)
-		return NULL;
-	OP_TRY(op_process_code_open(generated, &process->row, &process->space, &process->code));
+	if (!process->code)
+		OP_TRY_ALLOC(process->code = op_process_code_open(generated, &process->row,
+								  &process->space));
 	process->code->sources.has_exec = process->has_exec;
 	return NULL;
 }

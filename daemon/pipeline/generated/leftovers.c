@@ -12,9 +12,12 @@ static bool try_removing(const struct op_leftover *leftover, bool is_last)
 {
 	const char *name = op_path_base(leftover->path);
 	OP_AUTO_FREE char *parent = strndup(leftover->path, (size_t)(name - leftover->path));
-	OP_AUTO_CLOSE int folder =
-		parent ? openat(leftover->root, *parent ? parent : ".", O_PATH | O_CLOEXEC) : -1;
 	struct stat status;
+
+	if (!parent)
+		return false;
+	OP_AUTO_CLOSE int folder =
+		openat(leftover->root, *parent ? parent : ".", O_PATH | O_CLOEXEC);
 
 	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) || status.st_ino != leftover->inode)
 		return true;

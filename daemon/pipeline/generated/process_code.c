@@ -5,11 +5,15 @@
 #include "daemon/pipeline/generated/naming.h"
 #include "libop/base/clock.h"
 
-struct op_error *op_process_code_open(struct op_generated *generated, const struct op_process *row,
-				      const struct op_space *space, struct op_process_code **code)
+struct op_process_code *op_process_code_open(struct op_generated *generated,
+					     const struct op_process *row,
+					     const struct op_space *space)
 {
-	OP_TRY_ALLOC(*code = malloc(sizeof(**code)));
-	**code = (struct op_process_code){
+	struct op_process_code *code = malloc(sizeof(*code));
+
+	if (!code)
+		return NULL;
+	*code = (struct op_process_code){
 		generated,
 		row,
 		space,
@@ -17,7 +21,7 @@ struct op_error *op_process_code_open(struct op_generated *generated, const stru
 		.spots = { generated->sources.host, row->pid },
 		.batch = { generated->modules, generated->namer, generated->writer },
 	};
-	return NULL;
+	return code;
 }
 
 void op_process_code_close(struct op_process_code *code)

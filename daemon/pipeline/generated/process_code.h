@@ -39,11 +39,10 @@ struct op_process_code {
 	bool knows_host_rule;
 };
 
-/* It borrows `row` and `space`. */
-OP_MUST_CHECK struct op_error *op_process_code_open(struct op_generated *generated,
-						    const struct op_process *row,
-						    const struct op_space *space,
-						    struct op_process_code **code);
+/* It borrows `row` and `space`. NULL when memory runs out. */
+struct op_process_code *op_process_code_open(struct op_generated *generated,
+					     const struct op_process *row,
+					     const struct op_space *space);
 void op_process_code_close(struct op_process_code *code);
 
 /* Follow the announcements up to `time`. Call it before asking for a site at that time. */
