@@ -107,8 +107,8 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 			"they pass through code with neither unwind tables nor frame pointers, "
 			"which --callees shows; build it with -fasynchronous-unwind-tables",
 		[OP_END_GENERATED] =
-			"they pass through generated code with neither frame pointers nor a "
-			"prologue that opsis can follow; for a JVM, add -XX:+PreserveFramePointer",
+			"they pass through generated code that was not announced, or whose frames "
+			"opsis cannot follow; have the runtime keep frame pointers",
 		[OP_END_UNREADABLE] = "they outgrew the copied window, and the rest could not be "
 				      "read; record as root, or start the program with opsis",
 		[OP_END_MOVED_ON] = "they outgrew the copied window, and moved on before the rest "

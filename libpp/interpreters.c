@@ -13,8 +13,8 @@ static const struct interpreter {
 	{ "Python", "_PyEval_EvalFrame", "*", "py::",
 	  "with Python 3.12 or later, 'opsis record --jit python' shows them in the stacks" },
 	{ "PHP", "execute_ex", "execute_ex", NULL,
-	  "switch its JIT on with '-d opcache.enable_cli=1 -d opcache.jit=tracing -d "
-	  "opcache.jit_buffer_size=64M'" },
+	  "its JIT needs '-d opcache.enable_cli=1 -d opcache.jit=tracing -d "
+	  "opcache.jit_buffer_size=64M', and skips scripts that changed in the last 2 s" },
 	{ "the JVM", "Interpreter", "Interpreter", NULL,
 	  "record for longer so that they are compiled, and leave out -Xint" },
 	{ "Node", "Builtins_", "*Handler", "JS:~",

@@ -146,8 +146,13 @@ static struct op_error *reach(struct attempt *attempt, int *connection)
 						      "it does not catch SIGQUIT, or is stopped");
 	if (state == OP_JVM_HAS_AGENT || *connection >= 0 || (*connection = connect_to(jvm)) >= 0)
 		return NULL;
-	if (state == OP_JVM_REFUSES)
-		return op_error_new(OP_EREFUSED, "it has -XX:+DisableAttachMechanism");
+	if (state == OP_JVM_MAY_REFUSE)
+		return op_error_new(
+			OP_EREFUSED,
+			"it has -XX:+DisableAttachMechanism, or may have it from a file");
+	if (state == OP_JVM_EMBEDDED && !jvm->may_signal_host)
+		return op_error_new(OP_EREFUSED, "another program embeds it; if that leaves "
+						 "SIGQUIT to the JVM, add --jit java");
 	return make_listen(attempt, connection);
 }
 

@@ -9,6 +9,7 @@ struct op_jvm {
 	uint32_t pid;
 	int handle; /* a pidfd, so that no later process with that pid gets the signal */
 	struct op_author process;
+	bool may_signal_host; /* that embeds it */
 	bool caused_socket;
 };
 

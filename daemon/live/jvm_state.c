@@ -47,8 +47,8 @@ static bool has_started(uint32_t pid, const struct op_author *process)
 	return dispatches && serves;
 }
 
-/* Its counters tell wherever the option came from: this one is a string that starts with 0 or 1. */
-static bool counters_forbid(const struct op_author *process)
+/* Whether it takes requests, by its counters: '1' or '0'. NUL if it keeps none. */
+static char attach_counter(const struct op_author *process)
 {
 	static const char key[] = "sun.rt.jvmCapabilities";
 	enum {
@@ -64,14 +64,26 @@ static bool counters_forbid(const struct op_author *process)
 	if (!bytes || glob(pattern, 0, NULL, &found) ||
 	    !op_succeeded(op_file_open_regular(found.gl_pathv[0], &fd)) ||
 	    read(fd, bytes, COUNTERS_READ) <= 0)
-		return false;
+		return 0;
 	const char *entry = memmem(bytes, COUNTERS_READ, key, sizeof(key));
-	return entry && entry[sizeof(key)] == '0';
+	return (char)(entry ? entry[sizeof(key)] : 0);
+}
+
+static bool may_refuse(uint32_t pid, const struct op_author *process)
+{
+	/* The option itself, and those that name a file which could hold it. */
+	static const char *const words[] = { "-XX:+DisableAttachMechanism", " @", "=@",
+					     "-XX:Flags=", "-XX:VMOptionsFile=" };
+	char counter = attach_counter(process);
+
+	for (size_t i = 0; !counter && i < OP_COUNT_OF(words); i++)
+		if (file_holds(pid, "cmdline", words[i]) || file_holds(pid, "environ", words[i]))
+			return true;
+	return counter == '0';
 }
 
 enum op_jvm_state op_jvm_state(uint32_t pid, const struct op_author *process)
 {
-	static const char option[] = "-XX:+DisableAttachMechanism";
 	bool is_ready = takes_sigquit(pid) && has_started(pid, process);
 
 	/* An agent that is named in the options is loaded before the JVM is ready. */
@@ -79,8 +91,7 @@ enum op_jvm_state op_jvm_state(uint32_t pid, const struct op_author *process)
 		return OP_JVM_HAS_AGENT;
 	if (!is_ready)
 		return OP_JVM_STARTING;
-	return file_holds(pid, "cmdline", option) || file_holds(pid, "environ", option) ||
-			       counters_forbid(process)
-		       ? OP_JVM_REFUSES
-		       : OP_JVM_READY;
+	if (may_refuse(pid, process))
+		return OP_JVM_MAY_REFUSE;
+	return file_holds(pid, "maps", "/libjli.so") ? OP_JVM_READY : OP_JVM_EMBEDDED;
 }

@@ -7,7 +7,8 @@
 enum op_jvm_state {
 	OP_JVM_STARTING, /* or stopped, or it has -Xrs */
 	OP_JVM_READY,
-	OP_JVM_REFUSES,
+	OP_JVM_EMBEDDED, /* ready, but its host may have its own use for the signal */
+	OP_JVM_MAY_REFUSE,
 	OP_JVM_HAS_AGENT,
 };
 

@@ -15,20 +15,21 @@ struct job {
 
 struct op_jvms {
 	const char *agents;
+	bool may_signal_hosts;
 	struct op_explainer explainer;
 	int stop;
 	OP_VEC(struct job *) jobs;
 };
 
-struct op_error *op_jvms_open(const char *agents, struct op_explainer explainer,
-			      struct op_jvms **jvms)
+struct op_error *op_jvms_open(const char *agents, bool may_signal_hosts,
+			      struct op_explainer explainer, struct op_jvms **jvms)
 {
 	OP_AUTO_CLOSE int stop = eventfd(0, EFD_CLOEXEC);
 
 	if (stop < 0)
 		return op_error_errno("cannot prepare for JVMs");
 	OP_TRY_ALLOC(*jvms = malloc(sizeof(**jvms)));
-	**jvms = (struct op_jvms){ agents, explainer, OP_TAKE_FD(stop) };
+	**jvms = (struct op_jvms){ agents, may_signal_hosts, explainer, OP_TAKE_FD(stop) };
 	return NULL;
 }
 
@@ -77,6 +78,7 @@ struct op_error *op_jvms_attach(struct op_jvms *jvms, uint32_t pid)
 	job->all = jvms;
 	if (!op_jvm_open(&job->jvm, pid))
 		return NULL;
+	job->jvm.may_signal_host = jvms->may_signal_hosts;
 	if (pthread_create(&job->thread, NULL, run, job))
 		op_jvm_close(&job->jvm);
 	else

@@ -8,9 +8,9 @@
 
 struct op_jvms;
 
-/* It borrows `agents`, the folder. */
-OP_MUST_CHECK struct op_error *op_jvms_open(const char *agents, struct op_explainer explainer,
-					    struct op_jvms **jvms);
+/* It borrows `agents`, the folder. A host is a program that embeds a JVM. */
+OP_MUST_CHECK struct op_error *op_jvms_open(const char *agents, bool may_signal_hosts,
+					    struct op_explainer explainer, struct op_jvms **jvms);
 
 /* Begin on a process that has mapped libjvm.so. If it does not work, the explainer hears why. */
 OP_MUST_CHECK struct op_error *op_jvms_attach(struct op_jvms *jvms, uint32_t pid);

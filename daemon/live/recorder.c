@@ -118,13 +118,14 @@ static struct op_error *prepare_runtimes(struct op_recorder *recorder)
 	OP_TRY(op_settings_find_agents(settings));
 	if (request->command && request->scope != OP_SCOPE_PROCESSES)
 		OP_TRY(op_settings_make(settings, request->runtimes, request->forced_runtimes,
-					request->command[0]));
+					request->command));
 	settings->made &= ~java;
 	if (!settings->jvmti_agent ||
 	    !(java & (is_named ? request->runtimes : request->forced_runtimes)))
 		return NULL;
 	settings->made |= java;
-	return op_jvms_open(settings->agents, request->observer.explainer, &recorder->links.jvms);
+	return op_jvms_open(settings->agents, request->forced_runtimes & java,
+			    request->observer.explainer, &recorder->links.jvms);
 }
 
 struct op_error *op_recorder_open(const struct op_recorder_request *request,

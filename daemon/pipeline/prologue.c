@@ -376,7 +376,8 @@ struct op_error *op_prologue_read(const struct op_arch *arch, struct op_bytes co
 			 is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
 	OP_TRY(op_vec_push(&prologue->rules, NULL));
 	OP_TRY_ALLOC(prologue->indexes = calloc(code.size, 1));
-	entry.registers[arch->sp] = (struct value){ CFA, -arch->word_size };
+	entry.registers[arch->sp] =
+		(struct value){ CFA, prologue->pushes_return ? 0 : -arch->word_size };
 	OP_TRY(follow_run(&reader, entry));
 	while (reader.branches.count || reader.after_calls.count) {
 		state_vec *states = reader.branches.count ? &reader.branches : &reader.after_calls;

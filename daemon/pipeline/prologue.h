@@ -11,6 +11,7 @@
 
 /* A zeroed one has no rules. */
 struct op_prologue {
+	bool pushes_return; /* set this first, if the code starts by pushing its return address */
 	uint8_t *indexes; /* for each byte of code: 0 if it was not reached, else 1 + its rule's */
 	OP_VEC(const struct op_rule *) rules;
 	const struct op_rule *body; /* the rule that most of the code has */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The agent that an iJIT stub loads. */
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,19 +28,38 @@ struct method {
 			  (data)->line_number_size, (data)->line_number_table,                     \
 			  (data)->source_file_name ?: (data)->class_file_name })
 
-/* Each library's stub counts ids by itself, so an id is told apart by the library that sent it. */
-static uint64_t id_space_of(void *caller)
+enum {
+	KNOWN_CALLERS = 61,
+	STARTS = 4093
+};
+
+/* Both are read and written as whole words, so they need no lock. */
+static _Atomic uint64_t
+	known_callers[KNOWN_CALLERS];	/* a call site's low half, then its id space */
+static _Atomic uint32_t starts[STARTS]; /* how often a stub began in a library there */
+
+static uint32_t library_of(void *caller)
 {
-	/* Each is a call site's low half, then its answer. Whole words, so no lock is needed. */
-	static _Atomic uint64_t known[61];
-	uint32_t site = (uint32_t)(uintptr_t)caller;
-	uint64_t entry = known[site % 61];
 	Dl_info library = { 0 };
 
+	dladdr(caller, &library);
+	return (uint32_t)((uintptr_t)library.dli_fbase >> 12);
+}
+
+/*
+ * Each library's stub counts ids by itself, and anew if the library is loaded again. So an id is
+ * told apart by the library that sent it.
+ */
+static uint64_t id_space_of(void *caller)
+{
+	uint32_t site = (uint32_t)(uintptr_t)caller;
+	uint64_t entry = known_callers[site % KNOWN_CALLERS];
+
 	if (entry >> 32 != site) {
-		dladdr(caller, &library);
-		entry = (uint64_t)site << 32 | (uint32_t)((uintptr_t)library.dli_fbase >> 12);
-		known[site % 61] = entry;
+		uint32_t library = library_of(caller);
+
+		entry = (uint64_t)site << 32 | (library ^ starts[library % STARTS] << 24);
+		known_callers[site % KNOWN_CALLERS] = entry;
 	}
 	return entry << 32;
 }
@@ -48,6 +68,15 @@ static bool refuse(const char *reason)
 {
 	op_journal_refuse(reason);
 	return false;
+}
+
+static bool refuse_method(const struct method *method, const char *fault)
+{
+	char reason[200];
+
+	snprintf(reason, sizeof(reason), "an iJIT method has %s (id %u, name '%.100s')", fault,
+		 method->id, method->name ?: "");
+	return refuse(reason);
 }
 
 static void list_lines(const struct method *method, struct op_listing *listing)
@@ -81,11 +110,11 @@ static bool announce(enum op_code_kind kind, struct method method, uint64_t id_s
 	struct op_listing listing = { 0 };
 
 	if (!method.id || (kind == OP_CODE_INLINE && !method.parent))
-		return refuse("an iJIT method has the id 0");
+		return refuse_method(&method, "the id 0");
 	if (!method.name)
-		return refuse("an iJIT method has no name");
+		return refuse_method(&method, "no name");
 	if (!method.address || !method.size)
-		return refuse("an iJIT method has the address or size 0");
+		return refuse_method(&method, "the address or size 0");
 	if (!method.lines || !method.line_count)
 		return op_journal_write(&event);
 
@@ -164,6 +193,9 @@ unsigned NotifyEvent(unsigned event, void *data)
 
 unsigned Initialize(void)
 {
+	starts[library_of(__builtin_return_address(0)) % STARTS]++;
+	for (size_t i = 0; i < KNOWN_CALLERS; i++)
+		known_callers[i] = 0;
 	return iJIT_SAMPLING_ON;
 }
 

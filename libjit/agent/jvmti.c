@@ -66,6 +66,8 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *addre
 		return;
 	if (!strcmp(name, "Interpreter"))
 		event.flags |= OP_CODE_HOTSPOT_INTERPRETER;
+	if (strstr(name, "ExceptionBlob") || strstr(name, "exception_blob"))
+		event.flags |= OP_CODE_PUSHES_RETURN;
 	op_journal_write(&event);
 }
 

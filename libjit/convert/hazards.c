@@ -14,15 +14,28 @@ enum {
 	FIRST_NODE_THAT_LOGS = 23,
 };
 
-/* Node aborts if it cannot create its map. */
-static bool is_map_blocked(const struct op_explainer *explainer)
+/* The folder that the command makes its root, as far as its words show; else "". */
+static const char *new_root(const char *const *command)
 {
-	OP_AUTO(closedir) DIR *listing = access("/tmp", W_OK) ? NULL : opendir("/tmp");
+	if (strcmp(op_path_base(*command), "chroot") != 0)
+		return "";
+	while (*++command && **command == '-')
+		continue;
+	return *command ?: "";
+}
+
+/* Node aborts if it cannot create its map. */
+static bool is_map_blocked(const char *const *command, const struct op_explainer *explainer)
+{
+	char tmp[PATH_MAX];
+
+	snprintf(tmp, sizeof(tmp), "%s/tmp", new_root(command));
+	OP_AUTO(closedir) DIR *listing = access(tmp, W_OK) ? NULL : opendir(tmp);
 	uint64_t own = (uint64_t)getpid();
 	struct stat status;
 
 	if (!listing)
-		op_explain(explainer, "Node is left alone: it could not write in /tmp");
+		op_explain(explainer, "Node is left alone: it could not write in %s", tmp);
 	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
 		const char *name = entry->d_name;
 
@@ -30,7 +43,7 @@ static bool is_map_blocked(const struct op_explainer *explainer)
 		if (!strncmp(name, "perf-", 5) && strtoull(name + 5, NULL, 10) - own < PIDS_AHEAD &&
 		    !fstatat(dirfd(listing), name, &status, AT_SYMLINK_NOFOLLOW) &&
 		    (status.st_uid != geteuid() || !S_ISREG(status.st_mode))) {
-			op_explain(explainer, "Node is left alone: /tmp/%s could be in its way",
+			op_explain(explainer, "Node is left alone: %s/%s could be in its way", tmp,
 				   name);
 			return true;
 		}
@@ -38,12 +51,23 @@ static bool is_map_blocked(const struct op_explainer *explainer)
 	return !listing;
 }
 
-/* The major version of the command, if it is Node, or else of the one in PATH; 0 if there is none.
+/* The Node that the command names, else the one in PATH. NULL if a script in its words names one.
  */
-static long node_version(const char *program)
+static const char *node_of(const char *const *command)
 {
-	const char *words[] = { strcmp(op_path_base(program), "node") ? "node" : program,
-				"--version", NULL };
+	for (; *command; command++) {
+		if (strstr(*command, "/node "))
+			return NULL;
+		if (!strcmp(op_path_base(*command), "node") && !strchr(*command, '='))
+			return *command;
+	}
+	return "node";
+}
+
+/* Its major version; 0 if there is none. */
+static long node_version(const char *node)
+{
+	const char *words[] = { node, "--version", NULL };
 	OP_AUTO_CLOSE int output = -1;
 	posix_spawn_file_actions_t actions;
 	char text[16] = "";
@@ -63,11 +87,12 @@ static long node_version(const char *program)
 		       : 0;
 }
 
-bool op_node_is_safe(const char *program, const struct op_explainer *explainer)
+bool op_node_is_safe(const char *const *command, const struct op_explainer *explainer)
 {
-	if (is_map_blocked(explainer))
+	if (is_map_blocked(command, explainer))
 		return false;
-	if (!access(".", W_OK) || node_version(program) < FIRST_NODE_THAT_LOGS)
+	if (!access(".", W_OK) ||
+	    (node_of(command) && node_version(node_of(command)) < FIRST_NODE_THAT_LOGS))
 		return true;
 	op_explain(explainer, "Node is left alone: it could not write its log in this folder, and "
 			      "would print it");

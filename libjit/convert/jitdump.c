@@ -28,7 +28,8 @@ enum record_type {
 };
 
 struct jitdump {
-	bool has_header, big_endian, is_v8, has_other_clock;
+	bool has_header, big_endian, is_v8, has_other_clock, has_told_of_clock;
+	uint32_t pid;
 	/* What came ahead of the next load: */
 	uint64_t debug_address;
 	struct op_buffer debug, eh_frame;
@@ -61,7 +62,8 @@ static void take_header(struct op_feed *feed, struct op_cursor *in, bool is_last
 	uint32_t size = op_cursor_u32(&header);
 	op_cursor_u32(&header); /* the machine */
 	dump->is_v8 = op_cursor_u32(&header) == V8_PADDING;
-	op_cursor_bytes(&header, sizeof(uint32_t) + sizeof(uint64_t)); /* the pid and the time */
+	dump->pid = op_cursor_u32(&header);
+	op_cursor_u64(&header); /* the time */
 	dump->has_other_clock = op_cursor_u64(&header) & TIMES_ARE_TSC;
 	if (header.failed && !is_last)
 		return;
@@ -86,10 +88,16 @@ static bool is_our_clock(const struct op_feed *feed, uint64_t time)
 
 static struct op_error *emit(struct op_feed *feed, struct op_code_event event)
 {
-	if (!is_our_clock(feed, event.time))
+	struct jitdump *dump = feed->state;
+
+	if (is_our_clock(feed, event.time)) {
+		feed->lags |= event.time + PROMPT < feed->previous_read_at;
+	} else {
 		event.flags |= OP_CODE_UNTIMED;
-	else if (event.time + PROMPT < feed->previous_read_at)
-		feed->lags = true;
+		if (!OP_EXCHANGE(dump->has_told_of_clock, true))
+			op_feed_refuse(feed, 0,
+				       "its times are not of CLOCK_MONOTONIC, and are not used");
+	}
 	return op_feed_emit(feed, event);
 }
 
@@ -100,12 +108,12 @@ static uint32_t take_size(struct op_cursor *in)
 	return (uint32_t)MIN(size, UINT32_MAX);
 }
 
-/* It fails `in` if the parts do not fit. */
+/* `in` is after the pid. It is failed if the parts do not fit. */
 static struct op_code_event read_load(struct op_cursor *in, uint64_t time)
 {
 	struct op_code_event event = { .kind = OP_CODE_LOAD, .time = time };
 
-	op_cursor_bytes(in, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid and vma */
+	op_cursor_bytes(in, sizeof(uint32_t) + sizeof(uint64_t)); /* tid and vma */
 	event.address = op_cursor_u64(in);
 	event.size = take_size(in);
 	op_cursor_u64(in); /* its index */
@@ -155,11 +163,18 @@ static struct op_error *take_record(struct op_feed *feed, uint32_t type, uint64_
 	struct op_code_event event = { .kind = OP_CODE_MOVE, .time = time };
 	struct jitdump *dump = feed->state;
 	uint64_t size;
+	uint32_t pid;
 
 	switch (type) {
 	case LOAD:
+		pid = op_cursor_u32(in);
 		event = read_load(in, time);
-		return in->failed ? NULL : take_load(feed, event);
+		if (in->failed || !pid || !dump->pid || pid == dump->pid)
+			return in->failed ? NULL : take_load(feed, event);
+		dump->debug.size = dump->eh_frame.size = 0;
+		op_feed_refuse(feed, 1, "%s is of process %u, which needs a dump of its own",
+			       event.text, pid);
+		return NULL;
 	case MOVE:
 		op_cursor_bytes(in, 2 * sizeof(uint32_t) + sizeof(uint64_t));
 		event.other = op_cursor_u64(in);

@@ -68,7 +68,7 @@ static struct op_code_event event_in(const struct op_journal_record *record)
 
 	return (struct op_code_event){
 		.kind = record->kind,
-		.flags = record->flags & (OP_CODE_LATE | OP_CODE_HOTSPOT_INTERPRETER),
+		.flags = record->flags & (uint16_t)~OP_CODE_UNTIMED,
 		.size = record->size,
 		.time = record->time,
 		.address = record->address,

@@ -1,7 +1,7 @@
 #include "libjit/convert/runtimes.h"
 
 #include <fnmatch.h>
-#include <strings.h>
+#include <string.h>
 
 #include "libop/base/file.h"
 
@@ -27,15 +27,14 @@ const struct op_runtime op_runtimes[OP_RUNTIME_COUNT] = {
 				"--perf-basic-prof-only-functions --interpreted-frames-native-stack",
 				.separator = ' ' } },
 		.files = { "node", "nodejs", "node[0-9]*", "libnode.so*" },
-		.advice = "Node wrote no map; start it with 'opsis record --jit node', or with "
-			  "NODE_OPTIONS=--perf-basic-prof-only-functions",
-		.advice_when_set = "Node leaves regular expressions and stubs out of its map, and "
-				   "writes none if NODE_OPTIONS is cleared; run 'node --perf-basic-prof'",
-		.writes_map = true,
+		.advice = "Node wrote no map; 'opsis record --verbose' says if it was left alone, and why. For -p, start it with NODE_OPTIONS=--perf-basic-prof-only-functions",
+.advice_when_set = "Node leaves regular expressions out of its map, and writes none if NODE_OPTIONS is cleared; run 'opsis record node --perf-basic-prof'",
+.spoiled_options = "--snapshot-blob|--build-snapshot",
+.writes_map = true,
 		.empties_map = true,
 		.map_options = "--perf-basic-prof|--perf_basic_prof",
 .log_prefix = "isolate-0x*-", .log_suffix = "-v8.log",
-.log_options = "--prof |--perf-prof|--log |--logfile|--log-all|--log-code|--log-deopt|--log-ic|--log-maps",
+.log_options = "--prof|--perf-prof|--perf_prof|--log",
 	},
 	/* The agent is attached, or named for the command alone: see settings.c. */
 	[OP_RUNTIME_JAVA] = {
@@ -135,4 +134,14 @@ const struct op_runtime *op_runtime_of_file(const char *path)
 			if (!fnmatch(each->files[i], name, 0))
 				return each;
 	return NULL;
+}
+
+bool op_has_option(const char *text, const char *options)
+{
+	for (size_t length; options && *options; options += length + !!options[length]) {
+		length = strcspn(options, "|");
+		if (memmem(text, strlen(text), options, length))
+			return true;
+	}
+	return false;
 }

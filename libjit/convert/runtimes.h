@@ -38,6 +38,8 @@ struct op_runtime {
 	/* Why code may lack names, and what to do: without our settings, and with them. */
 	const char *advice, *advice_when_set;
 
+	const char *spoiled_options; /* that fail with our settings; parted by | */
+
 	bool writes_map;	 /* its first setting causes /tmp/perf-PID.map */
 	bool empties_map;	 /* it does not append to one that is there */
 	const char *map_options; /* with any of these, parted by |, that file is the user's own */
@@ -64,5 +66,8 @@ op_runtime_set op_runtimes_by_default(void);
 /* Each is NULL if there is none. */
 const struct op_runtime *op_runtime_named(const char *name);
 const struct op_runtime *op_runtime_of_file(const char *path);
+
+/* Whether `text` holds any of `options`, which are parted by |, or NULL. */
+bool op_has_option(const char *text, const char *options);
 
 #endif

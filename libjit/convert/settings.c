@@ -100,7 +100,7 @@ static struct op_error *add_dump_folder(struct op_settings *settings)
 }
 
 static struct op_error *add_runtime(struct op_settings *settings, enum op_runtime_id id,
-				    const char *program)
+				    const char *const *command)
 {
 	const struct op_runtime *runtime = &op_runtimes[id];
 
@@ -112,7 +112,7 @@ static struct op_error *add_runtime(struct op_settings *settings, enum op_runtim
 
 		if (setting->is_agent)
 			OP_TRY(find_agent(settings, setting->value, &value));
-		if (id == OP_RUNTIME_JAVA && settings->jvmti_agent && op_is_java_launcher(program))
+		if (id == OP_RUNTIME_JAVA && settings->jvmti_agent && op_is_java_launcher(*command))
 			OP_TRY(add_java_agent(settings, &value));
 		OP_TRY(add(settings, setting, value, &made));
 		if (!made && !i)
@@ -122,15 +122,33 @@ static struct op_error *add_runtime(struct op_settings *settings, enum op_runtim
 	return id == OP_RUNTIME_JULIA ? add_dump_folder(settings) : NULL;
 }
 
+static bool is_in_the_way(const struct op_settings *settings, const struct op_runtime *runtime,
+			  const char *const *command)
+{
+	bool found =
+		op_has_option(getenv(runtime->settings[0].variable) ?: "", runtime->map_options);
+
+	for (const char *const *word = command; *word; word++)
+		found |= op_has_option(*word, runtime->map_options) ||
+			 op_has_option(*word, runtime->spoiled_options);
+	if (found)
+		op_explain(
+			&settings->explainer,
+			"%s is left alone: our setting would change what one of its options does",
+			runtime->name);
+	return found || (runtime == &op_runtimes[OP_RUNTIME_NODE] &&
+			 !op_node_is_safe(command, &settings->explainer));
+}
+
 struct op_error *op_settings_make(struct op_settings *settings, op_runtime_set wanted,
-				  op_runtime_set forced, const char *program)
+				  op_runtime_set forced, const char *const *command)
 {
 	for (enum op_runtime_id id = 0; id < OP_RUNTIME_COUNT; id++) {
 		op_runtime_set bit = op_runtime_bit(&op_runtimes[id]);
 
-		if (wanted & bit && (id != OP_RUNTIME_NODE || forced & bit ||
-				     op_node_is_safe(program, &settings->explainer)))
-			OP_TRY(add_runtime(settings, id, program));
+		if (wanted & bit &&
+		    (forced & bit || !is_in_the_way(settings, &op_runtimes[id], command)))
+			OP_TRY(add_runtime(settings, id, command));
 	}
 	return NULL;
 }

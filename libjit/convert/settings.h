@@ -26,9 +26,9 @@ struct op_settings {
 /* Beside the running program in a build tree, else where it was installed. */
 OP_MUST_CHECK struct op_error *op_settings_find_agents(struct op_settings *settings);
 
-/* For a command that starts `program`. One that could make a child fail needs to be `forced`. */
+/* For `command`. A setting that could make a child fail needs to be `forced`. */
 OP_MUST_CHECK struct op_error *op_settings_make(struct op_settings *settings, op_runtime_set wanted,
-						op_runtime_set forced, const char *program);
+						op_runtime_set forced, const char *const *command);
 
 /* Call it once the command has ended. It removes `dumps`, and the journals of dead processes. */
 void op_settings_free(struct op_settings *settings);

@@ -72,6 +72,13 @@ static void empty_template_arguments(char *name)
 	*out = '\0';
 }
 
+/* Numba's are longer than its names. */
+static void drop_abi_tags(char *name)
+{
+	for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']')); name = tag)
+		memmove(tag, end + 1, strlen(end));
+}
+
 char *op_demangle(const char *symbol, enum op_name_style style)
 {
 	const char *suffix = strchrnul(symbol, '@');
@@ -94,5 +101,7 @@ char *op_demangle(const char *symbol, enum op_name_style style)
 		return strdup(symbol);
 	if (style == OP_NAME_SHORT || style == OP_NAME_OVERLOAD)
 		empty_template_arguments(plain);
+	if (style == OP_NAME_SHORT)
+		drop_abi_tags(plain);
 	return asprintf(&name, "%s%s", plain, suffix) < 0 ? NULL : name;
 }

@@ -21,7 +21,8 @@ enum op_code_kind {
 enum op_code_flag {
 	OP_CODE_LATE = 1, /* the code may have run before the event */
 	OP_CODE_HOTSPOT_INTERPRETER = 2,
-	OP_CODE_UNTIMED = 4, /* it happened at `time` or later, and before it was read */
+	OP_CODE_UNTIMED = 4,	   /* it happened at `time` or later, and before it was read */
+	OP_CODE_PUSHES_RETURN = 8, /* it is jumped to, and first pushes its own return address */
 };
 
 /*

@@ -46,8 +46,9 @@ bool op_journal_remove_unused(int folder, const char *name)
 
 	if (fd < 0)
 		return true;
+	uint64_t magic = 0;
 	bool unused = !flock(fd, LOCK_EX | LOCK_NB);
-	if (unused)
+	if (unused && read(fd, &magic, sizeof(magic)) > 0 && magic == OP_JOURNAL_MAGIC)
 		unlinkat(folder, name, 0);
 	close(fd);
 	return unused;

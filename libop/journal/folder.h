@@ -15,7 +15,8 @@ struct op_journal_folder {
 /* Open it, and with `create` make it if need be. -1 if it is missing, or another user's. */
 int op_journal_folder_open(struct op_journal_folder *folder, bool create);
 
-/* Remove the journal `name` unless some process still has it mapped. True if it is gone. */
+/* Remove the journal `name` unless some process still has it mapped. True if it is gone, or is no
+ * journal. */
 bool op_journal_remove_unused(int folder, const char *name);
 
 /* Do that for each journal in `folder` that a recorder has had time to open. */

@@ -30,6 +30,7 @@ enum {
 	LARGEST_CHUNK = 2 << 20,
 	COPY_BURST = 1 << 20,
 	NS_PER_COPIED_BYTE = 100,
+	BYTES_PER_PROBE = 1024, /* what it costs to learn that the code can be read */
 	SMALLEST_PAGE = 4096,
 };
 
@@ -42,7 +43,6 @@ struct journal {
 	uint64_t chunk_start, chunk_end; /* in the file */
 	uint64_t next_try;		 /* after a failure to get room */
 	uint64_t copied_until;		 /* the time by which the copies so far are paid for */
-	uintptr_t readable_page;
 };
 
 /* Set once. The kernel zeroes its page in a forked child, which so has no journal and no lock. */
@@ -196,11 +196,9 @@ static bool is_readable(uintptr_t start, size_t size)
 		return false;
 	for (uintptr_t page = start / SMALLEST_PAGE; page <= (start + size - 1) / SMALLEST_PAGE;
 	     page++) {
-		if (!page || (page != own->readable_page &&
-			      syscall(SYS_rt_sigprocmask, -1, page * SMALLEST_PAGE, NULL, 8) &&
+		if (!page || (syscall(SYS_rt_sigprocmask, -1, page * SMALLEST_PAGE, NULL, 8) &&
 			      errno == EFAULT))
 			return false;
-		own->readable_page = page;
 	}
 	return true;
 }
@@ -211,7 +209,8 @@ static bool is_readable(uintptr_t start, size_t size)
  */
 static bool can_afford_copy(uint32_t size, uint64_t now)
 {
-	uint64_t paid_by = MAX(own->copied_until, now) + (uint64_t)size * NS_PER_COPIED_BYTE;
+	uint64_t paid_by = MAX(own->copied_until, now) +
+			   (uint64_t)MAX(size, BYTES_PER_PROBE) * NS_PER_COPIED_BYTE;
 
 	if (paid_by > now + (uint64_t)COPY_BURST * NS_PER_COPIED_BYTE)
 		return false;

@@ -44,7 +44,7 @@ exports() { nm -D --defined-only --without-symbol-versions "bin/agents/$1" | awk
 	"$prefix/bin/opsis" record -q --jit oprofile ./version
 }
 
-@test "two libraries may use one method id" {
+@test "two libraries may use one method id, together or in turn at one address" {
 	local name
 	need_sampling
 	need_x86
@@ -54,6 +54,9 @@ exports() { nm -D --defined-only --without-symbol-versions "bin/agents/$1" | awk
 	done
 	opsis record -q env LD_PRELOAD="./left.so ./right.so" true
 	between 25 "$(generated_share '^left$')" 75
+	between 25 "$(generated_share '^right$')" 75
+	compile loader.c loader
+	opsis record -q ./loader ./left.so ./right.so
 	between 25 "$(generated_share '^right$')" 75
 }
 
@@ -96,8 +99,10 @@ exports() { nm -D --defined-only --without-symbol-versions "bin/agents/$1" | awk
 	./toy ijit many 100 64
 	[ "$(stat -c %a journals journals/* | xargs)" = '700 600 600' ]
 	lacks "$(ls -l "/proc/$(cat pid)/fd")" journal
+	echo notes >journals/journal-2026.txt
 	touch -d yesterday journals/*
 	opsis record -q true
+	rm journals/journal-2026.txt
 	[[ $(ls journals) == journal-$(cat pid)-???????????????? ]]
 }
 

@@ -58,6 +58,7 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 	between 72 "$(generated_share '^first$')" 78
 	between 22 "$(generated_share '^second$')" 28
 	toy map quick_reuse
+	holds "$(opsis report)" 'unnamed in [anon:reused]: the address changed hands'
 	between 10 "$(generated_share '^first$')" 78
 	between 0 "$(generated_share '^second$')" 28
 }
@@ -95,6 +96,18 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 		is_near 25 '^of_child$'
 		is_near 25 '^of_parent$'
 		[ -z "$(strays)" ]
+	done
+}
+
+@test "no sample is given to a method that never ran" {
+	local scene
+	build_toy
+	for scene in 'map parent_reuses' 'ijit parent_reuses' 'buffered-dump replaced_before_fork' \
+		'map briefly_unannounced' 'dump briefly_unannounced' 'ijit mapped_over' 'ijit reloaded'; do
+		echo "scene: $scene"
+		# shellcheck disable=SC2086 # Two words.
+		toy $scene
+		between 0 "$(samples_of never_run --inline)" 2
 	done
 }
 
@@ -172,12 +185,13 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 }
 
 @test "-p names what a preloaded runtime compiled earlier, in a child whose parent has gone too" {
-	local fork
+	local scene
 	build_toy
-	for fork in '' fork; do
+	for scene in serve 'serve fork' serve_from_grandchild; do
 		rm -f pid
+		# shellcheck disable=SC2086 # Two words.
 		OPSIS_JOURNAL_DIR=$PWD/journals LD_PRELOAD=$PWD/bin/agents/libopsis-ijit.so \
-			in_background ./toy ijit serve $fork >pid
+			in_background ./toy ijit $scene >pid
 		wait_until grep . pid
 		kill_at_end "$(cat pid)"
 		opsis record -q -p "$(cat pid)" --duration 0.3
@@ -204,7 +218,7 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 	build_toy
 	run -0 opsis record --verbose ./toy ijit mistakes
 	holds "$output" 'an iJIT method has no name'
-	holds "$output" 'an iJIT method has the address or size 0'
+	holds "$output" "an iJIT method has the address or size 0 (id 2, name 'empty')"
 	[ "$(json .quality.bad_jit_records)" = 2 ]
 	holds "$(opsis report)" 'odd\x1b[31m;"name"\x0a\xff'
 }

@@ -39,6 +39,14 @@ start_plain_jvm() {
 	[ -z "$(strays)" ]
 }
 
+@test "stacks stay whole while exceptions fly" {
+	need_java
+	javac -d . "$WORKLOADS/Thrower.java"
+	opsis record -q java -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Thrower::* Thrower
+	between 95 "$(percent_whole)" 100
+	between 2 "$(stacks_matching ';Thrower.main;(Thrower.dive;)+ExceptionBlob|;Interpreter;(Thrower.dive;)+ExceptionBlob')" 100
+}
+
 @test "a JVM that a script starts is attached to, and prints nothing of it" {
 	need_java
 	JAVA_TOOL_OPTIONS=-Dmine=1 opsis record -q sh -c '"$@"; true' - "${JAVA[@]}" App 1.5 >out 2>err
@@ -66,11 +74,23 @@ start_plain_jvm() {
 	opsis record -q sh -c 'for i in 1 2 3 4 5 6 7 8; do java App 0 || exit; done' >out
 	[ "$(sort -u out)" = "done" ]
 	echo -XX:+DisableAttachMechanism >options
-	for option in -Xrs -XX:+DisableAttachMechanism -XX:VMOptionsFile=options; do
+	for option in -Xrs -XX:+DisableAttachMechanism -XX:VMOptionsFile=options '-XX:-UsePerfData @options'; do
 		opsis record -q sh -c "java $option App 0.4; exit" >out
 		[ "$(cat out)" = "done" ]
 	done
 	holds "$(opsis report)" 'unnamed in [anon:java]: the JVM did not take the agent'
+}
+
+@test "a program that embeds a JVM gets no SIGQUIT" {
+	local jdk
+	need_java
+	jdk=$(dirname "$(dirname "$(realpath "$(command -v javac)")")")
+	compile jvm_host.c host -I"$jdk/include"{,/linux} -L"$jdk/lib/server" -Wl,-rpath,"$jdk/lib/server" -ljvm
+	in_background ./host >out
+	wait_until grep ready out
+	run -0 opsis record -v -p $! --duration 0.3
+	holds "$output" 'another program embeds it'
+	kill -0 $!
 }
 
 @test "a JVM that cannot open our agent still runs, and is named" {

@@ -41,14 +41,27 @@ setup_runtime() {
 	[ -z "$(strays)" ]
 }
 
-@test "a map that the user asked Node for stays" {
+@test "a map or log that the user asked Node for stays" {
 	setup_runtime node
 	opsis record -q node --perf-basic-prof-only-functions "$WORKLOADS/app.js" 0.3
 	holds "$(strays)" /tmp/perf-
 	remove_own_maps
+	opsis record -q node --log_code -e 0
+	rm isolate-*-v8.log
 	NODE_OPTIONS=--perf-basic-prof opsis record -q node "$WORKLOADS/app.js" 0.3
 	holds "$(strays)" /tmp/perf-
 	remove_own_maps
+}
+
+@test "Node's own options keep their meaning" {
+	setup_runtime node
+	opsis record -q node --perf-basic-prof -e 'for (const end = Date.now() + 400; Date.now() < end;) /(a|b)+c/.test("ab".repeat(200))'
+	remove_own_maps
+	between 90 "$(generated_share ^RegExp:)" 100
+	echo 'globalThis.made = 1' >snapshot.js
+	node --snapshot-blob blob --build-snapshot snapshot.js
+	echo 'console.log(made)' >main.js
+	[ "$(opsis record -q node --snapshot-blob blob main.js)" = 1 ]
 }
 
 @test "Node's jitdump gives lines, with its map or alone" {
@@ -71,6 +84,8 @@ setup_runtime() {
 	unshare -m sh -c 'mount --bind . /mnt && mount --bind -o ro empty /tmp && cd /mnt &&
 		bin/opsis record -q node "$0" 0.3' "$WORKLOADS/app.js"
 	holds "$(opsis report)" 'unnamed in [anon:node]: Node wrote no map'
+	run -127 opsis record -v chroot empty node
+	holds "$output" 'Node is left alone: it could not write in empty/tmp'
 }
 
 @test "PHP's JIT gets names and whole stacks, in both its modes" {

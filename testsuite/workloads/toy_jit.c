@@ -127,6 +127,58 @@ static void forked(void)
 	run(load(EMIT(0, "of_parent", LOOP RETURN)), 200);
 }
 
+static void parent_reuses(void)
+{
+	struct method method = load(EMIT(0, "inherited", LOOP RETURN));
+
+	run(method, 50);
+	if (!fork()) {
+		run(method, 300);
+		_exit(0);
+	}
+	usleep(1000);
+	load(EMIT(0, "never_run", OTHER_LOOP RETURN));
+	wait(NULL);
+}
+
+static void replaced_before_fork(void)
+{
+	load(EMIT(0, "never_run", OTHER_LOOP RETURN));
+	fflush(NULL);
+	usleep(200000);
+	run(load(EMIT(64, "held_back", LOOP RETURN)), 200);
+	fflush(NULL);
+	struct method method = load(EMIT(0, "inherited", LOOP RETURN));
+	if (!fork()) {
+		run(method, 300);
+		_exit(0);
+	}
+	wait(NULL);
+}
+
+static void briefly_unannounced(void)
+{
+	run(load(EMIT(100000, "first", LOOP RETURN)), 20);
+	for (size_t i = 0; i < 40; i++) {
+		run(EMIT(i * 256, "", OTHER_LOOP RETURN), 8);
+		load(EMIT(i * 256, "never_run", LOOP RETURN));
+	}
+	usleep(50000);
+}
+
+/* A file takes the place of a method, though it starts further down. */
+static void mapped_over(void)
+{
+	int fd = memfd_create("code", 0);
+
+	munmap(arena, 4096);
+	load(EMIT(4096, "never_run", LOOP RETURN));
+	if (ftruncate(fd, 8192) || mmap(arena, 8192, PROT_READ | PROT_WRITE | PROT_EXEC,
+					MAP_SHARED | MAP_FIXED, fd, 0) != arena)
+		abort();
+	run(EMIT(4096, "", LOOP RETURN), 200);
+}
+
 static void killed(void)
 {
 	run(load(EMIT(0, "doomed", LOOP RETURN)), 300);
@@ -191,6 +243,15 @@ static void inlined(void)
 	run(outer, 1000);
 }
 
+static void reloaded(void)
+{
+	struct method method = load(EMIT(0, "old", LOOP RETURN));
+
+	load_inline(101, method.id, "never_run", 0, 9, 1);
+	method.name = "new";
+	run(load(method), 200);
+}
+
 /* None keeps a frame pointer, and each spoils that register. */
 static void frames(void)
 {
@@ -237,6 +298,9 @@ static void mistakes(void)
 	load((struct method){ 1, NULL, arena, 8 });
 	load((struct method){ 2, "empty", arena, 0 });
 	load((struct method){ 3, "nowhere", (unsigned char *)4096, 8 });
+	load(EMIT(8192, "readable", LOOP RETURN));
+	mprotect(arena + 8192, 4096, PROT_NONE);
+	load((struct method){ 100, "unreadable", arena + 8192, 8 });
 	run(load(EMIT(0, "odd\x1b[31m;\"name\"\n\xff", LOOP RETURN)), 200);
 }
 
@@ -250,6 +314,20 @@ static void serve(void)
 	printf("%d\n", getpid());
 	fflush(stdout);
 	run(earlier, 60000);
+}
+
+static void serve_from_grandchild(void)
+{
+	struct method earlier = load(EMIT(0, "earlier", LOOP RETURN));
+
+	if (fork()) {
+		usleep(50000);
+		load(EMIT(0, "never_run", OTHER_LOOP RETURN));
+	} else if (usleep(200000), !fork()) {
+		dprintf(STDOUT_FILENO, "%d\n", getpid());
+		run(earlier, 60000);
+	}
+	wait(NULL);
 }
 
 /* Loads COUNT methods of SIZE bytes, from the top down; prints the ns of each; runs some. */
@@ -296,17 +374,33 @@ int main(int count, char **words)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = { SCENE(split),	      SCENE(pause_and_split),
-		       SCENE(split_in_memfd), SCENE(reuse),
-		       SCENE(quick_reuse),    SCENE(unloaded),
-		       SCENE(late),	      SCENE(replaced),
-		       SCENE(forked),	      SCENE(killed),
-		       SCENE(patched),	      SCENE(updated),
-		       SCENE(in_parts),	      SCENE(inlined),
-		       SCENE(frames),	      SCENE(with_unwind_entry),
-		       SCENE(over_own_code),  SCENE(mistakes),
-		       SCENE(serve),	      SCENE(many),
-		       SCENE(flood) };
+	} scenes[] = { SCENE(split),
+		       SCENE(pause_and_split),
+		       SCENE(split_in_memfd),
+		       SCENE(reuse),
+		       SCENE(quick_reuse),
+		       SCENE(unloaded),
+		       SCENE(late),
+		       SCENE(replaced),
+		       SCENE(forked),
+		       SCENE(killed),
+		       SCENE(patched),
+		       SCENE(updated),
+		       SCENE(in_parts),
+		       SCENE(inlined),
+		       SCENE(frames),
+		       SCENE(with_unwind_entry),
+		       SCENE(over_own_code),
+		       SCENE(mistakes),
+		       SCENE(serve),
+		       SCENE(many),
+		       SCENE(flood),
+		       SCENE(parent_reuses),
+		       SCENE(replaced_before_fork),
+		       SCENE(briefly_unannounced),
+		       SCENE(mapped_over),
+		       SCENE(reloaded),
+		       SCENE(serve_from_grandchild) };
 
 	arena = mmap((void *)strtoul(getenv("ARENA") ?: "0", NULL, 0), 512 << 20,
 		     PROT_READ | PROT_WRITE | PROT_EXEC,

@@ -18,3 +18,8 @@ __attribute__((constructor)) static void generate_and_run(void)
 		&(iJIT_Method_Load){ 1, NAME, memcpy(code, loop, sizeof(loop)), sizeof(loop) });
 	((void (*)(void))code)();
 }
+
+/* For loader.c. */
+void run(void)
+{
+}

@@ -7,12 +7,14 @@
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
 
-static void read_status(struct op_author *author, uint32_t pid)
+/* Returns its parent, or 0. */
+static uint32_t read_status(struct op_author *author, uint32_t pid)
 {
 	OP_AUTO_FREE char *text = NULL;
 
 	if (!op_succeeded(op_file_read_text(&text, "/proc/%u/status", pid)))
-		return;
+		return 0;
+	const char *parent = strstr(text, "\nPPid:");
 	char *users = strstr(text, "\nUid:"), *pids = strstr(text, "\nNSpid:");
 	if (users)
 		users += strlen("\nUid:");
@@ -20,6 +22,7 @@ static void read_status(struct op_author *author, uint32_t pid)
 		author->users[i] = (uid_t)strtoul(users, &users, 10);
 	for (char *at = pids ? pids + strlen("\nNSpid:") : NULL; at && *at == '\t';)
 		author->inner_pid = (uint32_t)strtoul(at, &at, 10);
+	return parent ? (uint32_t)strtoul(parent + strlen("\nPPid:"), NULL, 10) : 0;
 }
 
 /* It is counted in ticks since the boot, sleep included. 0 if it is not known. */
@@ -75,26 +78,39 @@ int op_author_folder(const struct op_author *author, const char **path)
 	return is_in_tmp ? author->tmp : author->root;
 }
 
+uint64_t op_author_parting(const struct op_author *author, uint32_t pid, uint64_t ancestor)
+{
+	struct op_author forebear;
+
+	for (uint32_t child = pid, parent = read_status(&forebear, pid); parent;) {
+		forebear.inner_pid = parent;
+		uint32_t next = read_status(&forebear, parent);
+
+		if (forebear.inner_pid == ancestor)
+			return child == pid ? author->start : start_of(child);
+		child = OP_EXCHANGE(parent, next);
+	}
+	/* The ancestor has gone, as a daemon's does just after the fork. */
+	return author->start;
+}
+
 bool op_author_owns(const struct op_author *author, uid_t owner)
 {
 	return owner == author->users[0] || owner == author->users[1] || owner == author->users[2];
 }
 
-bool op_author_has_only(uint32_t pid, const struct op_runtime_setting *setting, const char *options)
+bool op_author_has_only(uint32_t pid, const struct op_runtime_setting *setting, const char *options,
+			const char *recorded)
 {
-	OP_AUTO_FREE char *list = options ? strdup(options) : NULL;
 	OP_AUTO_FREE char *environment = op_file_read_words("/proc/%u/environ", pid);
 	OP_AUTO_FREE char *command = op_file_read_words("/proc/%u/cmdline", pid);
 
-	/* It has gone already. Nearly all inherit what we set. */
 	if (!environment || !*environment || !command)
-		return true;
+		return !op_has_option(recorded, options) &&
+		       !op_has_option(getenv(setting->variable) ?: "", options);
 	char *ours = strstr(environment, setting->variable);
 	if (!ours || !(ours = strstr(ours, setting->value)))
 		return false;
 	memset(ours, ' ', strlen(setting->value));
-	for (char *rest = list, *option; (option = strsep(&rest, "|"));)
-		if (strstr(command, option) || strstr(environment, option))
-			return false;
-	return true;
+	return !op_has_option(command, options) && !op_has_option(environment, options);
 }

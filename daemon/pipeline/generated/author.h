@@ -24,11 +24,14 @@ void op_author_close(struct op_author *author);
  */
 int op_author_folder(const struct op_author *author, const char **path);
 
+/* When the process, or its forebear, was forked from the one with the inner pid `ancestor`. */
+uint64_t op_author_parting(const struct op_author *author, uint32_t pid, uint64_t ancestor);
+
 bool op_author_owns(const struct op_author *author, uid_t owner);
 
 /* Whether the process has `setting` from us, and none of `options` (parted by |, or NULL) of its
- * own. */
-bool op_author_has_only(uint32_t pid, const struct op_runtime_setting *setting,
-			const char *options);
+ * own. If it has gone, the `recorded` command's line is judged in its place. */
+bool op_author_has_only(uint32_t pid, const struct op_runtime_setting *setting, const char *options,
+			const char *recorded);
 
 #endif

@@ -11,6 +11,7 @@ struct op_code_map {
 	void *tree; /* of entries, which never overlap */
 	struct entry_map by_id;
 	struct inline_map inlines; /* by their parent's id */
+	uint64_t latest_since;
 };
 
 struct change {
@@ -100,6 +101,7 @@ static struct op_error *insert(struct op_code_map *map, struct op_range addresse
 	OP_TRY_ALLOC(tsearch(owned, &map->tree, compare_ranges));
 	struct op_code_entry *entry = OP_TAKE(owned);
 	entry->method = op_method_hold(method);
+	map->latest_since = MAX(map->latest_since, since);
 	if (!method || !method->event.id)
 		return NULL;
 	OP_TRY(entry_map_slot(&map->by_id, method->event.id, NULL, &first));
@@ -110,6 +112,7 @@ static struct op_error *insert(struct op_code_map *map, struct op_range addresse
 
 struct copying {
 	struct op_code_map *to;
+	uint64_t until;
 	struct op_error *error;
 };
 
@@ -117,19 +120,19 @@ static void copy_entry(const void *node, VISIT visit, void *context)
 {
 	const struct op_code_entry *entry = *(struct op_code_entry *const *)node;
 	struct copying *copying = context;
+	bool is_kept = entry->since <= copying->until;
 
 	if ((visit == postorder || visit == leaf) && !copying->error)
-		copying->error = insert(copying->to, entry->addresses, entry->method, entry->since);
+		copying->error = insert(copying->to, entry->addresses,
+					is_kept ? entry->method : NULL, is_kept ? entry->since : 0);
 }
 
 OP_DEFINE_AUTO(struct op_code_map *, op_code_map_release);
 
-static struct op_error *make_own(struct op_code_map **map)
+static struct op_error *replace_by_copy(struct op_code_map **map, uint64_t until)
 {
-	if (*map && (*map)->references == 1)
-		return NULL;
 	OP_AUTO(op_code_map_release) struct op_code_map *shared = OP_TAKE(*map);
-	struct copying copying = { *map = calloc(1, sizeof(**map)) };
+	struct copying copying = { *map = calloc(1, sizeof(**map)), until };
 	struct op_method **slot;
 
 	OP_TRY_ALLOC(*map);
@@ -143,6 +146,11 @@ static struct op_error *make_own(struct op_code_map **map)
 	}
 	twalk_r(shared->tree, copy_entry, &copying);
 	return copying.error;
+}
+
+struct op_error *op_code_map_forget_after(struct op_code_map **map, uint64_t time)
+{
+	return *map && (*map)->latest_since > time ? replace_by_copy(map, time) : NULL;
 }
 
 static void drop_inlines(struct op_code_map *map, uint64_t id, unsigned depth)
@@ -213,14 +221,14 @@ static struct op_error *load(struct change *change, struct op_method *method)
 	const struct op_code_event *event = &method->event;
 	struct op_range addresses = op_code_range(event);
 	const struct op_code_entry *earlier = find(change->map, addresses);
-	uint64_t since = earlier ? change->when.latest : 0;
+	bool had_other_code = earlier;
 
 	if (is_old_news(event, earlier))
 		return NULL;
 	if (earlier)
 		OP_TRY(clear(change, addresses, event->id));
-	OP_TRY(insert(change->map, addresses, method, since));
-	return op_spots_fill(change->spots, method, change->when);
+	OP_TRY(op_spots_fill(change->spots, method, change->when, &had_other_code));
+	return insert(change->map, addresses, method, had_other_code ? change->when.latest : 0);
 }
 
 static struct op_error *load_changed(struct change *change, const struct op_code_event *event)
@@ -255,12 +263,13 @@ static struct op_error *load_part(struct change *change, struct op_code_event ev
 {
 	OP_AUTO_CLEAR(op_listing_free) struct op_listing listing = { 0 };
 	const struct op_code_entry *sibling = find_id(change->map, event.id);
+	struct op_range addresses = op_code_range(&event);
 
-	if (!sibling->next &&
-	    !compare_ranges(&sibling->addresses,
-			    &(struct op_range){ event.address, event.address + event.size }) &&
-	    event.kind == OP_CODE_LOAD)
+	if (!sibling->next && event.kind == OP_CODE_LOAD &&
+	    !compare_ranges(&sibling->addresses, &addresses)) {
+		drop_inlines(change->map, event.id, OP_INLINE_DEPTH_LIMIT);
 		return load(change, change->announcement);
+	}
 	OP_TRY(join_texts(sibling->method->event.text, &event, 0, &listing));
 	op_listing_attach(&listing, &event);
 	event.kind = OP_CODE_LOAD;
@@ -387,7 +396,8 @@ struct op_error *op_code_map_apply(struct op_code_map **map, struct op_method *a
 				   struct op_moment when, struct op_spots *spots,
 				   const char **fault)
 {
-	OP_TRY(make_own(map));
+	if (!*map || (*map)->references > 1)
+		OP_TRY(replace_by_copy(map, UINT64_MAX));
 	struct change change = { *map, announcement, when, spots };
 
 	OP_TRY(follow(&change));

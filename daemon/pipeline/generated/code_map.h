@@ -8,7 +8,7 @@
 struct op_code_entry {
 	struct op_range addresses;
 	struct op_method *method; /* NULL once it has been unloaded */
-	uint64_t since; /* before this, the method that it replaced may still have been there */
+	uint64_t since; /* before this, the code that it replaced may still have been there */
 	struct op_code_entry *previous, *next; /* with the same id */
 };
 
@@ -17,6 +17,9 @@ struct op_code_map;
 /* For a forked child. The map is copied when either side changes it. */
 struct op_code_map *op_code_map_share(struct op_code_map *map);
 void op_code_map_release(struct op_code_map *map);
+
+/* Unload the methods that may have replaced others only after `time`. */
+OP_MUST_CHECK struct op_error *op_code_map_forget_after(struct op_code_map **map, uint64_t time);
 
 /* Any entry that overlaps `addresses`, or NULL. */
 const struct op_code_entry *op_code_map_find(const struct op_code_map *map,

@@ -38,6 +38,7 @@ static struct op_error *read_prologue(struct op_site_code *code, const struct op
 	struct op_placement *placement = method->placement;
 	struct op_bytes bytes = { placement->padded_code + OP_CODE_BYTES, method->event.size };
 
+	placement->prologue.pushes_return = method->event.flags & OP_CODE_PUSHES_RETURN;
 	if (!OP_EXCHANGE(placement->knows_prologue, true))
 		OP_TRY(op_prologue_read(arch, bytes, pool, &placement->prologue));
 	op_site_take_readings(code, &placement->prologue, offset, arch);

@@ -37,12 +37,15 @@ struct op_error *op_generated_fork(struct op_generated *generated, struct op_liv
 		return NULL;
 	OP_TRY(op_process_code_seek_map(parent->code, child->row.start));
 	OP_TRY(need_code(generated, child));
-	child->code->map = op_code_map_share(from->map);
+	/* What a dump holds back may have replaced any method, and only the parent will hear of it.
+	 */
+	if (!from->sources.lags || from->sources.map)
+		child->code->map = op_code_map_share(from->map);
 	child->code->runtime = from->runtime;
 	child->code->covers_files = from->covers_files;
 	child->code->sources.caused_map = from->sources.caused_map;
 	child->code->sources.empties_map = from->sources.empties_map;
-	return NULL;
+	return op_code_map_forget_after(&child->code->map, child->row.start);
 }
 
 struct op_error *op_generated_end(struct op_live_process *process, bool is_exec)
@@ -83,7 +86,7 @@ static struct op_error *follow_runtime(struct op_generated *generated,
 		process->code->runtime = runtime;
 	sources->empties_map |= runtime->empties_map;
 	if (runtime->writes_map && generated->settings & op_runtime_bit(runtime))
-		op_sources_claim_files(sources, runtime);
+		op_sources_claim_files(sources, runtime, generated->run->command);
 	return host->found_runtime ? host->found_runtime(host->context, sources->pid, runtime)
 				   : NULL;
 }

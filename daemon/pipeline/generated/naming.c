@@ -6,9 +6,11 @@
 #include "daemon/pipeline/generated/frames.h"
 #include "daemon/pipeline/generated/inlines.h"
 
-/* A run's unnamed places are numbered apart from those of the runs that it is appended to. */
 enum {
-	RUN_SHIFT = 48
+	/* A run's unnamed places are numbered apart from those of the runs that it is appended to.
+	 */
+	RUN_SHIFT = 48,
+	LONGEST_SEARCH = 20000, /* of the announcements that wait */
 };
 
 /* NULL if the process has no ELF file that says, or if it is of another kind of machine. */
@@ -75,9 +77,17 @@ static struct op_error *new_unnamed_site(struct op_process_code *code, struct op
 
 struct op_error *op_naming_nowhere(struct op_process_code *code, struct op_site **site)
 {
-	if (!code->nowhere)
-		OP_TRY(new_unnamed_site(code, &code->nowhere));
-	*site = code->nowhere;
+	struct op_generated *generated = code->generated;
+	struct op_module *module;
+
+	if (!generated->nowhere) {
+		OP_TRY(op_modules_add(generated->modules, OP_IMAGE_ANONYMOUS, "[anon:reused]",
+				      "the address changed hands about then, and the runtime's "
+				      "records are not exact or prompt enough to tell when",
+				      &module));
+		OP_TRY(new_site(code, module, 0, &generated->nowhere));
+	}
+	*site = generated->nowhere;
 	return NULL;
 }
 
@@ -96,7 +106,7 @@ static bool is_still_there(const struct op_process_code *code, const struct op_m
 	struct op_range addresses = op_code_range(&method->event);
 	const struct op_code_entry *entry = op_code_map_find(code->map, addresses);
 
-	if (!entry || entry->method != method ||
+	if (!entry || entry->method != method || code->sources.pending.count > LONGEST_SEARCH ||
 	    !op_space_find(code->space, (struct op_runtime_addr){ addresses.end - 1 }, UINT64_MAX))
 		return false;
 	op_vec_each(later, &code->sources.pending) {
@@ -226,6 +236,7 @@ static struct op_error *look_at_unannounced(struct op_process_code *code, struct
 	OP_TRY_ALLOC(spot->fingerprint = malloc(sizeof(*spot->fingerprint)));
 	size = MIN(size, sizeof(spot->fingerprint->bytes));
 	spot->fingerprint->addresses = (struct op_range){ start.value, start.value + size };
+	spot->fingerprint->read_at = host->now(host->context);
 	memcpy(spot->fingerprint->bytes, bytes, size);
 	return NULL;
 }

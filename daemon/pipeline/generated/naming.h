@@ -9,7 +9,7 @@ OP_MUST_CHECK struct op_error *op_naming_give_site(struct op_process_code *code,
 						   const struct op_mapping *mapping,
 						   struct op_method *method, struct op_spot *spot);
 
-/* The site for samples that cannot be named. */
+/* The site for samples that either of two methods could own. */
 OP_MUST_CHECK struct op_error *op_naming_nowhere(struct op_process_code *code,
 						 struct op_site **site);
 

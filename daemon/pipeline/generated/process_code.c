@@ -85,32 +85,45 @@ struct op_error *op_process_code_seek_map(struct op_process_code *code, uint64_t
 	return apply_until(code, time);
 }
 
-/* A change of protection looks like a new mapping, so only one of other contents ends methods. */
+static struct op_error *unload(struct op_process_code *code, struct op_range addresses,
+			       uint64_t time)
+{
+	struct op_code_event event = { .kind = OP_CODE_UNLOAD,
+				       .size = (uint32_t)MIN(addresses.end - addresses.start,
+							     UINT32_MAX),
+				       .time = time,
+				       .address = addresses.start };
+	struct op_announcement announcement = { { time, time } };
+
+	if (addresses.start >= addresses.end || !op_code_map_find(code->map, addresses))
+		return NULL;
+	OP_TRY(op_method_create(&event, &code->generated->sources.code_held, &announcement.method));
+	return apply(code, announcement);
+}
+
+/*
+ * A change of protection looks like a new mapping, and may follow the announcement. So methods end
+ * only where a file takes the place of other code.
+ */
 struct op_error *op_process_code_remap(struct op_process_code *code,
 				       const struct op_mapping *mapping)
 {
-	const struct op_mapping *old = op_space_find(
-		code->space, (struct op_runtime_addr){ mapping->addresses.start }, UINT64_MAX);
-	struct op_code_event event = {
-		.kind = OP_CODE_UNLOAD,
-		.size = (uint32_t)MIN(mapping->addresses.end - mapping->addresses.start,
-				      UINT32_MAX),
-		.time = mapping->since,
-		.address = mapping->addresses.start,
-	};
-	struct op_announcement unload = { { event.time, event.time } };
+	struct op_range new = mapping->addresses;
 
-	if (!mapping->module->image && !(old && old->module->image))
+	if (op_module_is_generated(mapping->module))
 		return NULL;
 	OP_TRY(op_process_code_advance(code, mapping->since));
-	if (!op_code_map_find(code->map, mapping->addresses))
+	if (!op_code_map_find(code->map, new))
 		return NULL;
-	if (!old || old->module == mapping->module) {
-		code->covers_files = true;
-		return NULL;
+	op_vec_each(old, &code->space->mappings) {
+		struct op_range shared = { MAX(new.start, old->addresses.start),
+					   MIN(new.end, old->addresses.end) };
+
+		if (old->module != mapping->module)
+			OP_TRY(unload(code, shared, mapping->since));
 	}
-	OP_TRY(op_method_create(&event, &code->generated->sources.code_held, &unload.method));
-	return apply(code, unload);
+	code->covers_files |= !!mapping->module->image;
+	return NULL;
 }
 
 struct op_error *op_process_code_end(struct op_process_code *code, bool has_exited)

@@ -18,6 +18,7 @@ struct op_generated {
 
 	struct op_module *unnamed[OP_RUNTIME_COUNT];
 	uint64_t unnamed_sites;
+	struct op_site *nowhere; /* for samples that either of two methods could own */
 	uint64_t last_unsure_at; /* a sample that a more recent reading of a map could have named */
 };
 
@@ -34,7 +35,6 @@ struct op_process_code {
 	struct op_spots spots;
 	struct op_batch batch;
 
-	struct op_site *nowhere; /* for samples that can never be named */
 	const struct op_rule *host_rule;
 	bool knows_host_rule;
 };

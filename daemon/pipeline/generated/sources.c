@@ -49,8 +49,11 @@ static struct op_error *take(void *context, const struct op_code_event *event)
 		{ event->time, event->flags & OP_CODE_UNTIMED ? source->feed.read_at : event->time }
 	};
 
-	if (next.times.end > source->until)
+	if (source->until != UINT64_MAX && next.times.end > source->until + TICK)
 		return NULL;
+	/* It may have come after the fork, so what it replaces is never sure to be gone. */
+	if (next.times.end > source->until)
+		next.times.end = UINT64_MAX;
 	OP_TRY(op_vec_reserve(&sources->pending, sources->pending.count + 1));
 	OP_TRY(op_method_create(event, &sources->context->code_held, &next.method));
 	sources->pending.at[sources->pending.count++] = next;
@@ -84,7 +87,8 @@ static struct op_error *add(struct op_sources *sources, const struct op_feed_for
 			  !is_inherited },
 		.sources = sources,
 		.inode = status->stx_ino,
-		.until = is_inherited ? author->start + TICK : UINT64_MAX,
+		.until =
+			is_inherited ? op_author_parting(author, sources->pid, writer) : UINT64_MAX,
 	};
 	source->feed.read_at = MAX(sources->read_at, author->start);
 	memcpy(source->path, path, strlen(path) + 1);
@@ -254,15 +258,17 @@ struct op_error *op_sources_read(struct op_sources *sources, bool is_last)
 	return is_in_order(sources, known) ? NULL : op_ranges_sort(&sources->pending);
 }
 
-void op_sources_claim_files(struct op_sources *sources, const struct op_runtime *runtime)
+void op_sources_claim_files(struct op_sources *sources, const struct op_runtime *runtime,
+			    const char *recorded_command)
 {
 	char folder[32];
 
 	op_author_look_up(&sources->author, sources->pid, sources->start);
-	sources->caused_map |=
-		op_author_has_only(sources->pid, runtime->settings, runtime->map_options);
+	sources->caused_map |= op_author_has_only(sources->pid, runtime->settings,
+						  runtime->map_options, recorded_command);
 	if (!sources->caused_map || !runtime->log_prefix || sources->logger ||
-	    !op_author_has_only(sources->pid, runtime->settings, runtime->log_options))
+	    !op_author_has_only(sources->pid, runtime->settings, runtime->log_options,
+				recorded_command))
 		return;
 	snprintf(folder, sizeof(folder), "/proc/%u/cwd", sources->pid);
 	sources->log_folder = open(folder, O_PATH | O_CLOEXEC);

@@ -56,7 +56,8 @@ OP_MUST_CHECK struct op_error *op_sources_add_marked(struct op_sources *sources,
 bool op_sources_map_exists(uint32_t pid);
 
 /* Note which files the process will write only because of our setting for `runtime`. */
-void op_sources_claim_files(struct op_sources *sources, const struct op_runtime *runtime);
+void op_sources_claim_files(struct op_sources *sources, const struct op_runtime *runtime,
+			    const char *recorded_command);
 
 /* Add what is new to `pending`. With `is_last`, the process has ended. */
 OP_MUST_CHECK struct op_error *op_sources_read(struct op_sources *sources, bool is_last);

@@ -11,6 +11,7 @@ struct visit {
 	struct op_range addresses;
 	struct op_moment when;
 	struct op_method *method;
+	bool *had_other_code;
 	/* Sets `is_removed` to have the spot taken out. */
 	struct op_error *(*call)(const struct visit *visit, struct op_spot *spot);
 };
@@ -133,12 +134,12 @@ static struct op_error *vacate(const struct visit *visit, struct op_spot *spot)
 struct op_error *op_spots_vacate(struct op_spots *spots, struct op_range addresses,
 				 struct op_moment when)
 {
-	return visit_spots((struct visit){ spots, addresses, when, NULL, vacate });
+	return visit_spots((struct visit){ spots, addresses, when, .call = vacate });
 }
 
 /* Whether `method` can be the code that ran at a spot before it was announced. */
 static bool ran_early(const struct op_spots *spots, const struct op_spot *spot,
-		      const struct op_code_event *method)
+		      const struct op_code_event *method, struct op_moment when)
 {
 	const struct op_fingerprint *seen = spot->fingerprint;
 	bool is_often_late = method->flags & (OP_CODE_LATE | OP_CODE_UNTIMED);
@@ -146,7 +147,9 @@ static bool ran_early(const struct op_spots *spots, const struct op_spot *spot,
 	uint8_t live[sizeof(seen->bytes)];
 	size_t differences = 0;
 
-	if (spot->follows_method && !(method->flags & OP_CODE_LATE))
+	/* A fingerprint that was taken since could be of the new code. */
+	if ((spot->follows_method || (seen && seen->read_at > when.earliest)) &&
+	    !(method->flags & OP_CODE_LATE))
 		return false;
 	if (!seen)
 		return is_often_late;
@@ -169,8 +172,8 @@ static struct op_error *fill(const struct visit *visit, struct op_spot *spot)
 		return NULL;
 	spot->is_closed = true;
 	if (visit->when.latest > spot->first_hit &&
-	    (spot->method || !ran_early(visit->spots, spot, &visit->method->event))) {
-		spot->is_removed = true;
+	    (spot->method || !ran_early(visit->spots, spot, &visit->method->event, visit->when))) {
+		spot->is_removed = *visit->had_other_code = true;
 		return NULL;
 	}
 	spot->bound_at = visit->when.latest;
@@ -178,10 +181,10 @@ static struct op_error *fill(const struct visit *visit, struct op_spot *spot)
 }
 
 struct op_error *op_spots_fill(struct op_spots *spots, struct op_method *method,
-			       struct op_moment when)
+			       struct op_moment when, bool *had_other_code)
 {
-	return visit_spots(
-		(struct visit){ spots, op_code_range(&method->event), when, method, fill });
+	return visit_spots((struct visit){ spots, op_code_range(&method->event), when, method,
+					   had_other_code, fill });
 }
 
 static struct op_error *renew(const struct visit *visit, struct op_spot *spot)

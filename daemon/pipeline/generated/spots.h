@@ -23,6 +23,7 @@ struct op_moment {
 /* The code around an address. */
 struct op_fingerprint {
 	struct op_range addresses;
+	uint64_t read_at;
 	uint8_t bytes[96];
 };
 
@@ -71,7 +72,7 @@ void op_spots_forget_changes(struct op_spots *spots);
 OP_MUST_CHECK struct op_error *op_spots_vacate(struct op_spots *spots, struct op_range addresses,
 					       struct op_moment when);
 OP_MUST_CHECK struct op_error *op_spots_fill(struct op_spots *spots, struct op_method *method,
-					     struct op_moment when);
+					     struct op_moment when, bool *had_other_code);
 OP_MUST_CHECK struct op_error *op_spots_renew(struct op_spots *spots, struct op_range addresses);
 
 #endif
