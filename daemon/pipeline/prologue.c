@@ -215,13 +215,16 @@ static void follow(const struct reader *reader, struct state *state,
 			    (struct value){ UNKNOWN });
 }
 
-/* A callee may pop its arguments, so what is pushed after a call has no sure place. */
+/*
+ * A callee may pop its arguments, so what is pushed after a call has no sure place. But HotSpot's
+ * code for entering a running loop has a call, never made, ahead of its prologue.
+ */
 static void follow_call(const struct reader *reader, struct state *state)
 {
 	for (unsigned i = 0; i < REGISTERS; i++)
 		if (i != reader->arch->sp && !(reader->arch->callee_saved >> i & 1))
 			state->registers[i].base = UNKNOWN;
-	state->untouched = 0;
+	state->untouched &= 1U << reader->arch->fp;
 }
 
 static struct shape shape_of(const struct op_arch *arch, const struct state *state)

@@ -109,8 +109,7 @@ static jint start(JavaVM *vm)
 }
 
 /*
- * A JVM that this one starts may be unable to open the agent, and would then exit. The word is
- * blanked in place, which is safe beside other threads.
+ * A JVM that this one starts may be unable to open the agent, and would then exit.
  */
 static void hide_from_children(void)
 {
@@ -123,6 +122,9 @@ static void hide_from_children(void)
 	/* The recorder puts it first, perhaps in quotes. */
 	end += strcspn(end, " ");
 	memset(options, ' ', (size_t)(end - options));
+	/* Else each would say that it has picked up nothing. No Java code has run yet. */
+	if (!*end)
+		unsetenv("JAVA_TOOL_OPTIONS");
 }
 
 /* A failure here would stop the JVM, and the program matters more than its profile. */

@@ -1,3 +1,5 @@
+#include "config.h"
+
 #include "libjit/convert/runtimes.h"
 
 #include <fnmatch.h>
@@ -6,6 +8,14 @@
 #include "libop/base/file.h"
 
 #define IJIT_AGENT "libopsis-ijit.so"
+
+/* Frame pointers slow a JVM by several percent, so they are asked for only where they are needed.
+ */
+#if defined(HAVE_ZYDIS) && (defined(__x86_64__) || defined(__i386__))
+#define JAVA_OPTIONS NULL
+#else
+#define JAVA_OPTIONS "-XX:+PreserveFramePointer"
+#endif
 
 /* doc/generated-code.md gives the measured cost that keeps a row from being a default. */
 const struct op_runtime op_runtimes[OP_RUNTIME_COUNT] = {
@@ -36,11 +46,11 @@ const struct op_runtime op_runtimes[OP_RUNTIME_COUNT] = {
 .log_prefix = "isolate-0x*-", .log_suffix = "-v8.log",
 .log_options = "--prof|--perf-prof|--perf_prof|--log",
 	},
-	/* The agent is attached, or named for the command alone: see settings.c. */
+	/* The agent is named only for the command itself, and else attached: see settings.c. */
 	[OP_RUNTIME_JAVA] = {
 		.name = "java",
 		.by_default = true,
-		.settings = { { "JAVA_TOOL_OPTIONS", "-XX:+PreserveFramePointer", .separator = ' ' } },
+		.settings = { { "JAVA_TOOL_OPTIONS", JAVA_OPTIONS, .separator = ' ' } },
 		.files = { "libjvm.so" },
 		.advice = "the JVM had no agent; record it with a command or -p, without --no-jit, "
 			  "and with an opsis that was built with a JDK",

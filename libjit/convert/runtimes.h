@@ -8,7 +8,7 @@
 
 struct op_runtime_setting {
 	const char *variable;
-	const char *value; /* or a path among the agents, with `is_agent` */
+	const char *value; /* a path among the agents, with `is_agent`; NULL for nothing */
 	bool is_agent;
 	/* Ours goes before the user's value, joined by this. With 0, the user's stands alone. */
 	char separator;

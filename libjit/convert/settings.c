@@ -77,9 +77,9 @@ static struct op_error *add_java_agent(struct op_settings *settings, const char 
 	/* The JVM would take the rest for options. */
 	if (strpbrk(agent, "=\"'"))
 		return NULL;
-	OP_TRY_ALLOC(*options = op_pool_printf(&settings->text,
-					       "%s-agentpath:%s=" OP_JVMTI_NOT_INHERITED "%s %s",
-					       quote, agent, quote, *options));
+	OP_TRY_ALLOC(*options = op_pool_printf(
+			     &settings->text, "%s-agentpath:%s=" OP_JVMTI_NOT_INHERITED "%s%s%s",
+			     quote, agent, quote, *options ? " " : "", *options ?: ""));
 	return NULL;
 }
 

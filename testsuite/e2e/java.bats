@@ -49,10 +49,9 @@ start_plain_jvm() {
 
 @test "a JVM that a script starts is attached to, and prints nothing of it" {
 	need_java
-	JAVA_TOOL_OPTIONS=-Dmine=1 opsis record -q sh -c '"$@"; true' - "${JAVA[@]}" App 1.5 >out 2>err
+	opsis record -q sh -c '"$@"; true' - "${JAVA[@]}" App 1.5 >out 2>err
 	[ "$(xargs <out)" = 'warm done' ]
-	holds "$(head -n 1 err)" ' -Dmine=1'
-	lacks "$(cat err)" agentpath
+	lacks "$(cat err)" JAVA_TOOL_OPTIONS
 	has_java_profile
 	[ -z "$(strays)" ]
 }
@@ -105,8 +104,9 @@ start_plain_jvm() {
 @test "the JVMs that a JVM starts do not inherit the agent's path" {
 	need_java
 	echo 'class Env { public static void main(String[] words) {
-		System.out.println(System.getenv("JAVA_TOOL_OPTIONS").trim()); } }' >Env.java
-	[ "$(opsis record -q java Env.java)" = -XX:+PreserveFramePointer ]
+		System.out.println(System.getenv("JAVA_TOOL_OPTIONS")); } }' >Env.java
+	[ "$(opsis record -q java Env.java)" = null ]
+	[ "$(JAVA_TOOL_OPTIONS=-Dmine=1 opsis record -q java Env.java | xargs)" = -Dmine=1 ]
 }
 
 @test "with --no-jit the JVM is left alone, and the report says what to do" {

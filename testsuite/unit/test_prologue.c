@@ -61,6 +61,13 @@ static void follows_hotspots_frames(void **state)
 	assert_ptr_equal(prologue.body, op_prologue_rule(&prologue, 9));
 }
 
+static void takes_a_prologue_after_a_call(void **state)
+{
+	/* call *%rax; push %rbp; nop */
+	READ("\xff\xd0\x55\x90");
+	assert_rule(3, RSP, 16, -16);
+}
+
 static void prefers_a_branch_to_falling_out_of_a_call(void **state)
 {
 	/* jz 1f; push %rbx; call *%rax; 1: ret */
@@ -98,4 +105,4 @@ RUN_TESTS(cmocka_unit_test(follows_a_frame_pointer_in_and_out),
 	  cmocka_unit_test(follows_hotspots_frames),
 	  cmocka_unit_test(prefers_a_branch_to_falling_out_of_a_call),
 	  cmocka_unit_test(finds_the_stack_in_a_register_or_gives_up),
-	  cmocka_unit_test(reads_any_bytes))
+	  cmocka_unit_test(takes_a_prologue_after_a_call), cmocka_unit_test(reads_any_bytes))
