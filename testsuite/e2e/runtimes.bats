@@ -80,9 +80,9 @@ setup_runtime() {
 	setup_runtime node
 	unshare -m true || skip "needs namespaces"
 	mkdir empty
-	# shellcheck disable=SC2016 # For the inner shell.
+	cp "$WORKLOADS/app.js" .
 	unshare -m sh -c 'mount --bind . /mnt && mount --bind -o ro empty /tmp && cd /mnt &&
-		bin/opsis record -q node "$0" 0.3' "$WORKLOADS/app.js"
+		bin/opsis record -q node app.js 0.3'
 	holds "$(opsis report)" 'unnamed in [anon:node]: Node wrote no map'
 	run -127 opsis record -v chroot empty node
 	holds "$output" 'Node is left alone: it could not write in empty/tmp'
