@@ -91,8 +91,8 @@ bool op_node_is_safe(const char *const *command, const struct op_explainer *expl
 {
 	if (is_map_blocked(command, explainer))
 		return false;
-	if (!access(".", W_OK) ||
-	    (node_of(command) && node_version(node_of(command)) < FIRST_NODE_THAT_LOGS))
+	const char *node = node_of(command);
+	if (!access(".", W_OK) || (node && node_version(node) < FIRST_NODE_THAT_LOGS))
 		return true;
 	op_explain(explainer, "Node is left alone: it could not write its log in this folder, and "
 			      "would print it");

@@ -76,7 +76,7 @@ static void empty_template_arguments(char *name)
 static void drop_abi_tags(char *name)
 {
 	for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']')); name = tag)
-		memmove(tag, end + 1, strlen(end));
+		memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 char *op_demangle(const char *symbol, enum op_name_style style)
