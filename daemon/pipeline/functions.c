@@ -1,5 +1,7 @@
 #include "daemon/pipeline/functions.h"
 
+#include <gnu/lib-names.h>
+
 #include "daemon/pipeline/namer.h"
 #include "libop/image/plt.h"
 #include "libop/image/unwind_entries.h"
@@ -107,9 +109,15 @@ struct op_error *op_site_calls_elsewhere(struct op_site *caller, const struct op
 	GElf_Shdr unused;
 
 	*elsewhere = false;
-	if (module != callee->module || op_site_call(caller, arch) != OP_CALL_DIRECT ||
+	if (op_site_call(caller, arch) != OP_CALL_DIRECT ||
 	    !op_module_address(module, op_site_call_target(caller), &address))
 		return NULL;
+	/* Others' wrappers may end with a jump to generated code. The C library's do not. */
+	if (module != callee->module) {
+		*elsewhere = op_module_is_generated(callee->module) &&
+			     !strcmp(op_image_soname(module->image), LIBC_SO);
+		return NULL;
+	}
 	/* A library may call itself through its PLT; a program does not. */
 	if (op_plt_holds(module->image, address)) {
 		*elsewhere = op_image_section(module->image, ".interp", &unused);
