@@ -10,7 +10,8 @@ AM_CFLAGS = -std=gnu17 -pthread $(WARNINGS)
 ARFLAGS = cr
 
 # Each library uses only those after it; libpp and the daemon do not use each other.
-OPSIS_LIBS = utils/libutils.a libpp/libpp.a daemon/libdaemon.a libjit/libconvert.a libop/libop.a
+OPSIS_LIBS = utils/libutils.a libpp/libpp.a libimport/libimport.a daemon/libdaemon.a \
+	libjit/libconvert.a libop/libop.a
 noinst_LIBRARIES = $(OPSIS_LIBS)
 
 
@@ -19,7 +20,9 @@ CLEANFILES =
 
 include libop/Fragment.am
 include libjit/Fragment.am
+include libitt/Fragment.am
 include daemon/Fragment.am
+include libimport/Fragment.am
 include libpp/Fragment.am
 include utils/Fragment.am
 include doc/Fragment.am

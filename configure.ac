@@ -15,13 +15,14 @@ PKG_PROG_PKG_CONFIG
 
 AC_DEFUN([OP_MISSING], [AC_MSG_ERROR([$1 is missing; './build.sh deps' installs or lists all that is needed])])
 
-PKG_CHECK_MODULES([DEPS], [libdw >= 0.186 libelf liblzma libzstd libxxhash jansson popt], [],
+PKG_CHECK_MODULES([DEPS], [libdw >= 0.186 libelf liblzma libzstd libxxhash minizip jansson popt], [],
   [OP_MISSING([a library ($DEPS_PKG_ERRORS)])])
 AC_CHECK_HEADER([bfd.h], [], [OP_MISSING([bfd.h (binutils-dev)])])
 AC_CHECK_HEADER([libiberty/demangle.h], [], [OP_MISSING([libiberty/demangle.h (libiberty-dev)])])
 AC_CHECK_HEADER([htslib/khash.h], [], [OP_MISSING([htslib/khash.h (libhts-dev)])])
 AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [], [OP_MISSING([libiberty (libiberty-dev)])])
 AC_SEARCH_LIBS([bfd_openr_iovec], [bfd], [], [OP_MISSING([libbfd (binutils-dev)])])
+AC_SEARCH_LIBS([csv_parse], [csv], [], [OP_MISSING([libcsv (libcsv-dev)])])
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([opsis needs glibc 2.34 or later])])
 AC_CHECK_DECL([PERF_FORMAT_LOST], [],
   [AC_DEFINE([PERF_FORMAT_LOST], [(1U << 4)], [Missing from the headers of Linux before 6.0.])],
@@ -61,5 +62,5 @@ AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile libjit/client/opsis-jit.pc])
+AC_CONFIG_FILES([Makefile libjit/client/opsis-jit.pc libitt/opsis-itt.pc])
 AC_OUTPUT

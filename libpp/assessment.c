@@ -21,6 +21,8 @@ static struct op_quality sum_qualities(const struct op_session *session)
 
 	op_vec_each(quality, &session->qualities) {
 		sum.lost += quality->lost;
+		if (!sum.bad_jit_records)
+			sum.first_refusal = quality->first_refusal;
 		sum.bad_jit_records += quality->bad_jit_records;
 		sum.throttled += quality->throttled;
 		sum.taskless += quality->taskless;
@@ -62,10 +64,9 @@ static struct op_error *note_losses(struct op_assessment *assessment, const stru
 			sum->lost));
 	if (sum->bad_jit_records)
 		OP_TRY(OP_NOTE(assessment,
-			       "%" PRIu64
-			       " announcements of generated code were garbled, dropped or not "
-			       "trusted; 'opsis record --verbose' says which, and why",
-			       sum->bad_jit_records));
+			       "%" PRIu64 " announcements of code were refused, the first because "
+			       "%s; 'opsis record --verbose' tells of each",
+			       sum->bad_jit_records, sum->first_refusal));
 	if (sum->throttled)
 		OP_TRY(OP_NOTE(assessment,
 			       "the kernel throttled sampling %" PRIu64

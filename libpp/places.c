@@ -12,7 +12,7 @@ const char *op_image_label(const struct op_image_header *header, bool brief, str
 	if (header->kind == OP_IMAGE_KERNEL_MODULE)
 		return op_pool_printf(pool, "[%s]", path);
 	if (!header->embedded_offset)
-		return path;
+		return *header->member ? op_pool_printf(pool, "%s %s", path, header->member) : path;
 	return op_pool_printf(pool, "%s@0x%" PRIx64 "%s%s", path, header->embedded_offset,
 			      *header->member ? " " : "", header->member);
 }
@@ -98,7 +98,7 @@ static const char *name_unwind_entry(struct op_places *places, const struct op_s
 	if (!label)
 		return NULL;
 	op_segments_address(&image->segments, start, &address);
-	bool bracketed = image->header.kind != OP_IMAGE_FILE && *label == '[';
+	bool bracketed = *label == '[' && label[strlen(label) - 1] == ']';
 	return op_pool_printf(&places->text, "[%.*s+0x%" PRIx64 "]",
 			      (int)strlen(label) - 2 * bracketed, label + bracketed, address.value);
 }
@@ -136,12 +136,12 @@ static struct op_error *open_lines(struct op_places *places, uint32_t image)
 
 	bool is_generated = header->kind == OP_IMAGE_GENERATED;
 
-	if (OP_EXCHANGE(state->tried, true) || (header->kind != OP_IMAGE_FILE && !is_generated))
+	if (OP_EXCHANGE(state->tried, true) || (header->kind != OP_IMAGE_FILE && !is_generated) ||
+	    !places->session->images.at[image].segments.count)
 		return NULL;
-	const char *file = op_session_image_file(places->session, image, &places->text);
-	OP_TRY_ALLOC(file);
-	struct op_error *error = op_lines_open(file, header->embedded_offset, header->size,
-					       &header->identity, &state->lines);
+	struct op_image_file file = op_session_image_file(places->session, image, &places->text);
+	OP_TRY_ALLOC(file.path);
+	struct op_error *error = op_lines_open(file, &header->identity, &state->lines);
 	if (!error)
 		return NULL;
 	state->problem = is_generated && error->code == OP_ENOTFOUND
@@ -160,7 +160,8 @@ static struct op_error *find_source_frames(struct op_places *places, struct op_f
 	if (places->options.lines || places->options.inlines)
 		OP_TRY(open_lines(places, frame.image));
 	struct op_lines *lines = places->images.at[frame.image].lines;
-	if (lines && op_segments_address(&image->segments, frame.offset, &address))
+	if (lines && op_segments_address(&image->segments, frame.offset, &address) &&
+	    op_segments_count_at(&image->segments, address) == 1)
 		return op_lines_find(lines, address, &places->source_frames);
 	places->source_frames.count = 0;
 	return op_vec_push(&places->source_frames, (struct op_source_frame){ 0 });

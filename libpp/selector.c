@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <strings.h>
 
 #include "libop/base/file.h"
@@ -145,6 +147,21 @@ static unsigned match_file(const struct op_selector *selector, enum op_tag role,
 	       match_path(selector, OP_TAG_NEITHER, path);
 }
 
+/* An embedded image goes by its container's name, its own, or CONTAINER@0xOFFSET. */
+static unsigned match_image(const struct op_selector *selector,
+			    const struct op_image_header *header)
+{
+	unsigned tags = match_file(selector, OP_TAG_IMAGE, header->path);
+	char place[PATH_MAX + 24];
+
+	if (*header->member)
+		tags |= match_file(selector, OP_TAG_IMAGE, header->member);
+	if (!header->embedded_offset)
+		return tags;
+	snprintf(place, sizeof(place), "%s@0x%" PRIx64, header->path, header->embedded_offset);
+	return tags | match_file(selector, OP_TAG_IMAGE, place);
+}
+
 static struct op_error *match_events(struct op_selection *selection,
 				     const struct op_session *session)
 {
@@ -197,8 +214,7 @@ struct op_error *op_selection_init(struct op_selection *selection,
 			match_file(selector, OP_TAG_PROGRAM, process->name);
 	}
 	for (size_t i = 0; i < session->images.count; i++)
-		selection->image_tags[i] =
-			match_file(selector, OP_TAG_IMAGE, session->images.at[i].header.path);
+		selection->image_tags[i] = match_image(selector, &session->images.at[i].header);
 	return match_events(selection, session);
 }
 

@@ -131,9 +131,17 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 	tally->groups.by = query->by;
 	OP_TRY(op_selection_init(&counting.selection, &query->selector, session));
 	OP_TRY(find_scales(&counting));
-	if (op_query_detail(query) == OP_READ_TIMELINE)
-		return op_session_each_sample(session, count_sample, &counting);
-	return count_sample_files(&counting);
+	if (op_query_detail(query) != OP_READ_TIMELINE)
+		return count_sample_files(&counting);
+	op_vec_each(run, &session->runs) {
+		if (run->scope == OP_SCOPE_IMPORT)
+			return op_error_remedy(
+				op_error_new(OP_EUNSUPPORTED,
+					     "this view needs stacks or times, and %s had neither",
+					     run->command),
+				"'opsis report' shows its functions");
+	}
+	return op_session_each_sample(session, count_sample, &counting);
 }
 
 static void table_free(struct op_tally_table *table)

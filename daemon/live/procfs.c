@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <sys/sysmacros.h>
 
+#include "daemon/pipeline/maps.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
 
@@ -141,26 +141,6 @@ struct op_error *op_procfs_add_descendants(op_id_vec *pids)
 	return NULL;
 }
 
-/* "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH" */
-bool op_procfs_parse_mapping(char *line, struct op_record *record)
-{
-	struct op_map_record *map = &record->map;
-
-	map->addresses.start = strtoull(line, &line, 16);
-	if (*line != '-')
-		return false;
-	map->addresses.end = strtoull(line + 1, &line, 16);
-	if (strlen(line) < strlen(" r-xp") || line[3] != 'x')
-		return false;
-	map->file_offset = strtoull(line + strlen(" r-xp"), &line, 16);
-	unsigned device_major = (unsigned)strtoul(line, &line, 16);
-	unsigned device_minor = (unsigned)strtoul(line + (*line == ':'), &line, 16);
-	map->device = makedev(device_major, device_minor);
-	map->inode = strtoull(line, &line, 10);
-	record->text = line + strspn(line, " ");
-	return true;
-}
-
 /* A thread that has exited shows no mappings, even if it was the first. */
 static struct op_error *describe_mappings(const op_id_vec *tids, struct op_record record,
 					  struct op_record_sink sink)
@@ -180,7 +160,7 @@ static struct op_error *describe_mappings(const op_id_vec *tids, struct op_recor
 	record.kind = OP_RECORD_MAP;
 	memset(&record.map, 0, sizeof(record.map));
 	for (char *rest = text; rest;) {
-		if (!op_procfs_parse_mapping(strsep(&rest, "\n"), &record))
+		if (op_maps_parse(strsep(&rest, "\n"), &record) != OP_MAPS_CODE)
 			continue;
 		if (knows_program && !strcmp(record.text, program))
 			OP_TRY(sink.push(sink.context, &record));

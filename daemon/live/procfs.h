@@ -32,9 +32,6 @@ OP_MUST_CHECK struct op_error *op_procfs_threads(uint32_t pid, op_id_vec *tids);
 /* The descendants of `pids`, parents first, but for this process and its own. */
 OP_MUST_CHECK struct op_error *op_procfs_add_descendants(op_id_vec *pids);
 
-/* Set `map` and `text` from a line of /proc/PID/maps. False unless it is executable. */
-bool op_procfs_parse_mapping(char *line, struct op_record *record);
-
 struct op_record_sink {
 	struct op_error *(*push)(void *context, const struct op_record *record);
 	void *context;

@@ -25,7 +25,7 @@ static bool add_subject(FILE *line, const struct op_recorder_request *request, s
 	case OP_SCOPE_CGROUP:
 		fputs(request->cgroup, line);
 		break;
-	case OP_SCOPE_SYSTEM:
+	default:
 		break;
 	}
 	return true;

@@ -160,11 +160,16 @@ static struct perf_event_attr attr_for(const struct op_sampler *sampler,
 		attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
 	else
 		attr.build_id = 0;
+	/* Only the registers tell which SGX enclave a sample interrupted. */
+	if (sampler->stack_window || HOST_MACHINE == EM_X86_64) {
+		attr.sample_type |= PERF_SAMPLE_REGS_USER;
+		attr.sample_regs_user =
+			op_arch_perf_mask(op_arch_for(HOST_MACHINE, sizeof(void *)));
+	}
 	if (!sampler->stack_window)
 		return attr;
 
-	attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr.sample_regs_user = op_arch_perf_mask(op_arch_for(HOST_MACHINE, sizeof(void *)));
+	attr.sample_type |= PERF_SAMPLE_STACK_USER;
 	attr.sample_stack_user = sampler->stack_window;
 	if (!attr.exclude_kernel) {
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;

@@ -41,16 +41,41 @@ static struct op_error *try_path(const struct op_host *host, const struct op_rec
 	struct op_image_source source = { .path = path };
 	const char *build_id = record->map.build_id.hex;
 	OP_AUTO_CLOSE int fd = -1;
+	char magic[SELFMAG];
 
 	OP_TRY(op_file_open_regular(candidate, &fd));
 	if (!*build_id && !is_same_inode(host, record, fd))
 		return replaced();
+	bool is_elf = op_file_read_at(fd, 0, magic, SELFMAG) && !memcmp(magic, ELFMAG, SELFMAG);
 	source.fd = OP_TAKE_FD(fd);
-	OP_TRY(op_image_open(source, OP_IMAGE_COPY, &image));
+	OP_TRY(is_elf ? op_image_open(source, OP_IMAGE_COPY, &image)
+		      : op_image_open_container(source, &image));
 	if (*build_id && strcmp(build_id, op_image_info(image)->identity.build_id.hex) != 0)
 		return replaced();
 	*out = OP_TAKE(image);
 	return NULL;
+}
+
+/* Without privilege, this is the only way to a library that has no name. */
+static bool try_descriptors(const struct op_host *host, const struct op_record *record,
+			    const char *path, struct op_image **image)
+{
+	char link[PATH_MAX], target[PATH_MAX];
+
+	snprintf(link, sizeof(link), "/proc/%u/fd", record->tid);
+	OP_AUTO(closedir) DIR *listing = opendir(link);
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		ssize_t length =
+			readlinkat(dirfd(listing), entry->d_name, target, sizeof(target) - 1);
+
+		target[length < 0 ? 0 : length] = '\0';
+		target[op_path_length_before_deleted(target)] = '\0';
+		snprintf(link, sizeof(link), "/proc/%u/fd/%s", record->tid, entry->d_name);
+		if (!strcmp(op_path_base(target), op_path_base(path)) &&
+		    op_succeeded(try_path(host, record, link, path, image)))
+			return true;
+	}
+	return false;
 }
 
 struct op_error *op_locate_file(const struct op_host *host, const struct op_record *record,
@@ -84,6 +109,8 @@ struct op_error *op_locate_file(const struct op_host *host, const struct op_reco
 		}
 		op_error_free(i == plain ? OP_EXCHANGE(reason, error) : error);
 	}
+	if (host->is_live && try_descriptors(host, record, path, image))
+		op_error_free(OP_TAKE(reason));
 	return reason;
 }
 

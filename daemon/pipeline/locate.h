@@ -7,7 +7,8 @@
 
 /*
  * Open the image of the mapping in `record`; `path` is its text without " (deleted)". The message
- * of an error says why there is none, in words for a report.
+ * of an error says why there is none, in words for a report. A file that is not ELF is opened as a
+ * container.
  */
 OP_MUST_CHECK struct op_error *op_locate_file(const struct op_host *host,
 					      const struct op_record *record, const char *path,

@@ -1,5 +1,8 @@
 #include "daemon/pipeline/modules.h"
 
+#include <inttypes.h>
+
+#include "daemon/pipeline/containers.h"
 #include "daemon/pipeline/locate.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
@@ -33,7 +36,8 @@ struct op_error *op_modules_init(struct op_modules *modules, const struct op_hos
 
 static void close_image(struct op_modules *modules, struct op_module *module)
 {
-	modules->open_removable -= module->image && module->is_removable;
+	modules->open_removable -= op_module_file(module) && module->is_removable;
+	op_image_close(OP_TAKE(module->container));
 	op_cfi_close(OP_TAKE(module->cfi));
 	op_image_close(OP_TAKE(module->image));
 }
@@ -42,6 +46,7 @@ void op_modules_free(struct op_modules *modules)
 {
 	op_vec_each(module, &modules->all) {
 		close_image(modules, *module);
+		op_contents_free((*module)->inner);
 		op_site_map_free(&(*module)->sites);
 		op_vec_free(&(*module)->functions);
 		op_map_each(at, &(*module)->prologues)
@@ -51,13 +56,13 @@ void op_modules_free(struct op_modules *modules)
 	op_vec_free(&modules->all);
 	op_vec_free(&modules->open);
 	op_module_map_free(&modules->by_claim);
+	op_module_map_free(&modules->by_hash);
 	op_buffer_free(&modules->claim);
 	op_pool_free(&modules->pool);
 }
 
-/* Takes `reason`. */
-static struct op_error *set_problem(struct op_modules *modules, struct op_module *module,
-				    struct op_error *reason)
+struct op_error *op_modules_set_problem(struct op_modules *modules, struct op_module *module,
+					struct op_error *reason)
 {
 	module->header.problem = op_pool_string(&modules->pool, reason->message);
 	op_error_free(reason);
@@ -65,16 +70,18 @@ static struct op_error *set_problem(struct op_modules *modules, struct op_module
 	return NULL;
 }
 
-/* Takes `image`. */
-static struct op_error *set_image(struct op_modules *modules, struct op_module *module,
-				  struct op_image *image)
+struct op_error *op_modules_set_image(struct op_modules *modules, struct op_module *module,
+				      struct op_image *image)
 {
 	const struct op_image_info *info = op_image_info(image);
 
 	module->is_removable =
 		module->header.kind == OP_IMAGE_FILE && info->device != modules->host->root_device;
 	modules->open_removable += module->is_removable;
-	module->image = image;
+	*(op_image_elf(image) ? &module->image : &module->container) = image;
+	if (module->container)
+		module->header.problem =
+			"it is not an ELF file, and holds no ELF image at that place";
 	module->header.identity = info->identity;
 	module->header.embedded_offset = info->source.embedded_offset;
 	module->header.size = info->source.size;
@@ -136,12 +143,17 @@ static bool is_same_file(const struct op_identity *a, const struct op_identity *
  */
 static bool still_meets_claim(struct op_module *module, const struct op_record *record)
 {
-	if (!module->image)
+	if (!op_module_file(module))
 		return false;
+	/* A JIT's memfd changes all the time. */
+	if (module->container && !op_contents_have_images(module->inner)) {
+		op_contents_free(OP_TAKE(module->inner));
+		return true;
+	}
 	if (*record->map.build_id.hex && record->time < module->checked_at + RECHECK_INTERVAL)
 		return true;
 	module->checked_at = record->time;
-	return op_image_is_untouched(module->image);
+	return op_image_is_untouched(op_module_file(module));
 }
 
 static struct op_error *find_module(struct op_modules *modules, const struct op_record *record,
@@ -160,9 +172,10 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 		strndup(record->text, op_path_length_before_deleted(record->text));
 	OP_TRY_ALLOC(path);
 	struct op_error *reason = open_mapped(modules, record, kind, path, &contents, &image);
-	if (!reason && known && !known->image && !known->header.problem &&
+	if (!reason && known && !op_module_file(known) &&
+	    (!known->header.problem || !op_image_elf(image)) &&
 	    is_same_file(&known->header.identity, &op_image_info(image)->identity))
-		return set_image(modules, known, OP_TAKE(image));
+		return op_modules_set_image(modules, known, OP_TAKE(image));
 	if (reason && known && known->header.problem) {
 		op_error_free(reason);
 		return NULL;
@@ -176,9 +189,65 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 	(*out)->header.identity.build_id = record->map.build_id;
 	(*out)->runtime = op_runtime_of_file(path);
 	if (reason)
-		return set_problem(modules, *out, reason);
+		return op_modules_set_problem(modules, *out, reason);
 	(*out)->contents = contents;
-	return set_image(modules, *out, OP_TAKE(image));
+	return op_modules_set_image(modules, *out, OP_TAKE(image));
+}
+
+struct op_error *op_modules_stand_in(struct op_modules *modules, const char *path,
+				     const char *problem, struct op_module **module)
+{
+	const char *key = op_pool_printf(&modules->pool, "%s: %s", path, problem);
+	struct op_module **slot;
+
+	OP_TRY_ALLOC(key);
+	OP_TRY(op_module_map_slot(&modules->by_claim, (uintptr_t)key, NULL, &slot));
+	if (!*slot) {
+		OP_TRY(op_modules_add(modules, OP_IMAGE_FILE, path, problem, slot));
+		/* The session tells images with one path apart by their identities. */
+		(*slot)->header.identity.container_ctime_ns =
+			op_hash_bytes(problem, strlen(problem));
+	}
+	*module = *slot;
+	return NULL;
+}
+
+static const char *label_in_memory(struct op_modules *modules, const struct op_image *image,
+				   uint64_t hash, const struct op_module *mapped)
+{
+	const char *id = op_image_info(image)->identity.build_id.hex;
+
+	if (mapped->header.kind == OP_IMAGE_FILE && !op_module_file(mapped))
+		return mapped->header.path;
+	return *id ? op_pool_printf(&modules->pool, "[memory:%.8s]", id)
+		   : op_pool_printf(&modules->pool, "[memory:%08" PRIx32 "]", (uint32_t)hash);
+}
+
+struct op_error *op_modules_from_memory(struct op_modules *modules, struct op_image *taken,
+					uint64_t hash, const struct op_module *mapped,
+					struct op_module **module)
+{
+	enum {
+		COPY_LIMIT = 1000
+	};
+	OP_AUTO(op_image_close) struct op_image *image = taken;
+	const char *label = label_in_memory(modules, image, hash, mapped);
+	struct op_module **slot;
+
+	*module = NULL;
+	OP_TRY_ALLOC(label);
+	if (op_map_count(&modules->by_hash) >= COPY_LIMIT &&
+	    !op_module_map_find(&modules->by_hash, hash))
+		return NULL;
+	OP_TRY(op_module_map_slot(&modules->by_hash, hash, NULL, &slot));
+	if (!*slot)
+		OP_TRY(op_modules_add(modules, OP_IMAGE_FILE, label, NULL, slot));
+	*module = *slot;
+	if ((*module)->image)
+		return NULL;
+	OP_TRY(op_modules_set_image(modules, *module, OP_TAKE(image)));
+	(*module)->header.identity.container_ctime_ns = hash;
+	return NULL;
 }
 
 static struct op_error *add_kernel_part(struct op_modules *modules, const struct op_record *record,
@@ -191,6 +260,15 @@ static struct op_error *add_kernel_part(struct op_modules *modules, const struct
 	(*module)->addresses = record->map.addresses;
 	(*module)->header.identity.build_id = record->map.build_id;
 	return NULL;
+}
+
+static bool starts_own_code(const struct op_module *module, uint64_t file_offset)
+{
+	for (size_t i = 0; module->image && i < op_image_info(module->image)->segments.count; i++)
+		if (op_image_info(module->image)->segments.at[i].offsets.start - file_offset <
+		    (uint64_t)getpagesize())
+			return true;
+	return false;
 }
 
 struct op_error *op_modules_mapping(struct op_modules *modules, const struct op_record *record,
@@ -206,10 +284,14 @@ struct op_error *op_modules_mapping(struct op_modules *modules, const struct op_
 	if (is_anonymous(record->text)) {
 		mapping->offset_less_address = 0;
 		mapping->module = modules->anonymous;
+		mapping->may_hold = OP_HOLDS_ANY_IMAGE;
 		return NULL;
 	}
 	mapping->offset_less_address += map->file_offset;
-	return find_module(modules, record, OP_IMAGE_FILE, &mapping->module);
+	OP_TRY(find_module(modules, record, OP_IMAGE_FILE, &mapping->module));
+	if (!starts_own_code(mapping->module, map->file_offset))
+		mapping->may_hold = OP_HOLDS_ANY_IMAGE;
+	return NULL;
 }
 
 struct op_error *op_modules_load(struct op_modules *modules, struct op_module *module)
@@ -222,7 +304,7 @@ struct op_error *op_modules_load(struct op_modules *modules, struct op_module *m
 	if (!reason)
 		return NULL;
 	close_image(modules, module);
-	return set_problem(modules, module, reason);
+	return op_modules_set_problem(modules, module, reason);
 }
 
 void op_modules_release(struct op_modules *modules, bool only_removable)
@@ -234,9 +316,11 @@ void op_modules_release(struct op_modules *modules, bool only_removable)
 	op_vec_each(each, &modules->open) {
 		struct op_module *module = *each;
 
-		if (!module->users && (module->is_removable || !only_removable))
+		bool is_used = module->users || (module->carrier && module->carrier->users);
+
+		if (!is_used && (module->is_removable || !only_removable))
 			close_image(modules, module);
-		if (module->image)
+		if (op_module_file(module))
 			modules->open.at[kept++] = module;
 	}
 	modules->open.count = kept;

@@ -18,9 +18,12 @@ struct op_module {
 	struct op_image_header header;
 	size_t users;		/* mappings, and a job for the symbol helper */
 	struct op_image *image; /* NULL if it has none, or that was not found, or has been let go */
-	bool is_removable;	/* its file is not on the root file system */
-	struct op_bytes contents;  /* of the vDSO */
-	struct op_range addresses; /* of a part of the kernel */
+	struct op_image *container; /* in place of that, a file that is not ELF */
+	struct op_contents *inner;  /* see containers.h */
+	struct op_module *carrier;  /* whose file it lies in; it stays open while that is used */
+	bool is_removable;	    /* its file is not on the root file system */
+	struct op_bytes contents;   /* of the vDSO */
+	struct op_range addresses;  /* of a part of the kernel */
 
 	const struct op_runtime *runtime; /* that its name shows it to be part of, or NULL */
 
@@ -34,6 +37,16 @@ struct op_module {
 	struct op_prologue_map prologues; /* of functions with no unwind entry, by where they end */
 	struct op_naming *naming;	  /* see namer.h */
 };
+
+#define OP_ENCLAVE_PROBLEM                                                                         \
+	"it is an enclave on SGX hardware, which hides where its code was interrupted; build it "  \
+	"in simulation mode to see its functions"
+
+/* NULL if it holds none open. */
+static inline const struct op_image *op_module_file(const struct op_module *module)
+{
+	return module->image ?: module->container;
+}
 
 /* Whether its code was made at run time, announced or not. */
 static inline bool op_module_is_generated(const struct op_module *module)
@@ -56,7 +69,7 @@ struct op_modules {
 	const struct op_host *host;
 	struct op_pool pool; /* modules, and all that lasts as long */
 	OP_VEC(struct op_module *) all, open;
-	struct op_module_map by_claim;
+	struct op_module_map by_claim, by_hash;
 	struct op_buffer claim; /* room to build a key in */
 	size_t open_removable;
 	struct op_module *anonymous, *unmapped, *unknown_kernel;
@@ -71,6 +84,24 @@ void op_modules_free(struct op_modules *modules);
 OP_MUST_CHECK struct op_error *op_modules_add(struct op_modules *modules, enum op_image_kind kind,
 					      const char *path, const char *problem,
 					      struct op_module **module);
+
+/* The same for a file whose samples have no names, and only once for each path and problem. */
+OP_MUST_CHECK struct op_error *op_modules_stand_in(struct op_modules *modules, const char *path,
+						   const char *problem, struct op_module **module);
+
+/* The module for an image that was copied from memory at `mapped`. It takes `image`. NULL if there
+ * are too many. */
+OP_MUST_CHECK struct op_error *op_modules_from_memory(struct op_modules *modules,
+						      struct op_image *image, uint64_t hash,
+						      const struct op_module *mapped,
+						      struct op_module **module);
+
+/* These take their last argument. */
+OP_MUST_CHECK struct op_error *
+op_modules_set_image(struct op_modules *modules, struct op_module *module, struct op_image *image);
+OP_MUST_CHECK struct op_error *op_modules_set_problem(struct op_modules *modules,
+						      struct op_module *module,
+						      struct op_error *reason);
 
 /*
  * Turn a map record into a mapping. Its file is opened at once, since it may not be there later.

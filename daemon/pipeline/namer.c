@@ -1,17 +1,23 @@
 #include "daemon/pipeline/namer.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "daemon/pipeline/symbol_helper.h"
 #include "libjit/convert/synthetic.h"
+#include "libop/image/kept.h"
 #include "libop/image/symtab.h"
+
+enum {
+	KEPT_LIMIT = 512 << 20
+};
 
 struct op_naming {
 	struct op_module *module;
 	uint32_t image; /* its id in the session */
-	bool awaits_table;
+	bool awaits_table, is_deleted;
 	OP_VEC(struct op_file_offset) waiting;
 	struct op_bytes mapped;
 	struct op_symtab table;
@@ -96,6 +102,39 @@ static void send_jobs(struct op_namer *namer)
 	}
 }
 
+/* Names need no file, but lines and disassembly do. */
+static struct op_error *keep_if_deleted(struct op_namer *namer, struct op_naming *naming)
+{
+	struct op_module *module = naming->module;
+	OP_AUTO_VEC op_range_vec parts = { 0 };
+	uint64_t size = 0;
+	struct stat status;
+
+	if (!module->image || module->header.kind != OP_IMAGE_FILE || naming->is_deleted)
+		return NULL;
+	const struct op_image_source *source = &op_image_info(module->image)->source;
+	naming->is_deleted = !fstat(source->fd, &status) && !status.st_nlink;
+	if (!naming->is_deleted || !op_succeeded(op_image_kept_parts(module->image, &parts)))
+		return NULL;
+	op_vec_each(part, &parts)
+		size += part->end - part->start;
+	int fd = size <= KEPT_LIMIT ? fcntl(source->fd, F_DUPFD_CLOEXEC, 0) : -1;
+	if (fd < 0)
+		return NULL;
+	op_writer_put_elf(namer->writer, naming->image,
+			  (struct op_elf_copy){ fd, source->embedded_offset, source->size, parts });
+	parts.at = NULL;
+	module->header.is_kept = true;
+	return store_header(namer, naming, module->header.problem);
+}
+
+struct op_error *op_namer_keep_deleted(struct op_namer *namer)
+{
+	op_vec_each(naming, &namer->all)
+		OP_TRY(keep_if_deleted(namer, *naming));
+	return NULL;
+}
+
 static struct op_error *begin_naming(struct op_namer *namer, struct op_module *module)
 {
 	OP_TRY(op_vec_reserve(&namer->all, namer->all.count + 1));
@@ -111,7 +150,8 @@ static struct op_error *begin_naming(struct op_namer *namer, struct op_module *m
 		module->users++;
 		send_jobs(namer);
 	}
-	return store_header(namer, naming, module->header.problem);
+	OP_TRY(store_header(namer, naming, module->header.problem));
+	return keep_if_deleted(namer, naming);
 }
 
 static struct op_error *store_symbol(struct op_namer *namer, struct op_naming *naming,

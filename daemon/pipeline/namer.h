@@ -25,6 +25,9 @@ struct op_frame op_namer_frame(const struct op_site *site);
 /* The offsets of the named function that holds `site`. False if it is not known, or not yet. */
 bool op_namer_function(const struct op_site *site, struct op_range *offsets);
 
+/* Have the session keep a copy of each image whose file has been deleted. */
+OP_MUST_CHECK struct op_error *op_namer_keep_deleted(struct op_namer *namer);
+
 /* Take the tables that are ready, or with `wait` all, and store the symbols that were waiting. */
 OP_MUST_CHECK struct op_error *op_namer_collect(struct op_namer *namer, bool wait);
 

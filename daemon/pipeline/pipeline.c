@@ -259,6 +259,7 @@ static struct op_error *store_totals(struct op_pipeline *pipeline)
 	for (size_t i = 0; i < pipeline->setup.sampling_count; i++)
 		OP_TRY(op_writer_put_sampling(pipeline->setup.writer,
 					      &pipeline->setup.samplings[i]));
+	quality->first_refusal = pipeline->generated.sources.first_refusal;
 	quality->bad_jit_records = pipeline->generated.sources.refused;
 	quality->tasks = pipeline->tasks.seen;
 	quality->running_tasks = op_tasks_count_running(&pipeline->tasks);
@@ -285,6 +286,7 @@ struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now)
 	OP_TRY(op_generated_settle(&pipeline->generated, &pipeline->tasks, now));
 	op_anchors_sweep(&pipeline->anchors, earlier_by(now, ANCHOR_MEMORY));
 	op_tasks_sweep(&pipeline->tasks, earlier_by(now, EXIT_GRACE));
+	OP_TRY(op_namer_keep_deleted(pipeline->namer));
 	op_modules_release(&pipeline->modules, false);
 	return store_totals(pipeline);
 }
@@ -293,6 +295,7 @@ struct op_error *op_pipeline_finish(struct op_pipeline *pipeline)
 {
 	OP_TRY(release_held(pipeline, UINT64_MAX));
 	OP_TRY(op_generated_finish(&pipeline->generated, &pipeline->tasks));
+	OP_TRY(op_namer_keep_deleted(pipeline->namer));
 	OP_TRY(op_namer_collect(pipeline->namer, true));
 	return store_totals(pipeline);
 }

@@ -1,9 +1,11 @@
 #include "daemon/pipeline/site.h"
 
+#include "daemon/pipeline/containers.h"
 #include "libop/image/plt.h"
 
 enum {
-	ENTRY_CODE_LIMIT = 128
+	ENTRY_CODE_LIMIT = 128,
+	CARRIED_REACH = 16 << 20,
 };
 
 static const struct op_rule root_rule = { .kind = OP_RULE_ROOT };
@@ -53,6 +55,26 @@ static struct op_error *find_rule(struct op_modules *modules, struct op_site *si
 	return NULL;
 }
 
+/* Code with no unwind entry may be that of an image which the program carries among its own. */
+static struct op_error *move_to_carried_image(struct op_modules *modules, struct op_site *site)
+{
+	struct op_module *module = site->module, *inner;
+	struct op_image_addr address;
+
+	if (module->header.kind != OP_IMAGE_FILE || module->carrier ||
+	    !op_module_address(module, site->offset, &address) ||
+	    op_cfi_covers(module->cfi, address) || op_plt_holds(module->image, address))
+		return NULL;
+	OP_TRY(op_container_find(modules, module, site->offset.value, CARRIED_REACH, &inner));
+	struct op_file_offset within = { inner ? site->offset.value - inner->header.embedded_offset
+					       : 0 };
+	if (!inner || !op_module_address(inner, within, &address))
+		return NULL;
+	site->module = inner;
+	site->offset = within;
+	return op_modules_load(modules, inner);
+}
+
 struct op_error *op_site_create(struct op_modules *modules, struct op_module *module,
 				struct op_file_offset offset, const struct op_arch *arch,
 				struct op_site **out)
@@ -63,6 +85,10 @@ struct op_error *op_site_create(struct op_modules *modules, struct op_module *mo
 	*site = (struct op_site){ .module = module, .offset = offset, .frame = OP_NONE };
 	OP_TRY(op_modules_load(modules, module));
 	OP_TRY(find_rule(modules, site, arch));
+	if (!site->rule)
+		OP_TRY(move_to_carried_image(modules, site));
+	if (site->module != module)
+		OP_TRY(find_rule(modules, site, arch));
 	*out = site;
 	return op_site_map_slot(&module->sites, offset.value, site, &slot);
 }

@@ -5,11 +5,23 @@
 #include "libop/base/address.h"
 #include "libop/base/vec.h"
 
+/* What a mapping may hold, beside its module's own code. */
+enum op_holding {
+	OP_HOLDS_NOTHING_ELSE,
+	OP_HOLDS_CODE_OF_FILES,
+	OP_HOLDS_ANY_IMAGE,
+};
+
 struct op_mapping {
 	struct op_range addresses;
 	uint64_t offset_less_address;
 	uint64_t since;
 	struct op_module *module;
+	enum op_holding may_hold;
+
+	/* Of an overlay: */
+	bool is_announced, is_remapped;
+	uint64_t check_at; /* when it is next compared with the process's memory */
 };
 
 struct op_space {

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "daemon/pipeline/embedded/enclave.h"
 #include "daemon/pipeline/functions.h"
 #include "daemon/pipeline/guess.h"
 
@@ -165,6 +166,17 @@ static struct op_error *drop_later_call(const struct op_arch *arch, struct op_un
 	return NULL;
 }
 
+/* Like the kernel's frames, it has no place on the stack that is walked. */
+static struct op_error *add_enclave(struct op_unwound *result, const struct op_walk *walk,
+				    const struct op_sample_record *sample)
+{
+	struct op_site *enclave;
+
+	OP_TRY(op_enclave_site(walk, sample, &enclave));
+	result->kernel_sites += !!enclave;
+	return enclave ? op_vec_push(&result->sites, enclave) : NULL;
+}
+
 static struct op_error *add_user_frames(struct op_unwinder *unwinder,
 					const struct op_record *record, struct op_walk *walk)
 {
@@ -172,6 +184,8 @@ static struct op_error *add_user_frames(struct op_unwinder *unwinder,
 	walk->memory = &unwinder->memory;
 	walk->state = (struct op_frame_state){ record->sample.registers, true };
 	op_stack_memory_begin(walk->memory, walk->modules->host, record);
+	OP_TRY(add_enclave(&unwinder->result, walk, &record->sample));
+
 	OP_TRY(walk_frames(walk, &unwinder->result));
 	if (!walk->memory->left_window)
 		return NULL;
@@ -242,6 +256,9 @@ struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record 
 
 	if (unwinder->leaf_only) {
 		result->ending = OP_END_NOT_RECORDED;
+		if (!sample->in_kernel)
+			OP_TRY(add_enclave(result, &walk, sample));
+
 	} else if (is_cut) {
 		result->ending = OP_END_TOO_DEEP;
 	} else if (sample->in_kernel &&

@@ -16,7 +16,7 @@ struct op_unwound {
 	enum op_ending ending;
 	bool outgrew_window;
 
-	size_t kernel_sites;
+	size_t kernel_sites; /* and an enclave's */
 
 	/* For OP_END_INFERRED: */
 	size_t sure_sites;   /* those that came from the sample itself */

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 #include <xxhash.h>
 
-#include "libjit/convert/feed.h"
+#include "libjit/convert/object.h"
 #include "libop/base/file.h"
 #include "libop/journal/format.h"
 
@@ -104,8 +104,11 @@ static struct op_error *parse(struct op_feed *feed, struct op_cursor *in, bool i
 			continue;
 		}
 		*in = ahead;
-		if (record->kind && record->kind < OP_CODE_KINDS_END)
-			OP_TRY(op_feed_emit(feed, event_in(record)));
+		struct op_code_event event = event_in(record);
+		if (event.kind == OP_CODE_OBJECT)
+			OP_TRY(op_object_emit_methods(feed, &event));
+		else if (event.kind && event.kind < OP_CODE_KINDS_END)
+			OP_TRY(op_feed_emit(feed, event));
 	}
 	return NULL;
 }

@@ -8,6 +8,7 @@
 #include "libop/base/file.h"
 
 #define IJIT_AGENT "libopsis-ijit.so"
+#define COLLECTOR "libopsis-collector.so"
 
 /* Frame pointers slow a JVM by several percent, so they are asked for only where they are needed.
  */
@@ -23,12 +24,17 @@ const struct op_runtime op_runtimes[OP_RUNTIME_COUNT] = {
 		.name = "ijit",
 		.by_default = true,
 		.settings = { { "INTEL_JIT_PROFILER64", IJIT_AGENT, true },
-			      { "INTEL_JIT_PROFILER32", "32/" IJIT_AGENT, true },
-{ "INTEL_JIT_BACKWARD_COMPATIBILITY", "1" } }, /* for LLVM */
+			      { "INTEL_JIT_PROFILER32", "32/" IJIT_AGENT, true } },
 		.files = { "libdnnl.so*", "libmkldnn.so*" },
 		.advice = "oneDNN had no agent; start it with opsis record, or with " IJIT_AGENT
 			  " in LD_PRELOAD",
 		.advice_when_set = "oneDNN did not announce it; DNNL_JIT_PROFILE must be unset or odd",
+	},
+	[OP_RUNTIME_ITT] = {
+		.name = "itt",
+		.by_default = true,
+		.settings = { { "INTEL_LIBITTNOTIFY64", COLLECTOR, true },
+			      { "INTEL_LIBITTNOTIFY32", "32/" COLLECTOR, true } },
 	},
 	[OP_RUNTIME_NODE] = {
 		.name = "node",

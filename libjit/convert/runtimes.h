@@ -17,6 +17,7 @@ struct op_runtime_setting {
 
 enum op_runtime_id {
 	OP_RUNTIME_IJIT,
+	OP_RUNTIME_ITT,
 	OP_RUNTIME_NODE,
 	OP_RUNTIME_JAVA,
 	OP_RUNTIME_PHP,
@@ -32,7 +33,7 @@ enum op_runtime_id {
 struct op_runtime {
 	const char *name; /* for --jit */
 	bool by_default;
-	struct op_runtime_setting settings[3]; /* the others are made only with the first */
+	struct op_runtime_setting settings[2]; /* the others are made only with the first */
 	/* Patterns for the names of its program or library. */
 	const char *files[5];
 	/* Why code may lack names, and what to do: without our settings, and with them. */

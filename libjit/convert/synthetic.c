@@ -5,13 +5,11 @@
 #include <bfd.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <xxhash.h>
 
 #include "libjit/convert/dwarf_writer.h"
 #include "libjit/convert/eh_frame.h"
-#include "libop/base/file.h"
 
 enum {
 	TEXT_START = 0x1000,
@@ -216,9 +214,8 @@ static bool set_symbol_sizes(const struct op_synthetic *image, int fd)
 	return done;
 }
 
-struct op_error *op_synthetic_write(const struct op_synthetic *image, struct op_buffer *out)
+struct op_error *op_synthetic_write(const struct op_synthetic *image, int fd)
 {
-	OP_AUTO_CLOSE int fd = memfd_create("opsis-jit", MFD_CLOEXEC);
 	OP_AUTO_BUFFER struct op_buffer note = { 0 };
 
 	op_buffer_uint(&note, sizeof(ELF_NOTE_GNU), 4);
@@ -228,15 +225,13 @@ struct op_error *op_synthetic_write(const struct op_synthetic *image, struct op_
 	op_buffer_bytes(&note, &image->build_id, sizeof(image->build_id));
 	OP_TRY(op_buffer_check(&note));
 
-	if (fd < 0)
-		return op_error_errno("cannot make an image of generated code");
 	bfd_init();
 	errno = EINVAL;
 	bfd *elf = bfd_fdopenw("", image->target->format, fcntl(fd, F_DUPFD_CLOEXEC, 0));
 	bool filled = elf && fill(elf, image, &note);
 	if (elf && !filled)
 		bfd_close_all_done(elf);
-	if (!filled || !bfd_close(elf) || !set_symbol_sizes(image, fd) || lseek(fd, 0, SEEK_SET))
+	if (!filled || !bfd_close(elf) || !set_symbol_sizes(image, fd))
 		return op_error_errno("cannot make an image of generated code");
-	return op_file_read_rest(fd, "an image of generated code", out);
+	return NULL;
 }

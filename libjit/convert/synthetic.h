@@ -2,7 +2,6 @@
 #ifndef OP_CONVERT_SYNTHETIC_H
 #define OP_CONVERT_SYNTHETIC_H
 
-#include "libop/base/buffer.h"
 #include "libop/image/identity.h"
 #include "libop/journal/event.h"
 
@@ -27,8 +26,8 @@ OP_MUST_CHECK struct op_error *op_synthetic_add(struct op_synthetic *image,
 /* Whether it is time for another image. */
 bool op_synthetic_is_full(const struct op_synthetic *image);
 
-/* Append the ELF file, as it is now, to `out`. It must have a method. */
-OP_MUST_CHECK struct op_error *op_synthetic_write(const struct op_synthetic *image,
-						  struct op_buffer *out);
+/* Write the ELF file, as it is now, to `fd`, which is empty and can be read too. It must have a
+ * method. */
+OP_MUST_CHECK struct op_error *op_synthetic_write(const struct op_synthetic *image, int fd);
 
 #endif

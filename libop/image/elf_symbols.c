@@ -10,6 +10,8 @@
 
 struct collection {
 	const op_segment_vec *segments; /* of the image itself: a debug file's are not true */
+	Elf *overlaid; /* the image, if an address alone does not tell where in it the code is */
+	uint64_t address_mask;
 	struct op_symtab_builder builder;
 	struct op_pool made_names;
 };
@@ -33,6 +35,19 @@ static bool to_offsets(const struct collection *collection, struct op_range *ran
 	return range->end > range->start;
 }
 
+static bool to_offsets_by_section(Elf *elf, const GElf_Sym *symbol, struct op_range *range)
+{
+	GElf_Shdr section;
+
+	if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR) ||
+	    range->start - section.sh_addr >= section.sh_size)
+		return false;
+	range->start += section.sh_offset - section.sh_addr;
+	range->end += section.sh_offset - section.sh_addr;
+	return range->end > range->start;
+}
+
 static enum op_symbol_rank rank_of(const GElf_Sym *symbol)
 {
 	if (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
@@ -48,8 +63,9 @@ static struct op_error *add_symbol(struct collection *collection, Elf *elf, size
 				   const GElf_Sym *symbol)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
+	uint64_t start = symbol->st_value & collection->address_mask;
 	struct op_symbol_candidate candidate = {
-		.offsets = { symbol->st_value, symbol->st_value + symbol->st_size },
+		.offsets = { start, start + symbol->st_size },
 		.rank = rank_of(symbol),
 		.sized = symbol->st_size > 0,
 	};
@@ -68,7 +84,8 @@ static struct op_error *add_symbol(struct collection *collection, Elf *elf, size
 	/* "$x" and ".L1" are an assembler's notes to itself. */
 	if (!candidate.name || !*candidate.name ||
 	    (type == STT_NOTYPE && strchr("$.", *candidate.name)) ||
-	    !to_offsets(collection, &candidate.offsets))
+	    !(elf == collection->overlaid ? to_offsets_by_section(elf, symbol, &candidate.offsets)
+					  : to_offsets(collection, &candidate.offsets)))
 		return NULL;
 	if (type == STT_GNU_IFUNC)
 		OP_TRY_ALLOC(candidate.name = op_pool_printf(
@@ -130,6 +147,11 @@ struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buf
 	OP_AUTO_CLEAR(collection_free)
 	struct collection collection = {
 		.segments = &op_image_info(image)->segments,
+		.overlaid = op_segments_overlap(&op_image_info(image)->segments)
+				    ? op_image_elf(image)
+				    : NULL,
+		/* The low bit marks Thumb code. */
+		.address_mask = op_image_info(image)->machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX,
 	};
 	OP_AUTO(op_image_close) struct op_image *debug = op_debug_file_find(image, OP_IMAGE_MAP);
 	OP_AUTO(op_image_close) struct op_image *mini = op_debug_file_unpack_mini(image);
@@ -138,6 +160,7 @@ struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buf
 	OP_TRY(add_tables(&collection, debug));
 	OP_TRY(add_tables(&collection, mini));
 	OP_TRY(add_stubs(&collection, image));
-	OP_TRY(add_unwind_entries(&collection, image));
+	if (!op_image_info(image)->is_relocatable)
+		OP_TRY(add_unwind_entries(&collection, image));
 	return op_symtab_build(&collection.builder, out);
 }

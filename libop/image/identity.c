@@ -72,3 +72,22 @@ bool op_segments_offset(const op_segment_vec *segments, struct op_image_addr add
 	}
 	return false;
 }
+
+size_t op_segments_count_at(const op_segment_vec *segments, struct op_image_addr address)
+{
+	size_t count = 0;
+
+	op_vec_each(segment, segments)
+		count += address.value - segment->address <
+			 segment->offsets.end - segment->offsets.start;
+	return count;
+}
+
+bool op_segments_overlap(const op_segment_vec *segments)
+{
+	op_vec_each(segment, segments) {
+		if (op_segments_count_at(segments, (struct op_image_addr){ segment->address }) > 1)
+			return true;
+	}
+	return false;
+}

@@ -32,6 +32,13 @@ struct op_identity {
 /* By build id where either has one, else by size and time. */
 bool op_identity_equal(const struct op_identity *a, const struct op_identity *b);
 
+/* Where an image can be read. */
+struct op_image_file {
+	const char *path;
+	uint64_t embedded_offset;
+	bool is_copy; /* a session's own, which needs no checking */
+};
+
 /* Executable bytes of an image, and the address that the first of them was linked for. */
 struct op_segment {
 	struct op_range offsets;
@@ -44,5 +51,9 @@ bool op_segments_address(const op_segment_vec *segments, struct op_file_offset o
 			 struct op_image_addr *address);
 bool op_segments_offset(const op_segment_vec *segments, struct op_image_addr address,
 			struct op_file_offset *offset);
+
+/* How many segments hold an address. There are several in an object file, and with overlays. */
+size_t op_segments_count_at(const op_segment_vec *segments, struct op_image_addr address);
+bool op_segments_overlap(const op_segment_vec *segments);
 
 #endif

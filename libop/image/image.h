@@ -9,7 +9,7 @@
 struct op_image_source {
 	int fd;
 	uint64_t embedded_offset;
-	uint64_t size;	  /* 0 for all that follows the offset */
+	uint64_t size;	  /* 0 for a whole file, or for what an embedded image's own tables say */
 	const char *path; /* of the container: for errors, and to find debug files beside it */
 };
 
@@ -28,7 +28,9 @@ struct op_image_info {
 	uint8_t word_size;
 	bool big_endian;
 	struct op_image_addr entry;
-	op_segment_vec segments;
+	bool is_relocatable;
+	op_segment_vec segments; /* of code; its sections, if it has no program headers */
+	op_segment_vec loads;	 /* of code and data */
 };
 
 struct op_image;
@@ -37,7 +39,11 @@ struct op_image;
 OP_MUST_CHECK struct op_error *op_image_open(struct op_image_source source,
 					     enum op_image_access access, struct op_image **image);
 
-/* The same for a whole, regular file. */
+/* The same for a file that only holds images. It has no ELF handle, sections or segments. */
+OP_MUST_CHECK struct op_error *op_image_open_container(struct op_image_source source,
+						       struct op_image **image);
+
+/* op_image_open() for a whole, regular file. */
 OP_MUST_CHECK struct op_error *op_image_open_path(const char *path, enum op_image_access access,
 						  struct op_image **image);
 
@@ -59,6 +65,9 @@ bool op_image_is_untouched(const struct op_image *image);
 
 /* The section of that name that has bytes in the file, or NULL. */
 Elf_Scn *op_image_section(const struct op_image *image, const char *name, GElf_Shdr *header);
+
+/* "" if it has none. It lasts as long as the image. */
+const char *op_image_soname(const struct op_image *image);
 
 /* Whether `size` bytes at `offset` could be read. */
 bool op_image_read(const struct op_image *image, struct op_file_offset offset, void *bytes,

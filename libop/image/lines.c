@@ -29,7 +29,7 @@ struct unit {
 };
 
 struct op_lines {
-	struct op_image *image;
+	struct op_image *image; /* NULL if `dwarf` is borrowed */
 	Dwarf *dwarf;
 	span_vec unit_spans;
 	OP_VEC(struct unit) units;
@@ -66,10 +66,11 @@ static bool has_debug_info(const struct op_image *image)
 			 op_image_section(image, ".zdebug_info", &header));
 }
 
-static struct op_error *find_holder(struct op_image_source source,
-				    const struct op_identity *identity, struct op_image **holder)
+static struct op_error *find_holder(struct op_image_file file, const struct op_identity *identity,
+				    struct op_image **holder)
 {
 	OP_AUTO(op_image_close) struct op_image *image = NULL;
+	struct op_image_source source = { -1, file.embedded_offset, 0, file.path };
 
 	*holder = op_debug_file_by_id(&identity->build_id, OP_IMAGE_MAP);
 	if (has_debug_info(*holder))
@@ -78,7 +79,7 @@ static struct op_error *find_holder(struct op_image_source source,
 
 	OP_TRY(op_file_open_regular(source.path, &source.fd));
 	OP_TRY(op_image_open(source, OP_IMAGE_MAP, &image));
-	if (!op_identity_equal(identity, &op_image_info(image)->identity))
+	if (!file.is_copy && !op_identity_equal(identity, &op_image_info(image)->identity))
 		return op_error_new(OP_EREFUSED, "%s has changed since it was recorded",
 				    source.path);
 	*holder = has_debug_info(image) ? OP_TAKE(image) : op_debug_file_find(image, OP_IMAGE_MAP);
@@ -89,20 +90,28 @@ static struct op_error *find_holder(struct op_image_source source,
 			    "; build it with -g, or install its debug package");
 }
 
-OP_DEFINE_AUTO(struct op_lines *, op_lines_close);
-
-struct op_error *op_lines_open(const char *path, uint64_t embedded_offset, uint64_t size,
-			       const struct op_identity *identity, struct op_lines **out)
+struct op_error *op_lines_open(struct op_image_file file, const struct op_identity *identity,
+			       struct op_lines **out)
 {
 	OP_AUTO(op_lines_close) struct op_lines *lines = calloc(1, sizeof(*lines));
-	struct op_image_source source = { -1, embedded_offset, embedded_offset ? size : 0, path };
 
 	OP_TRY_ALLOC(lines);
-	OP_TRY(find_holder(source, identity, &lines->image));
+	OP_TRY(find_holder(file, identity, &lines->image));
 	lines->dwarf = dwarf_begin_elf(op_image_elf(lines->image), DWARF_C_READ, NULL);
 	if (!lines->dwarf)
 		return op_error_new(OP_EUNSUPPORTED, "libdw cannot read %s: %s",
 				    op_image_info(lines->image)->source.path, dwarf_errmsg(-1));
+	OP_TRY(index_units(lines));
+	*out = OP_TAKE(lines);
+	return NULL;
+}
+
+struct op_error *op_lines_open_dwarf(Dwarf *dwarf, struct op_lines **out)
+{
+	OP_AUTO(op_lines_close) struct op_lines *lines = calloc(1, sizeof(*lines));
+
+	OP_TRY_ALLOC(lines);
+	lines->dwarf = dwarf;
 	OP_TRY(index_units(lines));
 	*out = OP_TAKE(lines);
 	return NULL;
@@ -116,7 +125,8 @@ void op_lines_close(struct op_lines *lines)
 		op_vec_free(&unit->functions);
 	op_vec_free(&lines->units);
 	op_vec_free(&lines->unit_spans);
-	dwarf_end(lines->dwarf);
+	if (lines->image)
+		dwarf_end(lines->dwarf);
 	op_image_close(lines->image);
 	free(lines);
 }
@@ -235,4 +245,31 @@ struct op_error *op_lines_find(struct op_lines *lines, struct op_image_addr addr
 		frame.line = (uint32_t)number;
 	}
 	return op_vec_push(frames, frame);
+}
+
+struct op_error *op_lines_changes(struct op_lines *lines, struct op_range addresses,
+				  op_range_vec *changes)
+{
+	struct span *span = op_ranges_find(&lines->unit_spans, addresses.start);
+	size_t low = 0, count = 0;
+	Dwarf_Lines *table;
+	Dwarf_Addr address;
+
+	if (!span || dwarf_getsrclines(&span->die, &table, &count))
+		return NULL;
+	for (size_t high = count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (!dwarf_lineaddr(dwarf_onesrcline(table, middle), &address) &&
+		    address < addresses.start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < count && !dwarf_lineaddr(dwarf_onesrcline(table, low), &address) &&
+	       address < addresses.end;
+	     low++)
+		if (!changes->count || op_vec_last(changes)->start != address)
+			OP_TRY(op_vec_push(changes, (struct op_range){ address }));
+	return NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef OP_IMAGE_LINES_H
 #define OP_IMAGE_LINES_H
 
+#include "libop/base/parse.h"
 #include "libop/image/image.h"
 
 struct op_source_frame {
@@ -12,16 +13,21 @@ struct op_source_frame {
 };
 typedef OP_VEC(struct op_source_frame) op_source_frame_vec;
 
+struct Dwarf;
 struct op_lines;
 
 /*
- * Find the debug information of the image that was at `path` with this identity: in a debug file
+ * Find the debug information of the image that was in `file` with this identity: in a debug file
  * by build id, or through the image if it is still the same. Errors say what is missing.
  */
-OP_MUST_CHECK struct op_error *op_lines_open(const char *path, uint64_t embedded_offset,
-					     uint64_t size, const struct op_identity *identity,
+OP_MUST_CHECK struct op_error *op_lines_open(struct op_image_file file,
+					     const struct op_identity *identity,
 					     struct op_lines **lines);
+
+/* The same from debug information that is open already. It borrows `dwarf`. */
+OP_MUST_CHECK struct op_error *op_lines_open_dwarf(struct Dwarf *dwarf, struct op_lines **lines);
 void op_lines_close(struct op_lines *lines);
+OP_DEFINE_AUTO(struct op_lines *, op_lines_close);
 
 /*
  * Replace `frames` with the function at `address` and the calls inlined there, outermost first.
@@ -30,5 +36,9 @@ void op_lines_close(struct op_lines *lines);
  */
 OP_MUST_CHECK struct op_error *op_lines_find(struct op_lines *lines, struct op_image_addr address,
 					     op_source_frame_vec *frames);
+
+/* Append the addresses within `addresses` at which the line may change, in order. */
+OP_MUST_CHECK struct op_error *op_lines_changes(struct op_lines *lines, struct op_range addresses,
+						op_range_vec *changes);
 
 #endif

@@ -15,6 +15,11 @@ enum op_code_kind {
 	OP_CODE_UNLOAD,	  /* by `id`, or else by the range */
 	OP_CODE_MOVE,	  /* from the address `other` */
 	OP_CODE_REFUSED,  /* the agent turned a call down, and `text` says why */
+	/* The file `text`, whose inode is `id`, lies from `address` to `other`. `size` is 0 for all
+	 * of it, else the executable segment's number. */
+	OP_CODE_MODULE,
+	OP_CODE_MODULE_END,
+	OP_CODE_OBJECT, /* `code` holds `other` placed sections, and then an ELF object */
 	OP_CODE_KINDS_END,
 };
 
@@ -23,6 +28,8 @@ enum op_code_flag {
 	OP_CODE_HOTSPOT_INTERPRETER = 2,
 	OP_CODE_UNTIMED = 4,	   /* it happened at `time` or later, and before it was read */
 	OP_CODE_PUSHES_RETURN = 8, /* it is jumped to, and first pushes its own return address */
+	OP_CODE_OWN_NAME = 16,	   /* its id is that of a group, which is unloaded as one */
+	OP_CODE_OTHER_FILE = 32,   /* the module is not what is in memory */
 };
 
 /*

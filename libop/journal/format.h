@@ -35,6 +35,11 @@ struct op_journal_record {
 	uint32_t code_size; /* `size`, or 0 */
 };
 
+struct op_placed_section {
+	uint64_t address, size, file_offset;
+	char name[40];
+};
+
 static inline uint64_t op_journal_record_size(const struct op_journal_record *record)
 {
 	uint64_t size = sizeof(*record) + (uint64_t)record->row_count * sizeof(struct op_code_row) +

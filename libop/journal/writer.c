@@ -190,8 +190,10 @@ static bool find_room(uint64_t record_size, uint64_t now)
 }
 
 /* The kernel reads the signal set before it finds the request invalid. */
-static bool is_readable(uintptr_t start, size_t size)
+bool op_memory_is_readable(const void *bytes, size_t size)
 {
+	uintptr_t start = (uintptr_t)bytes;
+
 	if (start + size < start)
 		return false;
 	for (uintptr_t page = start / SMALLEST_PAGE; page <= (start + size - 1) / SMALLEST_PAGE;
@@ -229,8 +231,9 @@ static bool append(struct op_journal_record record, const struct op_code_event *
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	record.time = (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-	if (event->code && event->size && can_afford_copy(event->size, record.time) &&
-	    is_readable((uintptr_t)event->code, event->size))
+	if (event->kind == OP_CODE_OBJECT ||
+	    (event->code && event->size && can_afford_copy(event->size, record.time) &&
+	     op_memory_is_readable(event->code, event->size)))
 		record.code_size = event->size;
 	uint64_t size = op_journal_record_size(&record);
 	if (!find_room(size, record.time))

@@ -7,6 +7,7 @@
 #define OP_JOURNAL_WRITER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "libop/journal/event.h"
 
@@ -18,5 +19,8 @@ bool op_journal_write(const struct op_code_event *event);
 
 /* Note, for `opsis record --verbose`, that a call was turned down. */
 void op_journal_refuse(const char *reason);
+
+/* Whether reading these bytes would not fault. It takes a system call for each page. */
+bool op_memory_is_readable(const void *bytes, size_t size);
 
 #endif

@@ -1,6 +1,7 @@
 #include "libop/session/appender.h"
 
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "libop/base/file.h"
@@ -137,17 +138,33 @@ struct op_error *op_appender_write(struct op_appender *appender, uint32_t file, 
 	return append(appender, op_session_file_name(file).text, epoch, payload, &state->size, &fd);
 }
 
-struct op_error *op_appender_write_elf(struct op_appender *appender, uint32_t image,
-				       const struct op_buffer *elf)
+/* A source that has shrunk leaves a hole. */
+static bool copy_part(int to, const struct op_elf_copy *elf, struct op_range part)
 {
-	struct op_file_name name = op_session_elf_name(image);
+	off_t from = (off_t)(elf->start + part.start);
+	ssize_t copied = 1;
+
+	if (lseek(to, (off_t)part.start, SEEK_SET) < 0)
+		return false;
+	for (; part.start < part.end && copied > 0; part.start += (uint64_t)copied)
+		copied = sendfile(to, elf->fd, &from, (size_t)(part.end - part.start));
+	return copied >= 0;
+}
+
+struct op_error *op_appender_write_elf(struct op_appender *appender, struct op_file_name name,
+				       const struct op_elf_copy *elf)
+{
 	char draft[sizeof(name.text) + sizeof(OP_DRAFT_SUFFIX)];
 
-	mkdirat(appender->folder, OP_JIT_FOLDER, S_IRWXU);
+	if (!strncmp(name.text, OP_JIT_FOLDER, strlen(OP_JIT_FOLDER)))
+		mkdirat(appender->folder, OP_JIT_FOLDER, S_IRWXU);
 	snprintf(draft, sizeof(draft), "%s" OP_DRAFT_SUFFIX, name.text);
 	OP_AUTO_CLOSE int fd = open_for_writing(appender, draft, O_TRUNC);
-	OP_TRY(write_bytes(appender, fd, draft, elf));
-	if (renameat(appender->folder, draft, appender->folder, name.text))
+	bool is_written = fd >= 0 && !ftruncate(fd, (off_t)elf->size);
+
+	op_vec_each(part, &elf->parts)
+		is_written = is_written && copy_part(fd, elf, *part);
+	if (!is_written || renameat(appender->folder, draft, appender->folder, name.text))
 		return write_failed(appender, name.text);
 	return NULL;
 }

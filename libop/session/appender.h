@@ -3,6 +3,7 @@
 #define OP_SESSION_APPENDER_H
 
 #include "libop/session/block.h"
+#include "libop/session/writer.h"
 
 struct op_appended_file {
 	uint64_t size;
@@ -32,8 +33,9 @@ OP_MUST_CHECK struct op_error *op_appender_resume(struct op_appender *appender, 
 OP_MUST_CHECK struct op_error *op_appender_write(struct op_appender *appender, uint32_t file,
 						 uint32_t epoch, struct op_payload *payload);
 
-/* Write the ELF file of a generated image, in place of any earlier one. */
-OP_MUST_CHECK struct op_error *op_appender_write_elf(struct op_appender *appender, uint32_t image,
-						     const struct op_buffer *elf);
+/* Write an image's ELF file, in place of any earlier one. */
+OP_MUST_CHECK struct op_error *op_appender_write_elf(struct op_appender *appender,
+						     struct op_file_name name,
+						     const struct op_elf_copy *elf);
 
 #endif

@@ -27,11 +27,12 @@ struct op_file_name op_session_file_name(uint32_t file)
 	return name;
 }
 
-struct op_file_name op_session_elf_name(uint32_t image)
+struct op_file_name op_session_elf_name(uint32_t image, enum op_image_kind kind)
 {
 	struct op_file_name name;
 
-	snprintf(name.text, sizeof(name.text), OP_JIT_FOLDER "/%u" OP_ELF_SUFFIX, image);
+	snprintf(name.text, sizeof(name.text), "%s/%u" OP_ELF_SUFFIX,
+		 kind == OP_IMAGE_GENERATED ? OP_JIT_FOLDER : OP_IMAGES_FOLDER, image);
 	return name;
 }
 

@@ -35,8 +35,8 @@ struct op_file_name {
 /* Relative to the session's folder. */
 struct op_file_name op_session_file_name(uint32_t file);
 
-/* Likewise, of an OP_IMAGE_GENERATED. */
-struct op_file_name op_session_elf_name(uint32_t image);
+/* Likewise, of the ELF file of an image that is generated or kept. */
+struct op_file_name op_session_elf_name(uint32_t image, enum op_image_kind kind);
 
 /* Whether `fd` starts as a session's files do, of any version, or is cut short of that. */
 bool op_block_file_is_ours(int fd);

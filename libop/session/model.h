@@ -35,6 +35,7 @@ enum op_scope {
 	OP_SCOPE_PROCESSES,
 	OP_SCOPE_CGROUP,
 	OP_SCOPE_SYSTEM,
+	OP_SCOPE_IMPORT, /* counts from a file, with no times or stacks */
 };
 
 enum op_image_kind {
@@ -55,7 +56,7 @@ struct op_event {
 	const char *unit; /* of its weights */
 };
 
-/* One use of `opsis record`. */
+/* One use of `opsis record` or `opsis import`. */
 struct op_run {
 	uint32_t id;
 	enum op_scope scope;
@@ -90,6 +91,7 @@ struct op_quality {
 	uint64_t tasks, unsampled_tasks, running_tasks;
 	uint64_t endings[OP_END_COUNT];
 	uint64_t bad_jit_records;
+	const char *first_refusal; /* why the first of those was refused */
 };
 
 /* A process from its fork or exec to its exit or next exec. Times are 0 if outside the run. */
@@ -114,6 +116,7 @@ struct op_image_header {
 	struct op_identity identity;
 	uint16_t machine;
 	const char *problem; /* why it has no names, or "" */
+	bool is_kept;	     /* it has no lasting file, so the session holds a copy */
 };
 
 /* A stretch of a function that was hit. */

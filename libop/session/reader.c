@@ -297,14 +297,17 @@ void op_session_close(struct op_session *session)
 	free(session);
 }
 
-const char *op_session_image_file(const struct op_session *session, uint32_t image,
-				  struct op_pool *pool)
+struct op_image_file op_session_image_file(const struct op_session *session, uint32_t image,
+					   struct op_pool *pool)
 {
 	const struct op_image_header *header = &session->images.at[image].header;
 
-	if (header->kind != OP_IMAGE_GENERATED)
-		return header->path;
-	return op_pool_printf(pool, "%s/%s", session->path, op_session_elf_name(image).text);
+	if (header->kind != OP_IMAGE_GENERATED && !header->is_kept)
+		return (struct op_image_file){ header->path, header->embedded_offset };
+	return (struct op_image_file){ op_pool_printf(
+					       pool, "%s/%s", session->path,
+					       op_session_elf_name(image, header->kind).text),
+				       0, header->is_kept };
 }
 
 struct sample_walk {

@@ -39,9 +39,9 @@ OP_MUST_CHECK struct op_error *op_session_open(const char *path, enum op_session
 void op_session_close(struct op_session *session);
 OP_DEFINE_AUTO(struct op_session *, op_session_close);
 
-/* The path of the file that holds an image. NULL when memory runs out. */
-const char *op_session_image_file(const struct op_session *session, uint32_t image,
-				  struct op_pool *pool);
+/* Its path is NULL when memory runs out. */
+struct op_image_file op_session_image_file(const struct op_session *session, uint32_t image,
+					   struct op_pool *pool);
 
 typedef struct op_error *op_sample_visitor(void *context, const struct op_sample *sample);
 

@@ -74,6 +74,7 @@ static const struct op_column quality_columns[] = {
 	COLUMN(NUMBER, op_quality, endings[OP_END_UNMAPPED]),
 	COLUMN(NUMBER, op_quality, endings[OP_END_GENERATED]),
 	COLUMN(NUMBER, op_quality, bad_jit_records),
+	COLUMN(TEXT, op_quality, first_refusal),
 };
 
 static const struct op_column process_columns[] = {
@@ -101,6 +102,7 @@ static const struct op_column image_header_columns[] = {
 	COLUMN(NUMBER, op_image_header, identity.container_ctime_ns),
 	COLUMN(NUMBER, op_image_header, machine),
 	COLUMN(TEXT, op_image_header, problem),
+	COLUMN(FLAG, op_image_header, is_kept),
 };
 
 static const struct op_column segment_columns[] = {

@@ -79,8 +79,8 @@ static bool has_our_bytes(int folder, const char *name)
 
 static bool is_session_file(int folder, const char *folder_name, const char *name, bool by_bytes)
 {
-	if (!strcmp(folder_name, OP_JIT_FOLDER))
-		return is_numbered(name, OP_ELF_SUFFIX);
+	if (is_inner_folder(folder_name) && is_numbered(name, OP_ELF_SUFFIX))
+		return true;
 	return (is_inner_folder(folder_name) ? is_numbered(name, "") : is_fixed_file(name)) &&
 	       (!by_bytes || has_our_bytes(folder, name));
 }

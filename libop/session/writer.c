@@ -14,7 +14,7 @@ OP_MAP(frame_map, struct frame_key, uint32_t);
 struct pending_image {
 	struct op_sample_file file; /* symbols, counts and bindings of this epoch only */
 	bool header_changed;
-	struct op_buffer elf;
+	struct op_elf_copy elf; /* if it has a size */
 };
 
 struct op_writer {
@@ -183,6 +183,13 @@ struct op_error *op_writer_open(struct op_store *store, bool append, struct op_w
 	return NULL;
 }
 
+static void drop_elf(struct op_elf_copy *elf)
+{
+	if (OP_EXCHANGE(elf->size, 0))
+		op_close(&elf->fd);
+	op_vec_free(&elf->parts);
+}
+
 void op_writer_close(struct op_writer *writer)
 {
 	if (!writer)
@@ -193,7 +200,7 @@ void op_writer_close(struct op_writer *writer)
 		op_buffer_free(&writer->pending[type]);
 	op_vec_each(image, &writer->images) {
 		op_sample_file_free(&image->file);
-		op_buffer_free(&image->elf);
+		drop_elf(&image->elf);
 	}
 	op_vec_free(&writer->images);
 	op_index_map_free(&writer->event_ids);
@@ -282,10 +289,10 @@ struct op_error *op_writer_add_symbol(struct op_writer *writer, uint32_t image,
 	return op_vec_push(&writer->images.at[image].file.symbols, symbol);
 }
 
-void op_writer_put_elf(struct op_writer *writer, uint32_t image, struct op_buffer *elf)
+void op_writer_put_elf(struct op_writer *writer, uint32_t image, struct op_elf_copy elf)
 {
-	op_buffer_free(&writer->images.at[image].elf);
-	writer->images.at[image].elf = OP_EXCHANGE(*elf, (struct op_buffer){ 0 });
+	drop_elf(&writer->images.at[image].elf);
+	writer->images.at[image].elf = elf;
 }
 
 struct op_error *op_writer_bind(struct op_writer *writer, struct op_frame place,
@@ -342,13 +349,19 @@ struct op_error *op_writer_cut_stack(struct op_writer *writer, size_t kept, enum
 	return NULL;
 }
 
+struct op_error *op_writer_add_count(struct op_writer *writer, uint32_t image,
+				     struct op_count count)
+{
+	return op_vec_push(&writer->images.at[image].file.counts, count);
+}
+
 struct op_error *op_writer_add_sample(struct op_writer *writer, const struct op_sample *sample,
 				      struct op_frame leaf)
 {
 	struct op_count count = { leaf.offset, sample->thread, sample->cpu, sample->event,
 				  1,	       sample->weight };
 
-	OP_TRY(op_vec_push(&writer->images.at[leaf.image].file.counts, count));
+	OP_TRY(op_writer_add_count(writer, leaf.image, count));
 	return add_row(writer, OP_TABLE_SAMPLE, sample);
 }
 
@@ -405,8 +418,10 @@ struct op_error *op_writer_flush(struct op_writer *writer, struct op_range times
 		image->file.symbols.count = image->file.counts.count = image->file.bindings.count =
 			0;
 		if (image->elf.size)
-			OP_TRY(op_appender_write_elf(&writer->appender, id, &image->elf));
-		op_buffer_free(&image->elf);
+			OP_TRY(op_appender_write_elf(
+				&writer->appender, op_session_elf_name(id, image->file.header.kind),
+				&image->elf));
+		drop_elf(&image->elf);
 		OP_TRY(write_payload(writer, OP_FILE_IMAGES + id));
 	}
 	for (size_t i = 0; i < OP_COUNT_OF(layout); i++) {

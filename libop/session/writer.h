@@ -2,7 +2,7 @@
 #ifndef OP_SESSION_WRITER_H
 #define OP_SESSION_WRITER_H
 
-#include "libop/base/buffer.h"
+#include "libop/base/parse.h"
 #include "libop/session/model.h"
 #include "libop/session/store.h"
 
@@ -43,8 +43,15 @@ OP_MUST_CHECK struct op_error *op_writer_put_image(struct op_writer *writer,
 OP_MUST_CHECK struct op_error *op_writer_add_symbol(struct op_writer *writer, uint32_t image,
 						    struct op_symbol symbol);
 
-/* Set the ELF file of an OP_IMAGE_GENERATED, in place of any earlier one. It empties `elf`. */
-void op_writer_put_elf(struct op_writer *writer, uint32_t image, struct op_buffer *elf);
+/* `size` bytes at `start` in `fd`, of which all but `parts` are left as zeros. */
+struct op_elf_copy {
+	int fd;
+	uint64_t start, size;
+	op_range_vec parts;
+};
+
+/* Set the ELF file of an image that is generated or kept. It takes `fd` and `parts`. */
+void op_writer_put_elf(struct op_writer *writer, uint32_t image, struct op_elf_copy elf);
 
 /* Have readers take all that is stored at `place`, before and after this, as being at `frame`. */
 OP_MUST_CHECK struct op_error *op_writer_bind(struct op_writer *writer, struct op_frame place,
@@ -64,6 +71,9 @@ OP_MUST_CHECK struct op_error *op_writer_cut_stack(struct op_writer *writer, siz
 OP_MUST_CHECK struct op_error *op_writer_add_sample(struct op_writer *writer,
 						    const struct op_sample *sample,
 						    struct op_frame leaf);
+/* For samples that have no times or stacks. */
+OP_MUST_CHECK struct op_error *op_writer_add_count(struct op_writer *writer, uint32_t image,
+						   struct op_count count);
 OP_MUST_CHECK struct op_error *op_writer_add_loss(struct op_writer *writer, struct op_loss loss);
 
 /* Write an epoch that covers `times`. After an error the earlier epochs stand: close the writer. */

@@ -15,7 +15,7 @@ setup() {
 	chmod -R a+rX bin
 	umask 022
 	export PATH="$scratch/bin:/usr/bin:/bin:/usr/sbin:$PATH" LC_ALL=C
-	unset COLUMNS NODE_OPTIONS JAVA_TOOL_OPTIONS
+	unset COLUMNS MAKEFLAGS NODE_OPTIONS JAVA_TOOL_OPTIONS
 	started=()
 }
 

@@ -1,7 +1,7 @@
 /* Makes a session in this folder of the files "samples" and "maps" (see workloads/capture.c). */
 #include <fcntl.h>
 
-#include "daemon/live/procfs.h"
+#include "daemon/pipeline/maps.h"
 #include "libop/base/cursor.h"
 #include "libop/base/file.h"
 #include "testsuite/unit/replay.h"
@@ -26,7 +26,7 @@ int main(void)
 	for (char *rest = maps; rest;) {
 		struct op_record record = { OP_RECORD_MAP, PID };
 
-		if (op_procfs_parse_mapping(strsep(&rest, "\n"), &record))
+		if (op_maps_parse(strsep(&rest, "\n"), &record) == OP_MAPS_CODE)
 			replay_record(&replay, record);
 	}
 

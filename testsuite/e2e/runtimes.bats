@@ -22,7 +22,7 @@ setup_runtime() {
 	lacks "$(cat made)" PYTHONPERFSUPPORT
 	[ "$(opsis record -q --no-jit --jit Python env | grep -c 'PYTHONPERFSUPPORT=1\|NODE_OPTIONS')" = 1 ]
 	run -2 opsis record --jit cobol true
-	holds "$output" 'it takes all, ijit, node'
+	holds "$output" 'it takes all, ijit, itt, node'
 }
 
 @test "Node gets names and whole stacks, also from a script, and its map is removed" {

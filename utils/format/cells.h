@@ -41,4 +41,10 @@ OP_MUST_CHECK struct op_error *op_cells_each(struct op_page *page, enum op_table
 /* Cells with that part's names, and no values to speak of. */
 void op_cells_name(struct op_page *page, enum op_table_part part, struct op_cells *cells);
 
+void op_csv_write_names(FILE *out, const struct op_cells *cells);
+void op_csv_write_row(FILE *out, const struct op_cells *cells);
+/* An element of an array that the caller has opened. */
+OP_MUST_CHECK struct op_error *op_json_write_row(FILE *out, const struct op_cells *cells,
+						 size_t row_number);
+
 #endif

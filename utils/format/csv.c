@@ -21,21 +21,32 @@ static void write_text(FILE *out, const char *text)
 	putc_unlocked('"', out);
 }
 
-static struct op_error *write_row(struct op_page *page, const struct op_cells *cells,
-				  size_t row_number)
+void op_csv_write_row(FILE *out, const struct op_cells *cells)
 {
-	(void)row_number;
 	for (size_t i = 0; i < cells->count; i++) {
 		const struct op_cell *cell = &cells->at[i];
 
 		if (cell->kind == OP_CELL_TEXT)
-			write_text(page->out, cell->text);
+			write_text(out, cell->text);
 		else if (cell->kind == OP_CELL_COUNT)
-			fprintf(page->out, "%" PRIu64, cell->count);
+			fprintf(out, "%" PRIu64, cell->count);
 		else
-			fprintf(page->out, "%.4f", cell->percent);
-		putc_unlocked(i + 1 < cells->count ? ',' : '\n', page->out);
+			fprintf(out, "%.4f", cell->percent);
+		putc_unlocked(i + 1 < cells->count ? ',' : '\n', out);
 	}
+}
+
+void op_csv_write_names(FILE *out, const struct op_cells *cells)
+{
+	for (size_t i = 0; i < cells->count; i++)
+		fprintf(out, "%s%c", cells->at[i].name, i + 1 < cells->count ? ',' : '\n');
+}
+
+static struct op_error *write_row(struct op_page *page, const struct op_cells *cells,
+				  size_t row_number)
+{
+	(void)row_number;
+	op_csv_write_row(page->out, cells);
 	return NULL;
 }
 
@@ -47,8 +58,7 @@ static struct op_error *write_csv(struct op_page *page)
 	if (!page->shown.rows)
 		part = page->shown.callers ? OP_PART_CALLERS : OP_PART_CALLEES;
 	op_cells_name(page, part, &header);
-	for (size_t i = 0; i < header.count; i++)
-		fprintf(page->out, "%s%c", header.at[i].name, i + 1 < header.count ? ',' : '\n');
+	op_csv_write_names(page->out, &header);
 	return op_cells_each(page, part, write_row);
 }
 

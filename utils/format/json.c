@@ -5,13 +5,13 @@
 
 /* Each row is built and written by itself, so that memory does not grow with the output. */
 
-static struct op_error *write_value(struct op_page *page, const char *before, json_t *value)
+static struct op_error *write_value(FILE *out, const char *before, json_t *value)
 {
 	OP_AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(7));
 
 	json_decref(value);
 	OP_TRY_ALLOC(text);
-	fprintf(page->out, "%s%s", before, text);
+	fprintf(out, "%s%s", before, text);
 	return NULL;
 }
 
@@ -23,15 +23,20 @@ static json_t *cell_value(const struct op_cell *cell)
 					   : json_real(cell->percent);
 }
 
-static struct op_error *write_row(struct op_page *page, const struct op_cells *cells,
-				  size_t row_number)
+struct op_error *op_json_write_row(FILE *out, const struct op_cells *cells, size_t row_number)
 {
 	json_auto_t *row = json_object();
 
 	for (size_t i = 0; i < cells->count; i++)
 		OP_TRY_ALLOC(
 			!json_object_set_new(row, cells->at[i].name, cell_value(&cells->at[i])));
-	return write_value(page, row_number ? ",\n  " : "\n  ", OP_TAKE(row));
+	return write_value(out, row_number ? ",\n  " : "\n  ", OP_TAKE(row));
+}
+
+static struct op_error *write_row(struct op_page *page, const struct op_cells *cells,
+				  size_t row_number)
+{
+	return op_json_write_row(page->out, cells, row_number);
 }
 
 static json_t *quality_of(struct op_page *page)
@@ -96,11 +101,11 @@ static struct op_error *write_part(struct op_page *page, const char *name, enum 
 
 static struct op_error *write_json(struct op_page *page)
 {
-	OP_TRY(write_value(page, "{\n \"quality\": ", quality_of(page)));
-	OP_TRY(write_value(page, ",\n \"runs\": ", runs_of(page)));
-	OP_TRY(write_value(page, ",\n \"events\": ", events_of(page)));
+	OP_TRY(write_value(page->out, "{\n \"quality\": ", quality_of(page)));
+	OP_TRY(write_value(page->out, ",\n \"runs\": ", runs_of(page)));
+	OP_TRY(write_value(page->out, ",\n \"events\": ", events_of(page)));
 	if (page->shown.callees || page->shown.callers)
-		OP_TRY(write_value(page, ",\n \"tree_threshold\": ",
+		OP_TRY(write_value(page->out, ",\n \"tree_threshold\": ",
 				   json_real(page->profile->query->tree_threshold)));
 	if (page->shown.rows)
 		OP_TRY(write_part(page, "rows", OP_PART_ROWS));

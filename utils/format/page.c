@@ -107,7 +107,7 @@ const char *op_page_subject(struct op_page *page, const struct op_run *run)
 static const char *quality_line(struct op_page *page)
 {
 	const struct op_assessment *figures = page->assessment;
-	const char *selection = "", *named = "", *stacks = "", *cpu = "", *bad = "";
+	const char *selection = "", *named = "", *stacks = "", *cpu = "", *bad = "", *times = "";
 
 	if (figures->samples != figures->session_samples)
 		selection = op_page_printf(page, " of %" PRIu64, figures->session_samples);
@@ -125,9 +125,12 @@ static const char *quality_line(struct op_page *page)
 				     figures->bad_jit_records);
 	if (figures->has_cpu_time)
 		cpu = op_page_printf(page, "%.2f s CPU in ", op_ns_seconds(figures->cpu_ns));
-	return op_page_printf(page, "%" PRIu64 "%s samples, %" PRIu64 " lost%s%s%s, %s%.2f s wall",
-			      figures->samples, selection, figures->lost, bad, named, stacks, cpu,
-			      op_ns_seconds(figures->wall_ns));
+	if (figures->wall_ns || figures->has_cpu_time)
+		times = op_page_printf(page, ", %s%.2f s wall", cpu,
+				       op_ns_seconds(figures->wall_ns));
+	return op_page_printf(page, "%" PRIu64 "%s samples, %" PRIu64 " lost%s%s%s%s",
+			      figures->samples, selection, figures->lost, bad, named, stacks,
+			      times);
 }
 
 struct op_error *op_page_write_quality(struct op_page *page, FILE *out)

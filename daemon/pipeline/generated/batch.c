@@ -39,14 +39,19 @@ struct op_error *op_batch_add(struct op_batch *batch, const struct op_code_event
 
 struct op_error *op_batch_store(struct op_batch *batch)
 {
-	OP_AUTO_BUFFER struct op_buffer elf = { 0 };
+	OP_AUTO_CLOSE int fd = -1;
+	struct op_elf_copy elf = { 0 };
 	uint32_t image;
 
 	if (!OP_EXCHANGE(batch->has_changed, false))
 		return NULL;
-	OP_TRY(op_synthetic_write(batch->image, &elf));
+	OP_TRY(op_file_from_bytes("", 0, &fd));
+	OP_TRY(op_synthetic_write(batch->image, fd));
 	OP_TRY(op_namer_image(batch->namer, batch->module, &image));
-	op_writer_put_elf(batch->writer, image, &elf);
+	elf.size = (uint64_t)lseek(fd, 0, SEEK_END);
+	OP_TRY(op_vec_push(&elf.parts, (struct op_range){ 0, elf.size }));
+	elf.fd = OP_TAKE_FD(fd);
+	op_writer_put_elf(batch->writer, image, elf);
 	return NULL;
 }
 

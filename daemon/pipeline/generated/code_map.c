@@ -377,8 +377,9 @@ static struct op_error *follow(struct change *change)
 
 	switch (event->kind) {
 	case OP_CODE_LOAD:
-		return find_id(change->map, event->id) ? load_part(change, *event)
-						       : load(change, change->announcement);
+		return find_id(change->map, event->id) && !(event->flags & OP_CODE_OWN_NAME)
+			       ? load_part(change, *event)
+			       : load(change, change->announcement);
 	case OP_CODE_INLINE:
 		return add_inline(change, event);
 	case OP_CODE_LINES:

@@ -45,6 +45,7 @@ struct op_error *op_generated_fork(struct op_generated *generated, struct op_liv
 	child->code->covers_files = from->covers_files;
 	child->code->sources.caused_map = from->sources.caused_map;
 	child->code->sources.empties_map = from->sources.empties_map;
+	OP_TRY(op_overlays_copy(&child->code->overlays, &from->overlays));
 	return op_code_map_forget_after(&child->code->map, child->row.start);
 }
 
@@ -91,16 +92,32 @@ static struct op_error *follow_runtime(struct op_generated *generated,
 				   : NULL;
 }
 
+/* A known JIT's memory is not searched for images, unless it may be text that was moved. */
+static void narrow_search(const struct op_live_process *process, struct op_mapping *mapping)
+{
+	const struct op_runtime *runtime = process->code->runtime;
+	const struct op_mapping *old = op_space_find(
+		&process->space, (struct op_runtime_addr){ mapping->addresses.start }, UINT64_MAX);
+
+	if (runtime && runtime->advice && op_module_is_generated(mapping->module))
+		mapping->may_hold = !process->row.start || (old && old->module->image)
+					    ? OP_HOLDS_CODE_OF_FILES
+					    : OP_HOLDS_NOTHING_ELSE;
+}
+
 struct op_error *op_generated_map(struct op_generated *generated, struct op_live_process *process,
-				  const struct op_mapping *mapping)
+				  struct op_mapping *mapping)
 {
 	const struct op_module *module = mapping->module;
 
-	if (!module->image || module->runtime)
+	if (mapping->may_hold || module->runtime)
 		OP_TRY(need_code(generated, process));
 	if (module->runtime)
 		OP_TRY(follow_runtime(generated, process, module->runtime));
-	return process->code ? op_process_code_remap(process->code, mapping) : NULL;
+	if (!process->code)
+		return NULL;
+	narrow_search(process, mapping);
+	return op_process_code_remap(process->code, mapping);
 }
 
 struct op_error *op_generated_settle(struct op_generated *generated, const struct op_tasks *tasks,

@@ -19,10 +19,10 @@ OP_MUST_CHECK struct op_error *op_generated_end(struct op_live_process *process,
 OP_MUST_CHECK struct op_error *op_generated_mark(struct op_generated *generated,
 						 struct op_live_process *process,
 						 const struct op_record *record);
-/* Any other, before it is added to the process's space. */
+/* Any other, before it is added to the process's space. It may narrow `may_hold`. */
 OP_MUST_CHECK struct op_error *op_generated_map(struct op_generated *generated,
 						struct op_live_process *process,
-						const struct op_mapping *mapping);
+						struct op_mapping *mapping);
 
 /* Follow all processes up to `now`, and hand the writer their images. */
 OP_MUST_CHECK struct op_error *op_generated_settle(struct op_generated *generated,

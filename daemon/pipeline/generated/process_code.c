@@ -32,6 +32,7 @@ void op_process_code_close(struct op_process_code *code)
 	op_spots_free(&code->spots);
 	op_code_map_release(code->map);
 	op_batch_end(&code->batch);
+	op_overlays_clear(&code->overlays);
 	free(code);
 }
 
@@ -41,11 +42,17 @@ static struct op_error *apply(struct op_process_code *code, struct op_announceme
 	struct op_moment when = { announcement.times.start, announcement.times.end };
 	const struct op_mapping *mapping = op_space_find(
 		code->space, (struct op_runtime_addr){ method->event.address }, UINT64_MAX);
+	bool is_module =
+		method->event.kind == OP_CODE_MODULE || method->event.kind == OP_CODE_MODULE_END;
 	const char *fault;
 
-	code->covers_files |=
-		method->event.kind == OP_CODE_LOAD && mapping && mapping->module->image;
-	OP_TRY(op_code_map_apply(&code->map, method, when, &code->spots, &fault));
+	code->covers_files |= is_module || (method->event.kind == OP_CODE_LOAD && mapping &&
+					    mapping->module->image);
+	if (is_module)
+		OP_TRY(op_overlays_announce(&code->overlays, code->generated->modules,
+					    code->row->pid, &method->event, &fault));
+	else
+		OP_TRY(op_code_map_apply(&code->map, method, when, &code->spots, &fault));
 	if (fault)
 		op_sources_refuse(&code->sources, 1, "its announcements", fault);
 	return NULL;
@@ -109,11 +116,12 @@ struct op_error *op_process_code_remap(struct op_process_code *code,
 				       const struct op_mapping *mapping)
 {
 	struct op_range new = mapping->addresses;
+	bool is_anonymous = op_module_is_generated(mapping->module);
 
-	if (op_module_is_generated(mapping->module))
-		return NULL;
-	OP_TRY(op_process_code_advance(code, mapping->since));
-	if (!op_code_map_find(code->map, new))
+	if (!is_anonymous || code->sources.all.count)
+		OP_TRY(op_process_code_advance(code, mapping->since));
+	op_overlays_doubt(&code->overlays, new);
+	if (is_anonymous || !op_code_map_find(code->map, new))
 		return NULL;
 	op_vec_each(old, &code->space->mappings) {
 		struct op_range shared = { MAX(new.start, old->addresses.start),
@@ -152,40 +160,71 @@ static bool is_of_past_era(const struct op_process_code *code, const struct op_s
 	       time - spot->first_hit > MAX(4 * OP_MILLISECOND, silence / ERAS_TO_GROW_BY_E);
 }
 
-struct op_error *op_process_code_site(struct op_process_code *code,
-				      const struct op_mapping *mapping,
-				      struct op_runtime_addr address, uint64_t time, uint32_t tid,
-				      struct op_site **site)
+static struct op_error *site_in(struct op_process_code *code, const struct op_mapping *overlay,
+				const struct op_probe *probe, struct op_site **site)
 {
-	struct op_spot *known = op_spots_find(&code->spots, address);
-	struct op_spot spot = { .address = address.value, .first_hit = time, .last_hit = time };
+	if (overlay->since > probe->time)
+		return op_naming_nowhere(code, site);
+	return op_site_get(
+		probe->modules, overlay->module, op_mapping_offset(overlay, probe->address),
+		code->generated->call_graphs ? op_arch_of_machine(overlay->module->header.machine)
+					     : NULL,
+		site);
+}
 
-	if (known && !is_of_past_era(code, known, time)) {
-		known->last_hit = time;
-		*site = known->site;
-		return NULL;
-	}
-	code->spots.pid = tid;
-	if (!code->sources.wants_map && !mapping->module->image)
-		OP_TRY(op_process_code_seek_map(code, time));
+static struct op_error *new_spot(struct op_process_code *code, const struct op_probe *probe,
+				 struct op_site **site)
+{
+	const struct op_module *mapped = probe->mapping->module;
+	struct op_spot spot = { .address = probe->address.value,
+				.first_hit = probe->time,
+				.last_hit = probe->time };
+	const struct op_mapping *overlay = NULL;
+
+	code->spots.pid = probe->tid;
+	if (!code->sources.wants_map && !mapped->image)
+		OP_TRY(op_process_code_seek_map(code, probe->time));
 
 	const struct op_code_entry *entry =
-		op_code_map_find(code->map, (struct op_range){ address.value, address.value + 1 });
+		op_code_map_find(code->map, (struct op_range){ spot.address, spot.address + 1 });
 	struct op_method *method = entry ? entry->method : NULL;
-	bool may_be_announced = mapping->module->header.kind == OP_IMAGE_ANONYMOUS ||
-				(!mapping->module->image && code->sources.all.count);
-	*site = NULL;
-	if (!method && !may_be_announced)
+	if (!entry)
+		OP_TRY(op_overlays_seek(&code->overlays, probe, &overlay));
+	if (overlay)
+		return site_in(code, overlay, probe, site);
+	if (!method && mapped->header.kind != OP_IMAGE_ANONYMOUS &&
+	    (mapped->image || !code->sources.all.count))
 		return NULL;
-	if (method && entry->since > time) {
-		code->generated->last_unsure_at = time;
+	if (method && entry->since > probe->time) {
+		code->generated->last_unsure_at = probe->time;
 		return op_naming_nowhere(code, site);
 	}
 
 	spot.waits = !method || code->sources.lags;
 	spot.follows_method = entry;
 	spot.method = spot.waits ? method : NULL;
-	OP_TRY(op_naming_give_site(code, mapping, method, &spot));
+	OP_TRY(op_naming_give_site(code, probe->mapping, method, &spot));
 	*site = spot.site;
 	return op_spots_add(&code->spots, spot);
+}
+
+struct op_error *op_process_code_site(struct op_process_code *code,
+				      const struct op_mapping *mapping,
+				      struct op_runtime_addr address, uint64_t time, uint32_t tid,
+				      struct op_site **site)
+{
+	struct op_probe probe = { code->generated->modules, mapping, address, time, tid };
+	const struct op_mapping *overlay;
+
+	*site = NULL;
+	OP_TRY(op_overlays_find(&code->overlays, &probe, &overlay));
+	if (overlay)
+		return site_in(code, overlay, &probe, site);
+
+	struct op_spot *known = op_spots_find(&code->spots, address);
+	if (!known || is_of_past_era(code, known, time))
+		return new_spot(code, &probe, site);
+	known->last_hit = time;
+	*site = known->site;
+	return NULL;
 }

@@ -1,7 +1,9 @@
-/* The generated code of one process: from an address and a time to a site. */
+/* The code of one process that its mappings do not name, generated or embedded: from an address and
+ * a time to a site. */
 #ifndef OP_GENERATED_PROCESS_CODE_H
 #define OP_GENERATED_PROCESS_CODE_H
 
+#include "daemon/pipeline/embedded/overlays.h"
 #include "daemon/pipeline/generated/batch.h"
 #include "daemon/pipeline/generated/code_map.h"
 #include "daemon/pipeline/generated/sources.h"
@@ -28,12 +30,13 @@ struct op_process_code {
 	const struct op_space *space;
 	const struct op_runtime *runtime; /* or NULL */
 	const struct op_arch *arch;	  /* from its first spot on */
-	bool covers_files;		  /* some of its methods lie in mapped ELF files */
+	bool covers_files;		  /* some of what it announced lies in mapped ELF files */
 
 	struct op_sources sources;
 	struct op_code_map *map;
 	struct op_spots spots;
 	struct op_batch batch;
+	struct op_overlays overlays;
 
 	const struct op_rule *host_rule;
 	bool knows_host_rule;
@@ -63,7 +66,7 @@ OP_MUST_CHECK struct op_error *op_process_code_end(struct op_process_code *code,
 static inline bool op_process_code_may_be_in(const struct op_process_code *code,
 					     const struct op_mapping *mapping)
 {
-	return code && (code->covers_files || !mapping->module->image);
+	return code && (code->covers_files || mapping->may_hold || !mapping->module->image);
 }
 
 /* `*site` is NULL if the code at `address` is the mapping's own. `tid` is any live thread. */

@@ -28,6 +28,9 @@ void op_sources_refuse(struct op_sources *sources, uint64_t records, const char 
 {
 	const struct op_host *host = sources->context->host;
 
+	if (!sources->context->refused)
+		snprintf(sources->context->first_refusal, sizeof(sources->context->first_refusal),
+			 "%s", reason);
 	sources->context->refused += records;
 	if (host->explain)
 		host->explain(host->context, sources->pid, path, reason);

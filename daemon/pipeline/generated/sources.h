@@ -11,6 +11,7 @@
 struct op_source_context {
 	const struct op_host *host;
 	uint64_t refused;
+	char first_refusal[256];
 	size_t code_held;
 	op_leftover_vec leftovers;
 };

@@ -1,0 +1,10 @@
+/* Rows of image, embedded_offset, address and samples. doc/embedded-images.md has the rules. */
+#ifndef OP_IMPORT_COUNTS_CSV_H
+#define OP_IMPORT_COUNTS_CSV_H
+
+#include "libimport/counts.h"
+
+/* An error names the line. `path` may be "-" for stdin. */
+OP_MUST_CHECK struct op_error *op_counts_read_csv(struct op_counts *counts, const char *path);
+
+#endif
