@@ -46,7 +46,7 @@ recording lasts. Its own words go to standard error.
 *--jit* _list_
 	Also have these runtimes name their code, which may slow them: *python*,
 	*dotnet*, *erlang*, *julia*, *oprofile*, or *all*. The defaults are *ijit*,
-	*node*, *java*, *php* and *numba*.
+	*itt*, *node*, *java*, *php* and *numba*.
 
 *--no-jit*
 	Set no variable for runtimes, and attach to no JVM, but for those that *--jit*

@@ -44,7 +44,8 @@ Each takes a comma-separated list. Names are shell patterns.
 	Such as 0,2-5.
 
 *--image* _list_
-	By the path or name of the sampled image.
+	By the path or name of the sampled image. An embedded one also goes by its
+	container, and by CONTAINER@0xOFFSET.
 
 *--event* _list_
 	By name.

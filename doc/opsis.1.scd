@@ -31,6 +31,12 @@ opsis report
 *export*
 	Write the stacks for another tool. See *opsis-export*(1).
 
+*images*
+	List the ELF images inside a file. See *opsis-images*(1).
+
+*import*
+	Make a session from sample counts. See *opsis-import*(1).
+
 # EXIT STATUS
 
 0 on success, 1 on failure and 2 on bad usage. *record* exits with its command's

@@ -71,6 +71,19 @@ static size_t width_of(const struct op_csv_row *row)
 	return width;
 }
 
+/* Tools that hold numbers as floats write 750.0. With three zeros, it may mean thousands. */
+static bool read_number(const char *cell, uint64_t *number)
+{
+	const char *point = strchrnul(cell, '.');
+	char digits[80];
+
+	if (!*point)
+		return op_parse_number(cell, number);
+	snprintf(digits, sizeof(digits), "%.*s", (int)(point - cell), cell);
+	return (!strcmp(point, ".0") || !strcmp(point, ".00")) &&
+	       point - cell < (int)sizeof(digits) && op_parse_number(digits, number);
+}
+
 static struct op_error *take_as_header(void *context, const struct op_csv_row *row)
 {
 	struct layout *layout = context;
@@ -103,8 +116,8 @@ static struct op_error *take_as_first_row(void *context, const struct op_csv_row
 		return NULL;
 	layout->width = width;
 	if ((width == COLUMNS || width == COLUMNS - 1) &&
-	    op_parse_number(row->cells[width - 2], &unused) &&
-	    op_parse_number(row->cells[width - 1], &unused))
+	    read_number(row->cells[width - 2], &unused) &&
+	    read_number(row->cells[width - 1], &unused))
 		*layout = (struct layout){ layout->separator,
 					   1,
 					   { 0, width == COLUMNS ? 1 : SIZE_MAX, width - 2,
@@ -217,7 +230,7 @@ static struct op_error *take_row(void *context, const struct op_csv_row *row)
 	for (enum column column = 0; column < COLUMNS; column++) {
 		const char *cell = cell_of(table, row, column);
 
-		if (*cell ? column != IMAGE && !op_parse_number(cell, &numbers[column])
+		if (*cell ? column != IMAGE && !read_number(cell, &numbers[column])
 			  : column != OFFSET)
 			return bad_cell(table, row, column);
 	}

@@ -52,8 +52,7 @@ static struct op_error *load_embedded(struct op_image *image, enum op_image_acce
 	if (problem)
 		return op_error_new(OP_ECORRUPT, "the image at 0x%" PRIx64 " in %s %s",
 				    source->embedded_offset, image->path, problem);
-	/* Tables that are not aligned have to be copied too. */
-	bool is_mapped = access == OP_IMAGE_MAP && !(source->embedded_offset % sizeof(uint64_t));
+	bool is_mapped = access == OP_IMAGE_MAP;
 	size_t before = is_mapped ? source->embedded_offset % (uint64_t)getpagesize() : 0;
 	void *bytes =
 		mmap(NULL, before + source->size, PROT_READ | PROT_WRITE,

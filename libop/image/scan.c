@@ -8,6 +8,7 @@
 
 enum {
 	PIECE = 256 << 10,
+	BLOCK = 128,
 	/* A header that starts in a piece is read with it. */
 	OVERLAP = sizeof(Elf64_Ehdr),
 	FREE_TABLE_BYTES = 256 << 20,
@@ -39,6 +40,23 @@ static struct op_found_image judge(struct scan *scan, uint64_t offset, const uin
 	return found;
 }
 
+/* Compilers turn the inner loop into vector code, which is several times faster than memmem(). */
+const uint8_t *op_find_elf_magic(const uint8_t *at, const uint8_t *end)
+{
+	for (; end - at >= BLOCK + SELFMAG; at += BLOCK) {
+		uint8_t has_start = 0;
+
+		for (size_t i = 0; i < BLOCK; i++)
+			has_start |= (at[i] == ELFMAG0) & (at[i + 1] == ELFMAG1) &
+				     (at[i + 3] == ELFMAG3);
+		const uint8_t *found =
+			has_start ? memmem(at, BLOCK + SELFMAG - 1, ELFMAG, SELFMAG) : NULL;
+		if (found)
+			return found;
+	}
+	return memmem(at, (size_t)(end - at), ELFMAG, SELFMAG);
+}
+
 struct op_error *op_scan_images(int fd, const char *path, struct op_range offsets,
 				op_found_visitor *visit, void *context)
 {
@@ -58,8 +76,7 @@ struct op_error *op_scan_images(int fd, const char *path, struct op_range offset
 		errno = EIO;
 		if (!op_file_read_at(fd, start, piece, size))
 			return op_error_errno("cannot read %s", path);
-		for (const uint8_t *at = piece;
-		     (at = memmem(at, searched - (size_t)(at - piece), ELFMAG, SELFMAG));
+		for (const uint8_t *at = piece; (at = op_find_elf_magic(at, piece + searched));
 		     at += SELFMAG) {
 			size_t into = (size_t)(at - piece);
 			struct op_found_image found = judge(&scan, start + into, at, size - into);

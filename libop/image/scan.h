@@ -19,4 +19,7 @@ typedef struct op_error *op_found_visitor(void *context, const struct op_found_i
 OP_MUST_CHECK struct op_error *op_scan_images(int fd, const char *path, struct op_range offsets,
 					      op_found_visitor *visit, void *context);
 
+/* NULL if there is none before `end`. */
+const uint8_t *op_find_elf_magic(const uint8_t *at, const uint8_t *end);
+
 #endif

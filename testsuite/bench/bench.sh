@@ -122,7 +122,27 @@ run_methods() {
 	note opsis load "$(cat load)"
 }
 
-[ $# -gt 0 ] || set -- compile python processes node java methods
+# A gigabyte or so of this machine's libraries, in one file; and 50 images in another.
+make_containers() {
+	find /usr/lib /usr/bin -type f -size +100k -readable -printf '%s %p\n' |
+		awk '(sum += $1) < 1e9 { sub(/^[0-9]+ /, ""); print }' | xargs -d '\n' cat >container
+	local size address row
+	size=$(stat -c %s opsis) address=0x$(nm opsis | sed -n 's/ T main$//p')
+	for ((row = 0; row < 50; row++)); do cat opsis; done >fifty
+	for ((row = 0; row < 1000; row++)); do echo "fifty,$((row % 50 * size)),$((address + row / 50)),1"; done >rows.csv
+	timed ./opsis import rows.csv
+	timed ./opsis images container
+}
+
+run_images() {
+	timed ./opsis images container
+	note opsis speed "$(stat -c %s container) / 1e9 / ($end - $start)"
+	note opsis memory "$memory / 1e6"
+	timed strace -e trace=openat -o trace ./opsis report --debug-info
+	note opsis opens "$(grep -c '/fifty"' trace) / 50"
+}
+
+[ $# -gt 0 ] || set -- compile python processes node java methods images
 for workload in "$@"; do
 	for_perf=()
 	# shellcheck disable=SC2016 # The loop is for the inner shell.
@@ -145,12 +165,13 @@ for workload in "$@"; do
 		cc -O2 -D_GNU_SOURCE -I"$sources/libjit/client" -o toy \
 			"$here"/../workloads/toy_{jit,channels}.c agents/libopsis-jit.a
 		;;
-	*) echo "bench: the workloads are compile, python, processes, node, java and methods" >&2 && exit 2 ;;
+	images) make_containers ;;
+	*) echo "bench: the workloads are compile, python, processes, node, java, methods and images" >&2 && exit 2 ;;
 	esac
 	for ((round = 1; round <= rounds; round++)); do
 		echo "bench: $workload, round $round of $rounds" >&2
-		if [ "$workload" = methods ]; then
-			run_methods
+		if [ "$workload" = methods ] || [ "$workload" = images ]; then
+			"run_$workload"
 			continue
 		fi
 		timed "${command[@]}"

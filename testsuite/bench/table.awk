@@ -20,7 +20,7 @@ function row(workload, figure, title, goal,    ours, theirs) {
 
 function limit(title, value, most) {
 	printf "  %-32s %9.3f %9d\n", title, value, most
-	if (value >= most)
+	if (value > most)
 		short = 1
 }
 
@@ -35,14 +35,26 @@ function methods() {
 	limit("the recorder's added memory (MB)", added("memory"), 100)
 }
 
+function images(    speed) {
+	printf "%-34s %9s %9s\n", "embedded images", "opsis", "limit"
+	speed = median("images", "opsis", "speed")
+	printf "  %-32s %9.3f %9s\n", "the speed of a scan (GB/s)", speed, "over 1"
+	if (speed < 1)
+		short = 1
+	limit("its peak memory (MB)", median("images", "opsis", "memory"), 32)
+	limit("a report's opens of each image", median("images", "opsis", "opens"), 1)
+}
+
 END {
 	total = split(workloads, names)
 	for (i = 1; i <= total; i++) {
 		name = names[i]
-		if (name == "methods") {
+		if (name == "methods")
 			methods()
+		if (name == "images")
+			images()
+		if (name == "methods" || name == "images")
 			continue
-		}
 		printf "%-34s %9s %9s %8s %6s\n", name, "opsis", "perf", "ratio", "goal"
 		row(name, "table", "end to symbol table (s)", 5)
 		row(name, "stacks", "end to all stacks (s)", 5)

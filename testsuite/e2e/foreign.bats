@@ -110,7 +110,7 @@ rows() { json '[.rows[] | "\(.symbol)=\(.samples)"] | join(" ")' "$@"; }
 	printf 'image,address,samples\ncell,0x100,3\ncell,384,1\n' >0.csv
 	printf '\357\273\277Run 7;;\r\n\r\n"Samples";Image ;ADDRESS\r\n3;"cell";0X100\r\n;;\r\n1; cell ;384' >1.csv
 	printf 'cell\t0\t0x100\t3\rcell\t0\t0x180\t1\r' >2.csv
-	printf '# by the probe\nimage,Embedded Offset,address,samples,note\n../cell,,256,3,x\n../cell,0,0384,1,\n' >sub/3.csv
+	printf '# by the probe\nimage,Embedded Offset,address,samples,note\n../cell,,256.0,3.0,x\n../cell,0,0384,1,\n' >sub/3.csv
 	for file in ?.csv sub/3.csv; do
 		opsis import "$file"
 		[ "$(rows)" = "ppe_first=3 ppe_second=1" ]
@@ -143,7 +143,7 @@ rows() { json '[.rows[] | "\(.symbol)=\(.samples)"] | join(" ")' "$@"; }
 	echo cell,0x100,3 >good.csv
 	opsis import good.csv
 	before=$(cd opsis_data && disk_state)
-	for row in cell,1a4,3 cell,0x100,-3 cell,0x100,1.5 cell,0x100 ,0x100,3 cell,0x100,1,000 \
+	for row in cell,1a4,3 cell,0x100,-3 cell,0x100,1.5 cell,0x100,1.000 cell,0x100 ,0x100,3 cell,0x100,1,000 \
 		cell,0x10000000000000000,1; do
 		printf 'image,address,samples\n\n%s\n' "$row" >bad.csv
 		run -1 opsis import good.csv bad.csv

@@ -7,6 +7,7 @@
 #include "daemon/pipeline/maps.h"
 #include "libop/base/file.h"
 #include "libop/image/kept.h"
+#include "libop/image/scan.h"
 #include "libop/image/snapshot.h"
 
 enum {
@@ -230,9 +231,7 @@ struct op_error *op_probe_memory(const struct op_probe *probe, struct op_mapping
 			continue;
 		}
 		for (const uint8_t *at = bytes;
-		     !overlay->module &&
-		     (at = memmem(at, sizeof(bytes) - (size_t)(at - bytes), ELFMAG, SELFMAG));
-		     at++)
+		     !overlay->module && (at = op_find_elf_magic(at, bytes + sizeof(bytes))); at++)
 			if (page + (uint64_t)(at - bytes) < probe->address.value)
 				OP_TRY(try_header(probe, page + (uint64_t)(at - bytes), overlay));
 	}
