@@ -4,22 +4,52 @@
 
 #include "ittnotify.h"
 
+/* Each has its name, parameters and arguments; a question also has the type of its answer. */
+#define EACH_CALL(ORDER, QUESTION)                                                                 \
+	ORDER(module_load, (void *start, void *last, const char *path), (start, last, path))       \
+	ORDER(module_unload, (void *start), (start))                                               \
+	ORDER(module_load_with_sections, (__itt_module_object * module), (module))                 \
+	ORDER(module_unload_with_sections, (__itt_module_object * module), (module))               \
+	QUESTION(domain_create, (const char *name), (name), __itt_domain *)                        \
+	QUESTION(string_handle_create, (const char *name), (name), __itt_string_handle *)          \
+	ORDER(task_begin, TASK_PARAMETERS, (domain, id, parent, name))                             \
+	ORDER(task_end, (const __itt_domain *domain), (domain))                                    \
+	ORDER(task_begin_overlapped, TASK_PARAMETERS, (domain, id, parent, name))                  \
+	ORDER(task_end_overlapped, (const __itt_domain *domain, __itt_id id), (domain, id))        \
+	ORDER(frame_begin_v3, (const __itt_domain *domain, __itt_id *id), (domain, id))            \
+	ORDER(frame_end_v3, (const __itt_domain *domain, __itt_id *id), (domain, id))              \
+	QUESTION(get_timestamp, (void), (), __itt_timestamp)                                       \
+	ORDER(frame_submit_v3,                                                                     \
+	      (const __itt_domain *domain, __itt_id *id, __itt_timestamp begin,                    \
+	       __itt_timestamp end),                                                               \
+	      (domain, id, begin, end))                                                            \
+	QUESTION(event_create, (const char *name, int length), (name, length), __itt_event)        \
+	QUESTION(event_start, (__itt_event event), (event), int)                                   \
+	QUESTION(event_end, (__itt_event event), (event), int)                                     \
+	ORDER(marker,                                                                              \
+	      (const __itt_domain *domain, __itt_id id, __itt_string_handle *name,                 \
+	       __itt_scope scope),                                                                 \
+	      (domain, id, name, scope))                                                           \
+	QUESTION(counter_create, (const char *name, const char *domain), (name, domain),           \
+		 __itt_counter)                                                                    \
+	ORDER(counter_inc_delta, (__itt_counter counter, unsigned long long amount),               \
+	      (counter, amount))                                                                   \
+	ORDER(counter_set_value, (__itt_counter counter, void *value), (counter, value))           \
+	ORDER(thread_set_name, (const char *name), (name))                                         \
+	ORDER(pause, (void), ())                                                                   \
+	ORDER(resume, (void), ())
+#define TASK_PARAMETERS                                                                            \
+	(const __itt_domain *domain, __itt_id id, __itt_id parent, __itt_string_handle *name)
+
+#define POINTER(name, ...) __typeof__(__itt_##name) *(name);
+#define ROW(name, ...) { "__itt_" #name, (void **)&collector.name },
+
 /* Written once, under the mutex in `global`, before `api_initialized`. */
 static struct {
-	void (*load)(void *start, void *last, const char *path);
-	void (*unload)(void *start);
-	void (*load_with_sections)(__itt_module_object *module);
-	void (*unload_with_sections)(__itt_module_object *module);
+	EACH_CALL(POINTER, POINTER)
 } collector;
 
-#define CALL(name)                                                                                 \
-	{                                                                                          \
-		"__itt_module_" #name, (void **)&collector.name                                    \
-	}
-
-static __itt_api_info calls[] = {
-	CALL(load), CALL(unload), CALL(load_with_sections), CALL(unload_with_sections), { NULL }
-};
+static __itt_api_info calls[] = { EACH_CALL(ROW, ROW){ NULL } };
 
 static __itt_global global = {
 	.magic = { 0xed, 0xab, 0xab, 0xec, 0x0d, 0xee, 0xda, 0x30 },
@@ -63,26 +93,24 @@ __itt_global *__itt_get_ittapi_global(void)
 	return &global;
 }
 
-void __itt_module_load(void *start, void *last, const char *path)
+static inline int is_loaded(void)
 {
-	if (__itt_init_ittlib(NULL, __itt_group_all) && collector.load)
-		collector.load(start, last, path);
+	return __atomic_load_n(&global.api_initialized, __ATOMIC_ACQUIRE) ||
+	       __itt_init_ittlib(NULL, __itt_group_all);
 }
 
-void __itt_module_unload(void *start)
-{
-	if (__itt_init_ittlib(NULL, __itt_group_all) && collector.unload)
-		collector.unload(start);
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own.
+#define DEFINE_ORDER(name, parameters, arguments)                                                  \
+	void __itt_##name parameters                                                               \
+	{                                                                                          \
+		if (is_loaded() && collector.name)                                                 \
+			collector.name arguments;                                                  \
+	}
+#define DEFINE_QUESTION(name, parameters, arguments, type)                                         \
+	type __itt_##name parameters                                                               \
+	{                                                                                          \
+		return is_loaded() && collector.name ? collector.name arguments : 0;               \
+	}
+// NOLINTEND(bugprone-macro-parentheses)
 
-void __itt_module_load_with_sections(__itt_module_object *module)
-{
-	if (__itt_init_ittlib(NULL, __itt_group_all) && collector.load_with_sections)
-		collector.load_with_sections(module);
-}
-
-void __itt_module_unload_with_sections(__itt_module_object *module)
-{
-	if (__itt_init_ittlib(NULL, __itt_group_all) && collector.unload_with_sections)
-		collector.unload_with_sections(module);
-}
+EACH_CALL(DEFINE_ORDER, DEFINE_QUESTION)

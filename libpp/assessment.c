@@ -24,6 +24,8 @@ static struct op_quality sum_qualities(const struct op_session *session)
 		if (!sum.bad_jit_records)
 			sum.first_refusal = quality->first_refusal;
 		sum.bad_jit_records += quality->bad_jit_records;
+		sum.paused += quality->paused;
+		sum.lost_region_steps += quality->lost_region_steps;
 		sum.throttled += quality->throttled;
 		sum.taskless += quality->taskless;
 		sum.tasks += quality->tasks;
@@ -67,6 +69,15 @@ static struct op_error *note_losses(struct op_assessment *assessment, const stru
 			       "%" PRIu64 " announcements of code were refused, the first because "
 			       "%s; 'opsis record --verbose' tells of each",
 			       sum->bad_jit_records, sum->first_refusal));
+	if (sum->lost_region_steps)
+		OP_TRY(OP_NOTE(assessment,
+			       "%" PRIu64 " records of regions were lost, and the regions that "
+			       "were open then count as unpaired",
+			       sum->lost_region_steps));
+	if (sum->paused)
+		OP_TRY(OP_NOTE(assessment,
+			       "%" PRIu64 " samples are left out, as the recording was paused",
+			       sum->paused));
 	if (sum->throttled)
 		OP_TRY(OP_NOTE(assessment,
 			       "the kernel throttled sampling %" PRIu64
@@ -175,6 +186,11 @@ static struct op_error *note_worst_images(struct op_assessment *assessment,
 static struct op_error *note_emptiness(struct op_assessment *assessment,
 				       const struct op_profile *profile)
 {
+	if (profile->query->view == OP_VIEW_REGIONS && !profile->session->region_names.count)
+		return OP_NOTE(
+			assessment,
+			"there are no regions: the program made no ITT task, frame or event; marks "
+			"need 'record --markers', and iJIT calls 'record --jit-calls'");
 	if (!assessment->session_samples && !profile->session->damaged_file)
 		return OP_NOTE(assessment, "no sample was taken: the work was too short or mostly "
 					   "waiting; record for longer, or raise the rate with -F");
@@ -212,7 +228,8 @@ struct op_error *op_assess(const struct op_profile *profile, struct op_assessmen
 	}
 
 	OP_TRY(note_state(assessment, session));
-	OP_TRY(note_emptiness(assessment, profile));
+	if (!sum.paused || assessment->session_samples)
+		OP_TRY(note_emptiness(assessment, profile));
 	OP_TRY(note_losses(assessment, &sum));
 	OP_TRY(note_sharing(assessment, session));
 	OP_TRY(op_note_unsampled_time(assessment, session, &sum));

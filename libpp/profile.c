@@ -104,6 +104,7 @@ struct op_error *op_profile_populate(struct op_profile *profile, const struct op
 	OP_TRY(op_vec_extend(&profile->images, session->images.count));
 	OP_TRY(op_tally_count(&tally, session, query));
 	profile->unselected_samples = tally.unselected_samples;
+	profile->regions = OP_EXCHANGE(tally.regions, (struct op_regions){ 0 });
 
 	OP_TRY(add_sections(profile, &tally.groups));
 	OP_TRY(add_rows(profile, &tally));
@@ -125,5 +126,6 @@ void op_profile_free(struct op_profile *profile)
 	op_vec_free(&profile->sections);
 	op_vec_free(&profile->images);
 	op_vec_free(&profile->function_samples);
+	op_regions_free(&profile->regions);
 	op_places_free(&profile->places);
 }

@@ -5,12 +5,14 @@
 #include "libpp/call_tree.h"
 #include "libpp/groups.h"
 #include "libpp/places.h"
+#include "libpp/regions.h"
 
 enum op_view {
 	OP_VIEW_SYMBOLS,
 	OP_VIEW_IMAGES,
 	OP_VIEW_CALL_GRAPH, /* totals, and both trees, with recursion folded */
 	OP_VIEW_STACKS,	    /* the callee tree alone, with every frame */
+	OP_VIEW_REGIONS,
 };
 
 static inline bool op_view_has_trees(enum op_view view)
@@ -64,6 +66,7 @@ struct op_profile {
 	OP_VEC(struct op_section) sections;
 	OP_VEC(struct op_image_share) images; /* selected samples, by the id of their image */
 	OP_VEC(uint64_t) function_samples; /* likewise, by that of their function; may be short */
+	struct op_regions regions;
 	uint64_t samples, unselected_samples;
 };
 

@@ -20,6 +20,7 @@ static const struct {
 	{ "cpu", OP_TAG_CPU },	       { "event", OP_TAG_EVENT },
 	{ "time", OP_TAG_TIME },       { "image", OP_TAG_PROGRAM },
 	{ "lib-image", OP_TAG_IMAGE }, { "image-exclude", OP_TAG_NEITHER },
+	{ "region", OP_TAG_REGION },
 };
 
 struct addition {
@@ -65,6 +66,11 @@ static struct op_error *add_value(void *context, char *value)
 
 struct op_error *op_selector_add(struct op_selector *selector, enum op_tag tag, const char *values)
 {
+	/* A region's name may hold commas. */
+	if (tag == OP_TAG_REGION && strchr(values, ',')) {
+		OP_TRY_ALLOC(values = op_pool_string(&selector->text, values));
+		OP_TRY(op_vec_push(&selector->tags[tag].patterns, values));
+	}
 	return op_parse_list(values, add_value, &(struct addition){ selector, tag });
 }
 
@@ -82,7 +88,7 @@ struct op_error *op_selector_add_word(struct op_selector *selector, const char *
 			return op_selector_add(selector, tag_names[i].tag, word + length + 1);
 	return op_error_remedy(op_error_new(OP_EUSAGE, "unknown tag in '%s'", word),
 			       "the tags are process, thread, tgid, tid, cpu, event, time, image, "
-			       "lib-image and image-exclude");
+			       "lib-image, image-exclude and region");
 }
 
 bool op_selector_has(const struct op_selector *selector, enum op_tag tag)
@@ -107,6 +113,12 @@ static bool has_name(const struct op_criterion *criterion, const char *name, int
 			return true;
 	}
 	return false;
+}
+
+bool op_selector_takes_region(const struct op_selector *selector, const char *name)
+{
+	return !op_selector_has(selector, OP_TAG_REGION) ||
+	       has_name(&selector->tags[OP_TAG_REGION], name, 0);
 }
 
 /* Programs load libfoo.so.1, which is a link to the libfoo.so.1.2 that sessions name. */
@@ -239,4 +251,20 @@ bool op_selection_takes(const struct op_selection *selection, const struct op_hi
 	return matched == selection->required && selection->events[hit->event] &&
 	       holds_or_is_empty(&tags[OP_TAG_CPU].ranges, hit->cpu) &&
 	       holds_or_is_empty(&tags[OP_TAG_TIME].ranges, hit->time);
+}
+
+bool op_selection_takes_moment(const struct op_selection *selection, uint32_t thread, uint64_t time)
+{
+	unsigned required = selection->required &
+			    (BIT(OP_TAG_PROCESS) | BIT(OP_TAG_THREAD) | BIT(OP_TAG_PROGRAM));
+
+	return (selection->thread_tags[thread] & required) == required &&
+	       holds_or_is_empty(&selection->selector->tags[OP_TAG_TIME].ranges, time);
+}
+
+struct op_hit op_hit_of_sample(const struct op_session *session, const struct op_sample *sample)
+{
+	return (struct op_hit){ sample->thread, sample->cpu, sample->event,
+				session->frames.at[session->stacks.at[sample->stack].frame],
+				sample->time - op_session_run_of(session, sample->thread)->start };
 }

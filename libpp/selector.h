@@ -15,6 +15,7 @@ enum op_tag {
 	OP_TAG_PROGRAM, /* patterns for the process's executable */
 	OP_TAG_EITHER,	/* patterns for one or the other */
 	OP_TAG_NEITHER, /* patterns that neither may match */
+	OP_TAG_REGION,	/* name patterns; libpp/regions.c applies these */
 	OP_TAGS,
 };
 
@@ -26,6 +27,7 @@ struct op_criterion {
 /* A sample must match one value of each tag that has any. A zeroed selector takes everything. */
 struct op_selector {
 	struct op_criterion tags[OP_TAGS];
+	uint64_t least_duration; /* of the regions that count, or 0 */
 	struct op_pool text;
 };
 
@@ -37,6 +39,13 @@ OP_MUST_CHECK struct op_error *op_selector_add(struct op_selector *selector, enu
 OP_MUST_CHECK struct op_error *op_selector_add_word(struct op_selector *selector, const char *word);
 
 bool op_selector_has(const struct op_selector *selector, enum op_tag tag);
+bool op_selector_takes_region(const struct op_selector *selector, const char *name);
+
+static inline bool op_selector_needs_regions(const struct op_selector *selector)
+{
+	return selector->least_duration || op_selector_has(selector, OP_TAG_REGION);
+}
+
 void op_selector_free(struct op_selector *selector);
 
 /* A sample or a count, as far as selecting and grouping go. */
@@ -45,6 +54,8 @@ struct op_hit {
 	struct op_frame leaf;
 	uint64_t time; /* since the start of its run; only the timeline has it */
 };
+
+struct op_hit op_hit_of_sample(const struct op_session *session, const struct op_sample *sample);
 
 /* A selector applied to one session. */
 struct op_selection {
@@ -60,5 +71,8 @@ OP_MUST_CHECK struct op_error *op_selection_init(struct op_selection *selection,
 						 const struct op_session *session);
 void op_selection_free(struct op_selection *selection);
 bool op_selection_takes(const struct op_selection *selection, const struct op_hit *hit);
+/* By the thread and the time alone. */
+bool op_selection_takes_moment(const struct op_selection *selection, uint32_t thread,
+			       uint64_t time);
 
 #endif

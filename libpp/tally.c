@@ -5,6 +5,7 @@ struct counting {
 	const struct op_session *session;
 	struct op_selection selection;
 	bool with_stacks;
+	const uint32_t *holder; /* of the next sample; NULL unless regions narrow them */
 	/* By run, then event: what makes up for the time when another event had the counter. */
 	double *scales;
 };
@@ -32,11 +33,6 @@ static struct op_error *find_scales(struct counting *counting)
 	return NULL;
 }
 
-static const struct op_run *run_of(const struct op_session *session, uint32_t thread)
-{
-	return &session->runs.at[session->processes.at[session->threads.at[thread].process].run];
-}
-
 static uint64_t scaled_weight(const struct counting *counting, const struct op_hit *hit,
 			      uint64_t weight)
 {
@@ -44,9 +40,10 @@ static uint64_t scaled_weight(const struct counting *counting, const struct op_h
 
 	if (!counting->scales)
 		return weight;
-	double scaled = (double)weight *
-			counting->scales[run_of(session, hit->thread)->id * session->events.count +
-					 hit->event];
+	double scaled =
+		(double)weight * counting->scales[op_session_run_of(session, hit->thread)->id *
+							  session->events.count +
+						  hit->event];
 	return scaled > 0 && scaled < (double)INT64_MAX ? (uint64_t)scaled : weight;
 }
 
@@ -85,11 +82,12 @@ static struct op_error *count_hit(struct counting *counting, const struct op_hit
 static struct op_error *count_sample(void *context, const struct op_sample *sample)
 {
 	struct counting *counting = context;
-	const struct op_session *session = counting->session;
-	struct op_hit hit = { sample->thread, sample->cpu, sample->event,
-			      session->frames.at[session->stacks.at[sample->stack].frame],
-			      sample->time - run_of(session, sample->thread)->start };
+	struct op_hit hit = op_hit_of_sample(counting->session, sample);
 
+	if (counting->holder && !*counting->holder++) {
+		counting->tally->unselected_samples++;
+		return NULL;
+	}
 	return count_hit(counting, &hit, (struct op_cost){ 1, sample->weight }, sample->stack);
 }
 
@@ -111,6 +109,8 @@ static struct op_error *count_sample_files(struct counting *counting)
 
 enum op_session_detail op_query_detail(const struct op_query *query)
 {
+	if (query->view == OP_VIEW_REGIONS || op_selector_needs_regions(&query->selector))
+		return OP_READ_REGIONS;
 	return op_view_has_trees(query->view) || query->by.time_slice ||
 			       op_selector_has(&query->selector, OP_TAG_TIME)
 		       ? OP_READ_TIMELINE
@@ -131,7 +131,7 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 	tally->groups.by = query->by;
 	OP_TRY(op_selection_init(&counting.selection, &query->selector, session));
 	OP_TRY(find_scales(&counting));
-	if (op_query_detail(query) != OP_READ_TIMELINE)
+	if (op_query_detail(query) == OP_READ_COUNTS)
 		return count_sample_files(&counting);
 	op_vec_each(run, &session->runs) {
 		if (run->scope == OP_SCOPE_IMPORT)
@@ -141,6 +141,11 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 					     run->command),
 				"'opsis report' shows its functions");
 	}
+	if (op_query_detail(query) == OP_READ_REGIONS)
+		OP_TRY(op_regions_measure(&tally->regions, session, &counting.selection,
+					  query->view == OP_VIEW_REGIONS));
+	if (op_selector_needs_regions(&query->selector))
+		counting.holder = tally->regions.holder.at;
 	return op_session_each_sample(session, count_sample, &counting);
 }
 
@@ -152,6 +157,7 @@ static void table_free(struct op_tally_table *table)
 
 void op_tally_free(struct op_tally *tally)
 {
+	op_regions_free(&tally->regions);
 	op_groups_free(&tally->groups);
 	table_free(&tally->leaves);
 	table_free(&tally->stacks);

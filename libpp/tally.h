@@ -26,6 +26,7 @@ struct op_tally {
 	struct op_groups groups;
 	struct op_tally_table leaves; /* by image and offset */
 	struct op_tally_table stacks; /* by stack id; only for views with trees */
+	struct op_regions regions;
 	uint64_t unselected_samples;
 };
 

@@ -84,7 +84,8 @@ struct op_error *op_note_unsampled_time(struct op_assessment *assessment,
 			accounted_run = sampling->run;
 	}
 	uint64_t missing =
-		account.cpu - MIN(account.cpu, account.sampled + sum->lost * account.period);
+		account.cpu -
+		MIN(account.cpu, account.sampled + (sum->lost + sum->paused) * account.period);
 	uint64_t excluded = MIN(account.excluded, missing), rest = missing - excluded;
 
 	if (account.kernel_refused)

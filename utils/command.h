@@ -25,7 +25,7 @@ struct op_command {
 };
 
 extern const struct op_command op_record_command, op_report_command, op_export_command,
-	op_images_command, op_import_command;
+	op_images_command, op_import_command, op_pause_command, op_resume_command;
 
 /* `value` is NULL for an option that takes none, and lasts only for the call. */
 typedef struct op_error *op_option_taker(void *context, int option, const char *value);

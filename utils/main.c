@@ -8,8 +8,8 @@
 #include "utils/command.h"
 
 static const struct op_command *const commands[] = {
-	&op_record_command, &op_report_command, &op_export_command,
-	&op_images_command, &op_import_command,
+	&op_record_command, &op_report_command, &op_export_command, &op_images_command,
+	&op_import_command, &op_pause_command,	&op_resume_command,
 };
 
 static void print_overview(FILE *out)

@@ -7,6 +7,7 @@ enum {
 	OPTION_STORE = 1,
 	OPTION_OUTPUT,
 	OPTION_INLINE,
+	OPTION_SLOWER_THAN,
 	OPTION_FIRST_TAG
 };
 
@@ -25,6 +26,9 @@ const struct poptOption op_reading_options[] = {
 	FILTER("event", OP_TAG_EVENT, "only these events", "LIST"),
 	FILTER("time", OP_TAG_TIME, "only this part of the run, such as 1.5-3 or 200ms-",
 	       "FROM-TO"),
+	FILTER("region", OP_TAG_REGION, "only samples inside these regions", "LIST"),
+	{ "slower-than", 0, POPT_ARG_STRING, NULL, OPTION_SLOWER_THAN,
+	  "only regions that took longer than this, such as 20ms", "TIME" },
 	{ "inline", 0, POPT_ARG_NONE, NULL, OPTION_INLINE, "show inlined calls as functions" },
 	{ "output", 'o', POPT_ARG_STRING, NULL, OPTION_OUTPUT, "write to FILE", "FILE" },
 	POPT_TABLEEND,
@@ -44,6 +48,14 @@ struct op_error *op_reading_take_option(struct op_reading *reading, int option, 
 		return op_option_keep_path(&reading->store, value);
 	case OPTION_OUTPUT:
 		return op_option_keep_path(&reading->output_path, value);
+	case OPTION_SLOWER_THAN:
+		if (!op_parse_duration(value, &reading->query.selector.least_duration))
+			return op_error_new(
+				OP_EUSAGE,
+				"--slower-than takes a time such as 20ms, 500us or 1.5, not '%s'",
+				value);
+		reading->query.selector.least_duration++;
+		return NULL;
 	case OPTION_INLINE:
 		reading->query.places.inlines = true;
 		return NULL;

@@ -10,6 +10,7 @@
 #include "daemon/live/target.h"
 #include "daemon/live/workload.h"
 #include "libop/base/clock.h"
+#include "libop/session/switch.h"
 
 #define EPOCH_LENGTH OP_SECOND
 #define SHOW_INTERVAL (250 * OP_MILLISECOND)
@@ -27,6 +28,7 @@ struct op_recorder {
 	struct op_host host;
 
 	struct op_store *store;
+	int switch_fd; /* -1 where the file system has no FIFOs */
 	struct op_writer *writer;
 	struct op_pipeline *pipeline;
 	struct op_run run;
@@ -90,7 +92,9 @@ static struct op_error *open_session(struct op_recorder *recorder)
 					   recorder->samplings,
 					   recorder->sampler.events.count,
 					   request->call_graphs,
-					   recorder->settings.made };
+					   recorder->settings.made,
+					   request->starts_paused };
+	recorder->switch_fd = op_switch_open(request->store);
 	return op_pipeline_open(&setup, &recorder->pipeline);
 }
 
@@ -128,6 +132,23 @@ static struct op_error *prepare_runtimes(struct op_recorder *recorder)
 			    request->observer.explainer, &recorder->links.jvms);
 }
 
+static struct op_error *ask_for_regions(struct op_recorder *recorder)
+{
+	const struct op_recorder_request *request = recorder->request;
+	bool wants_itt = request->runtimes & op_runtime_bit(&op_runtimes[OP_RUNTIME_ITT]);
+	unsigned wanted = (wants_itt ? OP_CAPTURE_ITT : 0) |
+			  (request->jit_calls ? OP_CAPTURE_CALLS : 0) |
+			  (request->markers ? OP_CAPTURE_MARKS : 0);
+	struct op_setting setting = { OP_CAPTURE_VARIABLE,
+				      op_pool_printf(&recorder->text, "%u", wanted) };
+
+	OP_TRY_ALLOC(setting.value);
+	if (!wanted || !request->command || request->scope == OP_SCOPE_PROCESSES)
+		return NULL;
+	op_explain(&request->observer.explainer, "setting %s=%s", setting.variable, setting.value);
+	return op_vec_push(&recorder->settings.all, setting);
+}
+
 struct op_error *op_recorder_open(const struct op_recorder_request *request,
 				  struct op_recorder **out)
 {
@@ -135,8 +156,10 @@ struct op_error *op_recorder_open(const struct op_recorder_request *request,
 
 	OP_TRY_ALLOC(recorder);
 	recorder->request = request;
+	recorder->switch_fd = -1;
 	OP_TRY(op_signals_open(&recorder->signals, request->observer.last_words));
 	OP_TRY(prepare_runtimes(recorder));
+	OP_TRY(ask_for_regions(recorder));
 	/* First, so that the command inherits none of what we change in ourselves. */
 	if (request->command)
 		OP_TRY(op_workload_prepare(&recorder->workload, request->command,
@@ -167,6 +190,7 @@ static void release_session(struct op_recorder *recorder)
 	op_sampler_close(&recorder->sampler);
 	op_pipeline_close(OP_TAKE(recorder->pipeline));
 	op_writer_close(OP_TAKE(recorder->writer));
+	op_switch_close(recorder->request->store, &recorder->switch_fd);
 	op_store_close(OP_TAKE(recorder->store));
 }
 
@@ -267,6 +291,11 @@ static struct op_error *take_records(struct op_recorder *recorder)
 	OP_AUTO_CLEAR(op_queue_free) struct op_queue due = { 0 };
 
 	recorder->host.time_to_1970 = op_time_to_1970();
+	for (struct op_switching order; op_switch_next(recorder->switch_fd, &order);)
+		OP_TRY(op_collector_push(
+			recorder->collector,
+			&(struct op_record){ order.pauses ? OP_RECORD_PAUSE : OP_RECORD_RESUME,
+					     .time = MIN(order.time, op_now()) }));
 	OP_TRY(op_collector_take(recorder->collector, &due));
 	op_vec_each(item, &due.items) {
 		bool is_double;
@@ -355,7 +384,8 @@ static struct op_error *record(struct op_recorder *recorder)
 			return finish(recorder, now);
 
 		OP_TRY(take_records(recorder));
-		if (now - recorder->epoch_start >= EPOCH_LENGTH)
+		if (now - recorder->epoch_start >= EPOCH_LENGTH ||
+		    op_pipeline_progress(recorder->pipeline)->needs_flush)
 			OP_TRY(end_epoch(recorder, now));
 		if (now - recorder->shown_at >= SHOW_INTERVAL) {
 			recorder->shown_at = now;

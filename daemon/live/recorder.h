@@ -35,6 +35,7 @@ struct op_recorder_request {
 	uint64_t frequency;
 	uint64_t duration; /* 0 for no limit */
 	bool call_graphs, append;
+	bool starts_paused, jit_calls, markers;
 	op_runtime_set runtimes; /* to make settings for, and attach to, where that is safe */
 	op_runtime_set forced_runtimes; /* and even where it may not be */
 	const char *store;

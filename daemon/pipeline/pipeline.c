@@ -3,6 +3,7 @@
 #include "daemon/pipeline/anchors.h"
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/namer.h"
+#include "daemon/pipeline/regions/regions.h"
 #include "daemon/pipeline/tasks.h"
 #include "libop/base/clock.h"
 
@@ -11,7 +12,13 @@
 #define ANCHOR_MEMORY (60 * OP_SECOND)
 /* The kernel goes on sampling a task for a moment after it has reported its exit. */
 #define EXIT_GRACE OP_SECOND
+/* By then, all the records of a moment have been taken. */
+#define RECORD_DELAY (100 * OP_MILLISECOND)
 #define DESCRIBE_INTERVAL (100 * OP_MILLISECOND)
+
+enum {
+	UNFLUSHED_REGION_LIMIT = 500000
+};
 
 struct unsettled_sample {
 	struct op_sample row;
@@ -52,6 +59,8 @@ struct op_error *op_pipeline_open(const struct op_pipeline_setup *setup, struct 
 	pipeline->setup = *setup;
 	pipeline->tasks.writer = setup->writer;
 	pipeline->tasks.run = pipeline->progress.quality.id = setup->run->id;
+	pipeline->tasks.pairing = (struct op_pairing){ setup->writer, setup->run };
+	pipeline->tasks.is_paused = setup->starts_paused;
 	pipeline->unwinder.modules = &pipeline->modules;
 	pipeline->unwinder.kernel_space = &pipeline->kernel_space;
 	pipeline->unwinder.leaf_only = !setup->call_graphs;
@@ -155,6 +164,10 @@ static struct op_error *take_sample(struct op_pipeline *pipeline, const struct o
 	uint32_t stack_id;
 
 	OP_TRY(op_tasks_thread(&pipeline->tasks, record, &thread));
+	if (thread->process->is_paused) {
+		pipeline->progress.quality.paused++;
+		return NULL;
+	}
 	OP_TRY(op_tasks_store(&pipeline->tasks, thread));
 	OP_TRY(unwind(pipeline, record, thread));
 	OP_TRY(store_stack(pipeline, stack, &stack_id));
@@ -179,6 +192,8 @@ static struct op_error *take_mapping(struct op_pipeline *pipeline, const struct 
 	struct op_live_thread *thread;
 	struct op_mapping mapping;
 
+	if (record->pid != OP_KERNEL_PID && op_regions_is_beacon(record->text))
+		return op_regions_take_beacon(&pipeline->tasks, record);
 	if (record->pid != OP_KERNEL_PID && op_sources_is_marker(record->text)) {
 		OP_TRY(op_tasks_thread(&pipeline->tasks, record, &thread));
 		return op_generated_mark(&pipeline->generated, thread->process, record);
@@ -205,8 +220,18 @@ static bool has_task(const struct op_record *record)
 struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_record *record)
 {
 	struct op_quality *quality = &pipeline->progress.quality;
+	struct op_tasks *tasks = &pipeline->tasks;
+	uint32_t actor = record->kind == OP_RECORD_FORK ? record->parent.pid : record->pid;
 
+	OP_TRY(op_regions_advance(tasks, op_tasks_find_process(tasks, actor), record->time));
 	switch (record->kind) {
+	case OP_RECORD_MARK:
+		return has_task(record) ? op_regions_take_mark(tasks, record) : NULL;
+	case OP_RECORD_PAUSE:
+	case OP_RECORD_RESUME:
+		OP_TRY(op_regions_settle(tasks, record->time, false));
+		op_tasks_pause(tasks, NULL, record->kind == OP_RECORD_PAUSE);
+		return NULL;
 	case OP_RECORD_SAMPLE:
 		if (record->time < pipeline->setup.run->start)
 			return NULL;
@@ -225,10 +250,10 @@ struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_
 		quality->throttled++;
 		return NULL;
 	case OP_RECORD_GAP:
-		op_tasks_forget_mappings(&pipeline->tasks);
+		op_tasks_forget_mappings(tasks);
 		return NULL;
 	default:
-		return has_task(record) ? op_tasks_update(&pipeline->tasks, record) : NULL;
+		return has_task(record) ? op_tasks_update(tasks, record) : NULL;
 	}
 }
 
@@ -261,6 +286,7 @@ static struct op_error *store_totals(struct op_pipeline *pipeline)
 					      &pipeline->setup.samplings[i]));
 	quality->first_refusal = pipeline->generated.sources.first_refusal;
 	quality->bad_jit_records = pipeline->generated.sources.refused;
+	quality->lost_region_steps = pipeline->tasks.pairing.lost;
 	quality->tasks = pipeline->tasks.seen;
 	quality->running_tasks = op_tasks_count_running(&pipeline->tasks);
 	quality->unsampled_tasks = pipeline->tasks.seen - pipeline->tasks.sampled;
@@ -276,6 +302,7 @@ struct op_error *op_pipeline_tidy(struct op_pipeline *pipeline)
 {
 	OP_TRY(op_namer_collect(pipeline->namer, false));
 	op_modules_release(&pipeline->modules, true);
+	pipeline->progress.needs_flush = pipeline->tasks.pairing.unflushed > UNFLUSHED_REGION_LIMIT;
 	pipeline->progress.holds_removable_files = pipeline->modules.open_removable;
 	return NULL;
 }
@@ -283,6 +310,7 @@ struct op_error *op_pipeline_tidy(struct op_pipeline *pipeline)
 struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now)
 {
 	OP_TRY(release_held(pipeline, earlier_by(now, HOLD_TIME)));
+	OP_TRY(op_regions_settle(&pipeline->tasks, earlier_by(now, RECORD_DELAY), false));
 	OP_TRY(op_generated_settle(&pipeline->generated, &pipeline->tasks, now));
 	op_anchors_sweep(&pipeline->anchors, earlier_by(now, ANCHOR_MEMORY));
 	op_tasks_sweep(&pipeline->tasks, earlier_by(now, EXIT_GRACE));
@@ -294,6 +322,7 @@ struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now)
 struct op_error *op_pipeline_finish(struct op_pipeline *pipeline)
 {
 	OP_TRY(release_held(pipeline, UINT64_MAX));
+	OP_TRY(op_regions_settle(&pipeline->tasks, UINT64_MAX, true));
 	OP_TRY(op_generated_finish(&pipeline->generated, &pipeline->tasks));
 	OP_TRY(op_namer_keep_deleted(pipeline->namer));
 	OP_TRY(op_namer_collect(pipeline->namer, true));

@@ -15,12 +15,14 @@ struct op_pipeline_setup {
 	size_t sampling_count;
 	bool call_graphs;
 	op_runtime_set jit_settings; /* those that were made for the workload */
+	bool starts_paused;
 };
 
 struct op_progress {
 	struct op_quality quality;
 	uint64_t held;		    /* samples whose endings are not yet decided */
 	bool holds_removable_files; /* then it needs to hear of an exit at once */
+	bool needs_flush;	    /* so many rows wait that the epoch should end early */
 	uint64_t last_sample_at;
 	uint64_t last_urgent_at; /* of the last sample that had to be read at once, such as a deep
 				    one */

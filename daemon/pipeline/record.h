@@ -6,6 +6,7 @@
 #include "libjit/convert/runtimes.h"
 #include "libop/base/pool.h"
 #include "libop/image/identity.h"
+#include "libop/journal/mark.h"
 
 /* The pid of mappings in the kernel. */
 #define OP_KERNEL_PID UINT32_MAX
@@ -23,6 +24,9 @@ enum op_record_kind {
 	OP_RECORD_FOUND_PROCESS, /* `text` is its name; all its mappings follow, its program first
 				  */
 	OP_RECORD_FOUND_THREAD,	 /* `text` is its name */
+	OP_RECORD_MARK,
+	OP_RECORD_PAUSE, /* of every process */
+	OP_RECORD_RESUME,
 	OP_RECORD_LOST,
 	OP_RECORD_THROTTLE,
 	OP_RECORD_GAP, /* records other than samples may be missing here */
@@ -60,6 +64,10 @@ struct op_record {
 			uint32_t pid, tid;
 		} parent; /* OP_RECORD_FORK, OP_RECORD_FOUND_PROCESS */
 		uint64_t lost;
+		struct {
+			enum op_mark_kind kind;
+			uint64_t value;
+		} mark;
 	};
 };
 

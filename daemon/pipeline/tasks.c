@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "daemon/pipeline/generated/generated.h"
+#include "daemon/pipeline/regions/regions.h"
 
 #define UNKNOWN_NAME "[unknown]"
 
@@ -11,7 +12,7 @@ static void set_name(char name[OP_TASK_NAME_SIZE], const char *text)
 	snprintf(name, OP_TASK_NAME_SIZE, "%s", text);
 }
 
-static struct op_live_process *find_process(const struct op_tasks *tasks, uint32_t pid)
+struct op_live_process *op_tasks_find_process(const struct op_tasks *tasks, uint32_t pid)
 {
 	struct op_live_process **found = op_process_map_find(&tasks->processes, pid);
 
@@ -25,10 +26,19 @@ static struct op_live_thread *find_thread(const struct op_tasks *tasks, uint32_t
 	return found ? *found : NULL;
 }
 
+struct op_live_thread *op_tasks_find_thread(const struct op_tasks *tasks,
+					    const struct op_live_process *process, uint32_t tid)
+{
+	struct op_live_thread *thread = find_thread(tasks, tid);
+
+	return thread && thread->process == process ? thread : NULL;
+}
+
 static void release_process(struct op_live_process *process)
 {
 	if (!process || --process->references)
 		return;
+	op_process_regions_close(process->regions);
 	op_process_code_close(process->code);
 	op_space_clear(&process->space);
 	free(process);
@@ -40,6 +50,7 @@ static void release_thread(struct op_live_thread *thread)
 		return;
 	release_process(thread->process);
 	op_vec_free(&thread->last_reading.sites);
+	op_vec_free(&thread->regions.open);
 	free(thread);
 }
 
@@ -66,6 +77,7 @@ static struct op_error *end_process(struct op_tasks *tasks, struct op_live_proce
 	if (!process || process->row.end)
 		return NULL;
 	process->row.end = time;
+	OP_TRY(op_regions_end_process(tasks, process));
 	OP_TRY(op_generated_end(process, is_replaced));
 	op_space_clear(&process->space);
 	return rewrite_process(tasks, process);
@@ -77,7 +89,7 @@ static struct op_error *end_thread(struct op_tasks *tasks, struct op_live_thread
 	if (!thread || thread->row.end)
 		return NULL;
 	thread->row.end = time;
-
+	OP_TRY(op_regions_end_thread(tasks, thread));
 	OP_TRY(rewrite_thread(tasks, thread));
 	return --thread->process->running_threads
 		       ? NULL
@@ -99,7 +111,8 @@ static struct op_error *add_process(struct op_tasks *tasks, const struct op_reco
 					    .parent = OP_NONE,
 					    .name = process->name };
 	process->references = 1;
-	OP_TRY(end_process(tasks, find_process(tasks, record->pid), record->time, true));
+	process->is_paused = tasks->is_paused;
+	OP_TRY(end_process(tasks, op_tasks_find_process(tasks, record->pid), record->time, true));
 	OP_TRY(op_process_map_slot(&tasks->processes, record->pid, NULL, &slot));
 	*out = process;
 	release_process(OP_EXCHANGE(*slot, OP_TAKE(process)));
@@ -140,7 +153,7 @@ static struct op_error *add_thread(struct op_tasks *tasks, const struct op_recor
 static struct op_error *get_process(struct op_tasks *tasks, const struct op_record *record,
 				    struct op_live_process **process)
 {
-	if ((*process = find_process(tasks, record->pid)))
+	if ((*process = op_tasks_find_process(tasks, record->pid)))
 		return NULL;
 	OP_TRY(add_process(tasks, record, UNKNOWN_NAME, process));
 	(*process)->mappings_unknown = true;
@@ -162,7 +175,7 @@ struct op_error *op_tasks_thread(struct op_tasks *tasks, const struct op_record 
 static struct op_error *fork_process(struct op_tasks *tasks, const struct op_record *record,
 				     const char *name, struct op_live_process **out)
 {
-	struct op_live_process *parent = find_process(tasks, record->parent.pid);
+	struct op_live_process *parent = op_tasks_find_process(tasks, record->parent.pid);
 
 	OP_TRY(add_process(tasks, record, name, out));
 	struct op_live_process *child = *out;
@@ -171,6 +184,8 @@ static struct op_error *fork_process(struct op_tasks *tasks, const struct op_rec
 	if (!parent)
 		return NULL;
 	OP_TRY(store_process(tasks, parent));
+	child->parent_pid = parent->row.pid;
+	child->is_paused = parent->is_paused;
 	child->row.parent = parent->row.id;
 	child->row.program = parent->row.program;
 	OP_TRY(op_space_copy(&child->space, &parent->space));
@@ -195,13 +210,17 @@ static struct op_error *follow_fork(struct op_tasks *tasks, const struct op_reco
 
 static struct op_error *follow_exec(struct op_tasks *tasks, const struct op_record *record)
 {
-	struct op_live_process *process = find_process(tasks, record->pid);
+	struct op_live_process *process = op_tasks_find_process(tasks, record->pid);
 	uint32_t parent = process ? process->row.parent : OP_NONE;
+	uint32_t parent_pid = process ? process->parent_pid : 0;
+	bool is_paused = process ? process->is_paused : tasks->is_paused;
 	struct op_live_thread *thread;
 
 	OP_TRY(add_process(tasks, record, record->text, &process));
 	OP_TRY(add_thread(tasks, record, process, record->text, &thread));
 	process->row.parent = parent;
+	process->parent_pid = parent_pid;
+	process->is_paused = is_paused;
 	process->row.start = thread->row.start = record->time;
 	process->in_exec = process->has_exec = true;
 	return op_generated_exec(tasks->generated, process);
@@ -224,8 +243,8 @@ static struct op_error *follow_rename(struct op_tasks *tasks, const struct op_re
 
 static struct op_error *follow_found(struct op_tasks *tasks, const struct op_record *record)
 {
-	struct op_live_process *process = find_process(tasks, record->pid);
-	struct op_live_process *parent = find_process(tasks, record->parent.pid);
+	struct op_live_process *process = op_tasks_find_process(tasks, record->pid);
+	struct op_live_process *parent = op_tasks_find_process(tasks, record->parent.pid);
 
 	/* Under another name it may be another program, after an exec that was not seen. */
 	if (!process || process->row.end ||
@@ -234,6 +253,7 @@ static struct op_error *follow_found(struct op_tasks *tasks, const struct op_rec
 	if (parent && record->parent.pid != record->pid) {
 		OP_TRY(store_process(tasks, parent));
 		process->row.parent = parent->row.id;
+		process->parent_pid = parent->row.pid;
 	}
 	set_name(process->name, record->text);
 	op_space_clear(&process->space);
@@ -260,11 +280,43 @@ struct op_error *op_tasks_update(struct op_tasks *tasks, const struct op_record 
 	}
 }
 
+struct op_error *op_tasks_name_thread(struct op_tasks *tasks, struct op_live_thread *thread,
+				      const char *name)
+{
+	set_name(thread->name, name);
+	return rewrite_thread(tasks, thread);
+}
+
+void op_tasks_pause(struct op_tasks *tasks, const struct op_live_process *root, bool pauses)
+{
+	/* Pids that were reused could make a ring. */
+	enum {
+		GENERATIONS = 64
+	};
+
+	if (!root)
+		tasks->is_paused = pauses;
+	op_map_each(at, &tasks->processes) {
+		struct op_live_process *process = op_map_value(&tasks->processes, at);
+		const struct op_live_process *forebear = process;
+
+		for (int i = 0; root && forebear && forebear != root && i < GENERATIONS; i++)
+			forebear = op_tasks_find_process(tasks, forebear->parent_pid);
+		if (!root || forebear == root)
+			process->is_paused = pauses;
+	}
+}
+
 struct op_error *op_tasks_store(struct op_tasks *tasks, struct op_live_thread *thread)
+{
+	tasks->sampled += !OP_EXCHANGE(thread->sampled, true);
+	return op_tasks_give_id(tasks, thread);
+}
+
+struct op_error *op_tasks_give_id(struct op_tasks *tasks, struct op_live_thread *thread)
 {
 	if (thread->row.id != OP_NONE)
 		return NULL;
-	tasks->sampled += !OP_EXCHANGE(thread->sampled, true);
 	OP_TRY(store_process(tasks, thread->process));
 	thread->row.process = thread->process->row.id;
 	return op_writer_put_thread(tasks->writer, &thread->row);
@@ -330,6 +382,7 @@ void op_tasks_free(struct op_tasks *tasks)
 		release_thread(op_map_value(&tasks->threads, at));
 	op_map_each(at, &tasks->processes)
 		release_process(op_map_value(&tasks->processes, at));
+	op_pairing_free(&tasks->pairing);
 	op_thread_map_free(&tasks->threads);
 	op_process_map_free(&tasks->processes);
 }

@@ -4,6 +4,7 @@
 
 #include "daemon/pipeline/anchors.h"
 #include "daemon/pipeline/record.h"
+#include "daemon/pipeline/regions/pairing.h"
 #include "daemon/pipeline/space.h"
 #include "libop/session/writer.h"
 
@@ -15,7 +16,10 @@ struct op_live_process {
 	struct op_process row; /* its id is OP_NONE until it is stored */
 	char name[OP_TASK_NAME_SIZE];
 	struct op_space space;
-	struct op_process_code *code; /* NULL unless it may have generated code */
+	struct op_process_code *code;	    /* NULL unless it may have generated code */
+	struct op_process_regions *regions; /* NULL unless it has a trace */
+	uint32_t parent_pid;
+	bool is_paused;
 	uint32_t running_threads, references;
 	bool has_exec; /* it began with one, and not with a fork or before the recording */
 	bool mappings_unknown;
@@ -28,17 +32,20 @@ struct op_live_thread {
 	char name[OP_TASK_NAME_SIZE];
 	struct op_live_process *process;
 	bool sampled;
+	struct op_thread_regions regions;
 	struct op_last_reading last_reading;
 };
 
 OP_MAP(op_process_map, uint64_t, struct op_live_process *);
 OP_MAP(op_thread_map, uint64_t, struct op_live_thread *);
 
-/* Set the first three, and zero the rest. */
+/* Set the first five, and zero the rest. */
 struct op_tasks {
 	struct op_writer *writer;
 	struct op_generated *generated;
 	uint32_t run;
+	struct op_pairing pairing;
+	bool is_paused; /* for processes with no known parent */
 	struct op_process_map processes;
 	struct op_thread_map threads;
 	uint64_t seen, sampled;
@@ -55,7 +62,23 @@ OP_MUST_CHECK struct op_error *op_tasks_thread(struct op_tasks *tasks,
 					       const struct op_record *record,
 					       struct op_live_thread **thread);
 
-/* Give a thread that has a sample, and its process, their ids in the session. */
+/* NULL if there is none. */
+struct op_live_process *op_tasks_find_process(const struct op_tasks *tasks, uint32_t pid);
+struct op_live_thread *op_tasks_find_thread(const struct op_tasks *tasks,
+					    const struct op_live_process *process, uint32_t tid);
+
+/* Unlike a record of a new name, this leaves the process's alone. */
+OP_MUST_CHECK struct op_error *
+op_tasks_name_thread(struct op_tasks *tasks, struct op_live_thread *thread, const char *name);
+
+/* Pause or resume a process with its descendants; with NULL, all. */
+void op_tasks_pause(struct op_tasks *tasks, const struct op_live_process *root, bool pauses);
+
+/* Give a thread and its process their ids in the session. */
+OP_MUST_CHECK struct op_error *op_tasks_give_id(struct op_tasks *tasks,
+						struct op_live_thread *thread);
+
+/* The same for a thread that has a sample. */
 OP_MUST_CHECK struct op_error *op_tasks_store(struct op_tasks *tasks,
 					      struct op_live_thread *thread);
 

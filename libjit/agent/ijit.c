@@ -7,6 +7,7 @@
 
 #include "libjit/client/jitprofiling.h"
 #include "libop/journal/listing.h"
+#include "libop/journal/trace.h"
 #include "libop/journal/writer.h"
 
 unsigned Initialize(void);
@@ -37,6 +38,8 @@ enum {
 static _Atomic uint64_t
 	known_callers[KNOWN_CALLERS];	/* a call site's low half, then its id space */
 static _Atomic uint32_t starts[STARTS]; /* how often a stub began in a library there */
+
+static _Atomic bool wants_calls;
 
 static uint32_t library_of(void *caller)
 {
@@ -153,6 +156,19 @@ static bool unload(const void *data, uint64_t id_space)
 				   : refuse("an iJIT unload has neither an id nor an address");
 }
 
+static bool write_call(enum op_step step, const iJIT_Method_NIDS *call, uint64_t id_space)
+{
+	char number[32];
+
+	if (!wants_calls || !op_trace_is_on(OP_CAPTURE_CALLS))
+		return false;
+	if (!call->method_name)
+		snprintf(number, sizeof(number), "method %u", call->method_id);
+	op_trace_write(step, OP_REGION_CALL, op_trace_name(call->method_name ?: number),
+		       id_space | call->method_id);
+	return true;
+}
+
 unsigned NotifyEvent(unsigned event, void *data)
 {
 	const iJIT_Method_Load *load = data;
@@ -184,8 +200,9 @@ unsigned NotifyEvent(unsigned event, void *data)
 	case iJVM_EVENT_TYPE_METHOD_UNLOAD_START:
 		return unload(data, id_space);
 	case iJVM_EVENT_TYPE_ENTER_NIDS:
+		return write_call(OP_STEP_BEGIN, data, id_space);
 	case iJVM_EVENT_TYPE_LEAVE_NIDS:
-		return false;
+		return write_call(OP_STEP_END, data, id_space);
 	default:
 		return refuse("an iJIT event is of an unknown type");
 	}
@@ -196,7 +213,8 @@ unsigned Initialize(void)
 	starts[library_of(__builtin_return_address(0)) % STARTS]++;
 	for (size_t i = 0; i < KNOWN_CALLERS; i++)
 		known_callers[i] = 0;
-	return iJIT_SAMPLING_ON;
+	wants_calls = op_capture_asked() & OP_CAPTURE_CALLS;
+	return wants_calls ? iJIT_CALLGRAPH_ON : iJIT_SAMPLING_ON;
 }
 
 /*

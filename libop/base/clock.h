@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: MIT
 /* Times are nanoseconds of CLOCK_MONOTONIC, unless a name says otherwise. */
 #ifndef OP_BASE_CLOCK_H
 #define OP_BASE_CLOCK_H

@@ -2,27 +2,19 @@
 #include "libop/journal/writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/random.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "libop/journal/folder.h"
+#include "libop/base/clock.h"
+#include "libop/journal/file.h"
 #include "libop/journal/format.h"
-
-#define SECOND UINT64_C(1000000000)
 
 enum {
 	/* A multiple of every page size. */
@@ -37,7 +29,7 @@ enum {
 struct journal {
 	pthread_mutex_t lock; /* for all that follows */
 	struct op_journal_header *header;
-	char path[sizeof(struct op_journal_folder) + 48];
+	struct op_journal_file file;
 	uint64_t end, dropped;
 	uint8_t *chunk;
 	uint64_t chunk_start, chunk_end; /* in the file */
@@ -51,102 +43,35 @@ static pthread_once_t own_is_set = PTHREAD_ONCE_INIT;
 
 static void set_own(void)
 {
-	void *page = mmap(NULL, sizeof(*own), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			  -1, 0);
-
-	if (page != MAP_FAILED && !madvise(page, sizeof(*own), MADV_WIPEONFORK))
-		own = page;
-}
-
-/* Without this a full disk would raise SIGBUS, and a limit on file size SIGXFSZ. */
-static void *map_reserved(int fd, uint64_t start, uint64_t size)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_FSIZE, &limit) || start + size > limit.rlim_cur ||
-	    posix_fallocate(fd, (off_t)start, (off_t)size))
-		return NULL;
-	void *bytes =
-		mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)start);
-	return bytes == MAP_FAILED ? NULL : bytes;
-}
-
-static void raise_beacon(const char *path)
-{
-	char name[sizeof(OP_JOURNAL_BEACON) + sizeof(own->path)];
-
-	snprintf(name, sizeof(name), OP_JOURNAL_BEACON "%s", path);
-	int fd = memfd_create(name, MFD_CLOEXEC);
-	if (fd < 0)
-		return;
-	(void)!mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
-	close(fd);
-}
-
-/* A recorder removes the folder when it is empty, perhaps just after it was opened. */
-static int create_file(uint64_t token, char *path)
-{
-	struct op_journal_folder folder;
-	int fd = -1;
-
-	errno = ENOENT;
-	for (int tries = 0; tries < 3 && fd < 0 && errno == ENOENT; tries++) {
-		int parent = op_journal_folder_open(&folder, true);
-
-		if (parent < 0)
-			continue;
-		op_journal_sweep(parent);
-		snprintf(path, sizeof(own->path), "%s/" OP_JOURNAL_PREFIX "%d-%016" PRIx64,
-			 folder.path, getpid(), token);
-		fd = openat(parent, strrchr(path, '/') + 1, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-			    S_IRUSR | S_IWUSR);
-		close(parent);
-	}
-	return fd;
+	own = op_memory_for_this_process(sizeof(*own));
 }
 
 /* An earlier journal's header stays mapped, so that the file is kept for a later recording. */
-static int begin_journal(uint64_t now)
+static int begin_journal(void)
 {
-	char path[sizeof(own->path)];
-	uint64_t token = now;
+	struct op_journal_file file;
+	int fd = op_journal_file_create(&file);
 
-	(void)!getrandom(&token, sizeof(token), GRND_NONBLOCK);
-	int fd = create_file(token, path);
 	if (fd < 0)
 		return -1;
-	flock(fd, LOCK_SH);
-	struct op_journal_header *header = map_reserved(fd, 0, OP_JOURNAL_FIRST_RECORD);
+	struct op_journal_header *header = op_journal_file_map(fd, 0, OP_JOURNAL_FIRST_RECORD);
 	if (!header) {
-		unlink(path);
+		unlink(file.path);
 		close(fd);
 		return -1;
 	}
-	*header = (struct op_journal_header){ OP_JOURNAL_MAGIC, token, (uint64_t)getpid(),
+	*header = (struct op_journal_header){ OP_JOURNAL_MAGIC, file.token, (uint64_t)getpid(),
 					      OP_JOURNAL_FIRST_RECORD,
 					      own->header ? 0 : own->dropped };
 	own->header = header;
 	own->end = header->end;
 	own->chunk_end = 0;
-	memcpy(own->path, path, sizeof(path));
-	raise_beacon(path);
+	own->file = file;
+	op_journal_file_raise_beacon(&file, OP_JOURNAL_BEACON, 0);
 	return fd;
 }
 
-/* It may have been removed, or be out of reach after a change of user or root. */
-static int reopen_journal(void)
-{
-	int fd = own->header ? open(own->path, O_RDWR | O_NOFOLLOW | O_CLOEXEC) : -1;
-	struct op_journal_header found;
-
-	if (fd < 0 || (pread(fd, &found, sizeof(found), 0) == sizeof(found) &&
-		       found.token == own->header->token))
-		return fd;
-	close(fd);
-	return -1;
-}
-
-static bool map_next_chunk(uint64_t record_size, uint64_t now)
+static bool map_next_chunk(uint64_t record_size)
 {
 	uint64_t old_size = own->chunk_end - own->chunk_start;
 	uint8_t *chunk = NULL;
@@ -158,14 +83,14 @@ static bool map_next_chunk(uint64_t record_size, uint64_t now)
 		munmap(own->chunk, (size_t)old_size);
 	own->chunk_start = own->chunk_end = 0;
 
-	int fd = reopen_journal();
+	int fd = own->header ? op_journal_file_reopen(&own->file) : -1;
 	if (fd < 0)
-		fd = begin_journal(now);
+		fd = begin_journal();
 	uint64_t start = own->end / SMALLEST_CHUNK * SMALLEST_CHUNK;
 	uint64_t size = MAX(roundup(own->end + record_size - start, (uint64_t)SMALLEST_CHUNK),
 			    MIN(start, LARGEST_CHUNK));
 	if (fd >= 0) {
-		chunk = map_reserved(fd, start, size);
+		chunk = op_journal_file_map(fd, start, size);
 		close(fd);
 	}
 	own->chunk = chunk;
@@ -183,9 +108,9 @@ static bool find_room(uint64_t record_size, uint64_t now)
 	if (now < own->next_try || record_size > OP_JOURNAL_RECORD_LIMIT)
 		return false;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
-	bool found = map_next_chunk(record_size, now);
+	bool found = map_next_chunk(record_size);
 	pthread_setcancelstate(cancelling, NULL);
-	own->next_try = found ? 0 : now + SECOND / 10;
+	own->next_try = found ? 0 : now + OP_SECOND / 10;
 	return found;
 }
 
@@ -227,10 +152,7 @@ static uint8_t *put(uint8_t *at, const void *bytes, size_t size)
 
 static bool append(struct op_journal_record record, const struct op_code_event *event)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	record.time = (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+	record.time = op_now();
 	if (event->kind == OP_CODE_OBJECT ||
 	    (event->code && event->size && can_afford_copy(event->size, record.time) &&
 	     op_memory_is_readable(event->code, event->size)))

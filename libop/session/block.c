@@ -16,7 +16,7 @@ enum {
 struct op_file_name op_session_file_name(uint32_t file)
 {
 	static const char *const fixed[OP_FIXED_FILES] = { "manifest", "tasks", "stacks",
-							   "timeline" };
+							   "timeline", "regions" };
 	struct op_file_name name;
 
 	if (file < OP_FIXED_FILES)

@@ -7,6 +7,7 @@
 
 #include "libop/base/pool.h"
 #include "libop/image/identity.h"
+#include "libop/journal/trace_format.h"
 
 /* The values of these enums are stored: add to them, and never renumber. */
 
@@ -92,6 +93,8 @@ struct op_quality {
 	uint64_t endings[OP_END_COUNT];
 	uint64_t bad_jit_records;
 	const char *first_refusal; /* why the first of those was refused */
+	uint64_t paused;	   /* samples left out for that */
+	uint64_t lost_region_steps;
 };
 
 /* A process from its fork or exec to its exit or next exec. Times are 0 if outside the run. */
@@ -159,6 +162,25 @@ struct op_loss {
 	uint64_t time;
 	uint32_t cpu;
 	uint64_t records;
+};
+
+struct op_region_name {
+	uint32_t id;
+	enum op_region_kind kind;
+	const char *name;
+	uint64_t unended, unbegun; /* begins and ends that had no partner */
+};
+
+struct op_region {
+	uint64_t end, duration;
+	uint32_t thread, name;
+	bool is_process_wide; /* it holds the samples of every thread, and not only its own */
+};
+
+/* A marker, or a counter's new value. */
+struct op_instant {
+	uint64_t time, value;
+	uint32_t thread, name;
 };
 
 static inline bool op_ending_is_truncated(enum op_ending ending)

@@ -29,7 +29,9 @@ static struct op_error *inconsistent(const char *what)
 static bool is_wanted(const struct op_session_files *files, uint32_t file)
 {
 	if (file == OP_FILE_STACKS || file == OP_FILE_TIMELINE)
-		return files->detail == OP_READ_TIMELINE;
+		return files->detail >= OP_READ_TIMELINE;
+	if (file == OP_FILE_REGIONS)
+		return files->detail >= OP_READ_REGIONS;
 	return file < OP_FIXED_FILES || file >= OP_FILE_IMAGES;
 }
 
@@ -146,6 +148,8 @@ static struct op_error *add_row(struct op_session *session, enum op_table_type t
 		return PUT_BY_ID(&session->processes, row);
 	case OP_TABLE_THREAD:
 		return PUT_BY_ID(&session->threads, row);
+	case OP_TABLE_REGION_NAME:
+		return PUT_BY_ID(&session->region_names, row);
 	case OP_TABLE_FRAME:
 		return op_vec_push(&session->frames, *(const struct op_frame *)row);
 	case OP_TABLE_STACK:
@@ -217,6 +221,8 @@ static struct op_error *check_ids(const struct op_session *session)
 			 (process->parent == OP_NONE || process->parent < session->processes.count);
 	op_vec_each(thread, &session->threads)
 		valid &= thread->process < session->processes.count;
+	op_vec_each(name, &session->region_names)
+		valid &= name->kind < OP_REGION_KINDS;
 	op_vec_each(frame, &session->frames)
 		valid &= frame->image < session->images.count;
 	return valid ? NULL : inconsistent("the session");
@@ -282,6 +288,7 @@ void op_session_close(struct op_session *session)
 	op_vec_free(&session->qualities);
 	op_vec_free(&session->processes);
 	op_vec_free(&session->threads);
+	op_vec_free(&session->region_names);
 	op_vec_free(&session->images);
 	op_vec_free(&session->frames);
 	op_vec_free(&session->stacks);
@@ -342,6 +349,48 @@ struct op_error *op_session_each_sample(const struct op_session *session, op_sam
 
 	return name_session(
 		visit_file(session, OP_FILE_TIMELINE, session->epoch, visit_samples, &walk),
+		session->path);
+}
+
+struct region_walk {
+	const struct op_session *session;
+	const struct op_region_visitor *visitor;
+};
+
+static struct op_error *check_region(const struct op_session *session, uint32_t thread,
+				     uint32_t name)
+{
+	return thread < session->threads.count && name < session->region_names.count
+		       ? NULL
+		       : inconsistent("regions");
+}
+
+static struct op_error *visit_regions(void *context, uint32_t epoch, const struct op_table *table)
+{
+	const struct region_walk *walk = context;
+	const struct op_region_visitor *visitor = walk->visitor;
+	const struct op_region *regions = table->rows;
+	const struct op_instant *instants = table->rows;
+
+	(void)epoch;
+	for (size_t i = 0; table->type == OP_TABLE_REGION && i < table->count; i++) {
+		OP_TRY(check_region(walk->session, regions[i].thread, regions[i].name));
+		OP_TRY(visitor->region(visitor->context, &regions[i]));
+	}
+	for (size_t i = 0; table->type == OP_TABLE_INSTANT && i < table->count; i++) {
+		OP_TRY(check_region(walk->session, instants[i].thread, instants[i].name));
+		OP_TRY(visitor->instant(visitor->context, &instants[i]));
+	}
+	return NULL;
+}
+
+struct op_error *op_session_each_region(const struct op_session *session,
+					const struct op_region_visitor *visitor)
+{
+	struct region_walk walk = { session, visitor };
+
+	return name_session(
+		visit_file(session, OP_FILE_REGIONS, session->epoch, visit_regions, &walk),
 		session->path);
 }
 

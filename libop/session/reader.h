@@ -5,8 +5,9 @@
 #include "libop/session/sample_file.h"
 
 enum op_session_detail {
-	OP_READ_COUNTS,	  /* all but `stacks` and `timeline` */
-	OP_READ_TIMELINE, /* everything */
+	OP_READ_COUNTS,	  /* the tasks and the images */
+	OP_READ_TIMELINE, /* and each sample, with its stack */
+	OP_READ_REGIONS,  /* everything */
 };
 
 /* Read-only. Each vector is indexed by id, and every id in a row is valid. */
@@ -18,6 +19,7 @@ struct op_session {
 	OP_VEC(struct op_quality) qualities;
 	OP_VEC(struct op_process) processes;
 	OP_VEC(struct op_thread) threads;
+	OP_VEC(struct op_region_name) region_names;
 	OP_VEC(struct op_sample_file) images; /* with sorted symbols */
 	OP_VEC(struct op_frame) frames;
 	OP_VEC(struct op_stack) stacks; /* the first OP_FIRST_STACK are unused */
@@ -48,6 +50,22 @@ typedef struct op_error *op_sample_visitor(void *context, const struct op_sample
 /* Call `visit` with each sample, roughly in order of time. Needs OP_READ_TIMELINE. */
 OP_MUST_CHECK struct op_error *op_session_each_sample(const struct op_session *session,
 						      op_sample_visitor *visit, void *context);
+
+struct op_region_visitor {
+	void *context;
+	struct op_error *(*region)(void *context, const struct op_region *region);
+	struct op_error *(*instant)(void *context, const struct op_instant *instant);
+};
+
+/* The same for regions, by their ends, and instants. Needs OP_READ_REGIONS. */
+OP_MUST_CHECK struct op_error *op_session_each_region(const struct op_session *session,
+						      const struct op_region_visitor *visitor);
+
+static inline const struct op_run *op_session_run_of(const struct op_session *session,
+						     uint32_t thread)
+{
+	return &session->runs.at[session->processes.at[session->threads.at[thread].process].run];
+}
 
 /*
  * How many bytes of a file (enum op_session_file) belong to the epochs that were taken. False if

@@ -75,6 +75,8 @@ static const struct op_column quality_columns[] = {
 	COLUMN(NUMBER, op_quality, endings[OP_END_GENERATED]),
 	COLUMN(NUMBER, op_quality, bad_jit_records),
 	COLUMN(TEXT, op_quality, first_refusal),
+	COLUMN(NUMBER, op_quality, paused),
+	COLUMN(NUMBER, op_quality, lost_region_steps),
 };
 
 static const struct op_column process_columns[] = {
@@ -156,6 +158,27 @@ static const struct op_column binding_columns[] = {
 	COLUMN(DELTA, op_binding, frame.offset.value),
 };
 
+static const struct op_column region_name_columns[] = {
+	COLUMN(DELTA, op_region_name, id),	 COLUMN(NUMBER, op_region_name, kind),
+	COLUMN(TEXT, op_region_name, name),	 COLUMN(NUMBER, op_region_name, unended),
+	COLUMN(NUMBER, op_region_name, unbegun),
+};
+
+static const struct op_column region_columns[] = {
+	COLUMN(DELTA, op_region, end),
+	COLUMN(NUMBER, op_region, duration),
+	COLUMN(DELTA, op_region, thread),
+	COLUMN(NUMBER, op_region, name),
+	COLUMN(FLAG, op_region, is_process_wide),
+};
+
+static const struct op_column instant_columns[] = {
+	COLUMN(DELTA, op_instant, time),
+	COLUMN(NUMBER, op_instant, value),
+	COLUMN(DELTA, op_instant, thread),
+	COLUMN(NUMBER, op_instant, name),
+};
+
 const struct op_schema op_schemas[OP_TABLE_TYPES] = {
 	[OP_TABLE_EPOCH] = SCHEMA(op_epoch_row, epoch_columns),
 	[OP_TABLE_APPENDED] = SCHEMA(op_appended_row, appended_columns),
@@ -175,4 +198,7 @@ const struct op_schema op_schemas[OP_TABLE_TYPES] = {
 	[OP_TABLE_SAMPLE] = SCHEMA(op_sample, sample_columns),
 	[OP_TABLE_LOSS] = SCHEMA(op_loss, loss_columns),
 	[OP_TABLE_BINDING] = SCHEMA(op_binding, binding_columns),
+	[OP_TABLE_REGION_NAME] = SCHEMA(op_region_name, region_name_columns),
+	[OP_TABLE_REGION] = SCHEMA(op_region, region_columns),
+	[OP_TABLE_INSTANT] = SCHEMA(op_instant, instant_columns),
 };

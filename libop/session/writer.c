@@ -6,6 +6,10 @@
 #include "libop/session/appender.h"
 #include "libop/session/reader.h"
 
+enum {
+	REGIONS_IN_A_TABLE = 8192
+};
+
 struct frame_key {
 	uint64_t image, offset;
 };
@@ -39,12 +43,14 @@ struct op_writer {
 /* In the order of writing: the manifest's block makes an epoch count. */
 static const struct {
 	enum op_session_file file;
-	enum op_table_type tables[4];
+	enum op_table_type tables[5];
 } layout[] = {
 	{ OP_FILE_STACKS, { OP_TABLE_FRAME, OP_TABLE_STACK } },
 	{ OP_FILE_TIMELINE, { OP_TABLE_SAMPLE, OP_TABLE_LOSS } },
+	{ OP_FILE_REGIONS, { OP_TABLE_REGION, OP_TABLE_INSTANT } },
 	{ OP_FILE_TASKS,
-	  { OP_TABLE_PROCESS, OP_TABLE_THREAD, OP_TABLE_SAMPLING, OP_TABLE_QUALITY } },
+	  { OP_TABLE_PROCESS, OP_TABLE_THREAD, OP_TABLE_SAMPLING, OP_TABLE_QUALITY,
+	    OP_TABLE_REGION_NAME } },
 	{ OP_FILE_MANIFEST, { OP_TABLE_EVENT, OP_TABLE_RUN, OP_TABLE_APPENDED, OP_TABLE_EPOCH } },
 };
 
@@ -127,6 +133,7 @@ static struct op_error *adopt_ids(struct op_writer *writer, const struct op_sess
 	writer->next_id[OP_TABLE_SAMPLING] = (uint32_t)earlier->samplings.count;
 	writer->next_id[OP_TABLE_PROCESS] = (uint32_t)earlier->processes.count;
 	writer->next_id[OP_TABLE_THREAD] = (uint32_t)earlier->threads.count;
+	writer->next_id[OP_TABLE_REGION_NAME] = (uint32_t)earlier->region_names.count;
 	writer->next_id[OP_TABLE_FRAME] = (uint32_t)earlier->frames.count;
 	writer->next_id[OP_TABLE_STACK] = (uint32_t)earlier->stacks.count;
 	OP_TRY(op_vec_extend(&writer->images, earlier->images.count));
@@ -154,8 +161,7 @@ static struct op_error *adopt_ids(struct op_writer *writer, const struct op_sess
 
 static struct op_error *open_earlier(struct op_writer *writer)
 {
-	OP_TRY(op_session_open(op_store_current(writer->store), OP_READ_TIMELINE,
-			       &writer->earlier));
+	OP_TRY(op_session_open(op_store_current(writer->store), OP_READ_REGIONS, &writer->earlier));
 
 	const struct op_session *earlier = writer->earlier;
 	bool whole = !earlier->damaged_file;
@@ -370,6 +376,21 @@ struct op_error *op_writer_add_loss(struct op_writer *writer, struct op_loss los
 	return add_row(writer, OP_TABLE_LOSS, &loss);
 }
 
+struct op_error *op_writer_put_region_name(struct op_writer *writer, struct op_region_name *name)
+{
+	return put_row(writer, OP_TABLE_REGION_NAME, name, &name->id);
+}
+
+struct op_error *op_writer_add_region(struct op_writer *writer, const struct op_region *region)
+{
+	return add_row(writer, OP_TABLE_REGION, region);
+}
+
+struct op_error *op_writer_add_instant(struct op_writer *writer, const struct op_instant *instant)
+{
+	return add_row(writer, OP_TABLE_INSTANT, instant);
+}
+
 static struct op_error *resume_file(struct op_writer *writer, uint32_t file)
 {
 	uint64_t size;
@@ -403,6 +424,18 @@ static struct op_error *write_payload(struct op_writer *writer, uint32_t file)
 	return op_appender_write(&writer->appender, file, writer->epoch, &writer->payload);
 }
 
+/* A reader holds a table at a time, and is fastest while that fits its cache. */
+static void write_tables(struct op_writer *writer, enum op_table_type type)
+{
+	struct op_buffer *rows = &writer->pending[type];
+	size_t row_size = op_table_row_size(type), count = OP_EXCHANGE(rows->size, 0) / row_size;
+	size_t most = type == OP_TABLE_REGION ? REGIONS_IN_A_TABLE : count;
+
+	for (size_t done = 0; done < count; done += most)
+		op_table_write(&writer->payload, type, rows->bytes + done * row_size,
+			       MIN(count - done, most));
+}
+
 struct op_error *op_writer_flush(struct op_writer *writer, struct op_range times)
 {
 	if (!writer->appender.path)
@@ -425,13 +458,8 @@ struct op_error *op_writer_flush(struct op_writer *writer, struct op_range times
 		OP_TRY(write_payload(writer, OP_FILE_IMAGES + id));
 	}
 	for (size_t i = 0; i < OP_COUNT_OF(layout); i++) {
-		for (size_t j = 0; j < OP_COUNT_OF(layout[i].tables) && layout[i].tables[j]; j++) {
-			enum op_table_type type = layout[i].tables[j];
-			struct op_buffer *rows = &writer->pending[type];
-
-			op_table_write(&writer->payload, type, rows->bytes,
-				       OP_EXCHANGE(rows->size, 0) / op_table_row_size(type));
-		}
+		for (size_t j = 0; j < OP_COUNT_OF(layout[i].tables) && layout[i].tables[j]; j++)
+			write_tables(writer, layout[i].tables[j]);
 		OP_TRY(write_payload(writer, layout[i].file));
 	}
 	op_pool_free(&writer->epoch_text);

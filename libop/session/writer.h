@@ -34,6 +34,8 @@ OP_MUST_CHECK struct op_error *op_writer_put_process(struct op_writer *writer,
 						     struct op_process *process);
 OP_MUST_CHECK struct op_error *op_writer_put_thread(struct op_writer *writer,
 						    struct op_thread *thread);
+OP_MUST_CHECK struct op_error *op_writer_put_region_name(struct op_writer *writer,
+							 struct op_region_name *name);
 
 /* Store an image, or update the one with its path, place and identity. `segments` may be NULL. */
 OP_MUST_CHECK struct op_error *op_writer_put_image(struct op_writer *writer,
@@ -75,6 +77,10 @@ OP_MUST_CHECK struct op_error *op_writer_add_sample(struct op_writer *writer,
 OP_MUST_CHECK struct op_error *op_writer_add_count(struct op_writer *writer, uint32_t image,
 						   struct op_count count);
 OP_MUST_CHECK struct op_error *op_writer_add_loss(struct op_writer *writer, struct op_loss loss);
+OP_MUST_CHECK struct op_error *op_writer_add_region(struct op_writer *writer,
+						    const struct op_region *region);
+OP_MUST_CHECK struct op_error *op_writer_add_instant(struct op_writer *writer,
+						     const struct op_instant *instant);
 
 /* Write an epoch that covers `times`. After an error the earlier epochs stand: close the writer. */
 OP_MUST_CHECK struct op_error *op_writer_flush(struct op_writer *writer, struct op_range times);

@@ -23,6 +23,9 @@ enum {
 	OPTION_NO_CALL_GRAPH,
 	OPTION_JIT,
 	OPTION_NO_JIT,
+	OPTION_JIT_CALLS,
+	OPTION_MARKERS,
+	OPTION_START_PAUSED,
 	OPTION_STORE,
 	OPTION_QUIET,
 	OPTION_VERBOSE,
@@ -50,6 +53,11 @@ static const struct poptOption options[] = {
 	  "LIST" },
 	{ "no-jit", 0, POPT_ARG_NONE, NULL, OPTION_NO_JIT,
 	  "set no variable for runtimes, and attach to no JVM" },
+	{ "jit-calls", 0, POPT_ARG_NONE, NULL, OPTION_JIT_CALLS,
+	  "have iJIT runtimes tell of each call, as a region" },
+	{ "markers", 0, POPT_ARG_NONE, NULL, OPTION_MARKERS, "record Intel PT marks as regions" },
+	{ "start-paused", 0, POPT_ARG_NONE, NULL, OPTION_START_PAUSED,
+	  "keep no sample until 'opsis resume' or __itt_resume()" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
 	  "keep the session in DIR (default: " OP_DEFAULT_STORE ")", "DIR" },
 	{ "quiet", 'q', POPT_ARG_NONE, NULL, OPTION_QUIET, "print nothing but errors" },
@@ -134,6 +142,9 @@ static struct op_error *take_option(void *context, int option, const char *value
 		settings->quiet |= option == OPTION_QUIET;
 		settings->verbose |= option == OPTION_VERBOSE;
 		settings->no_jit |= option == OPTION_NO_JIT;
+		request->jit_calls |= option == OPTION_JIT_CALLS;
+		request->markers |= option == OPTION_MARKERS;
+		request->starts_paused |= option == OPTION_START_PAUSED;
 		request->append |= option == OPTION_APPEND;
 		request->call_graphs &= option != OPTION_NO_CALL_GRAPH;
 		return NULL;

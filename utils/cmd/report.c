@@ -12,6 +12,7 @@ enum {
 enum {
 	OPTION_IMAGES = OP_FIRST_OWN_OPTION,
 	OPTION_CALL_GRAPH,
+	OPTION_REGIONS,
 	OPTION_CALLERS,
 	OPTION_CALLEES,
 	OPTION_DEBUG_INFO,
@@ -28,6 +29,8 @@ static const struct poptOption options[] = {
 	  "a row for each image, not each function" },
 	{ "callgraph", 'c', POPT_ARG_NONE, NULL, OPTION_CALL_GRAPH,
 	  "self and total time, the callee tree and the caller tree" },
+	{ "regions", 0, POPT_ARG_NONE, NULL, OPTION_REGIONS,
+	  "a row for each region, with its count and durations" },
 	{ "callees", 0, POPT_ARG_NONE, NULL, OPTION_CALLEES,
 	  "only the callee tree: from the roots down" },
 	{ "callers", 0, POPT_ARG_NONE, NULL, OPTION_CALLERS,
@@ -54,7 +57,7 @@ static const struct op_format *const formats[] = { &op_text_format, &op_csv_form
 
 struct settings {
 	struct op_reading reading;
-	bool images, call_graph;
+	bool images, call_graph, regions;
 	bool has_threshold, has_sort;
 };
 
@@ -118,6 +121,7 @@ static struct op_error *take_option(void *context, int option, const char *value
 	default:
 		settings->images |= option == OPTION_IMAGES;
 		settings->call_graph |= option == OPTION_CALL_GRAPH;
+		settings->regions |= option == OPTION_REGIONS;
 		shown->callers |= option == OPTION_CALLERS;
 		shown->callees |= option == OPTION_CALLEES;
 		shown->full_names |= option == OPTION_FULL_NAMES;
@@ -139,6 +143,13 @@ static struct op_error *choose_view(struct settings *settings)
 		return op_error_new(
 			OP_EUSAGE,
 			"--images has no functions, so no call graph, lines or inlined calls");
+	if (settings->regions &&
+	    (has_trees || settings->images || query->places.lines ||
+	     op_grouping_splits(&query->by) || settings->has_sort || query->reverse))
+		return op_error_remedy(
+			op_error_new(OP_EUSAGE,
+				     "--regions takes filters, but no other view, split or order"),
+			"'--region NAME' narrows any view to a region");
 	if (has_trees && query->by.line)
 		return op_error_new(OP_EUSAGE, "a call graph cannot be split by line");
 	if (!has_trees && query->sort == OP_SORT_TOTAL)
@@ -151,6 +162,8 @@ static struct op_error *choose_view(struct settings *settings)
 		shown->callers = shown->callees = true;
 	if (settings->images)
 		query->view = OP_VIEW_IMAGES;
+	if (settings->regions)
+		query->view = OP_VIEW_REGIONS;
 	if (has_trees)
 		query->view = OP_VIEW_CALL_GRAPH;
 	if (has_trees && !settings->has_sort)
@@ -188,6 +201,7 @@ const struct op_command op_report_command = {
 	.examples = "  opsis report\n"
 		    "  opsis report --callgraph --process cc1plus\n"
 		    "  opsis report --by thread --time 2-5\n"
+		    "  opsis report --region parse --slower-than 20ms\n"
 		    "  opsis report --debug-info --inline --format csv\n",
 	.options = options,
 	.failure_status = OP_EXIT_FAILURE,

@@ -81,8 +81,40 @@ static void add_row(struct op_page *page, enum op_table_part part, const struct 
 		add_count(cells, "depth", depth);
 }
 
+static struct op_cells region_cells(struct op_page *page, const struct op_region_row *row)
+{
+	struct op_cells cells = { .count = 0 };
+
+	add_text(&cells, "kind", op_region_kind_name(row->kind));
+	add_text(&cells, "name", op_page_text(page, row->name));
+	add_count(&cells, "count", row->count);
+	add_count(&cells, "total_ns", row->total_ns);
+	add_count(&cells, "samples", row->samples);
+	add_count(&cells, "mean_ns", op_region_mean(row));
+	add_count(&cells, "median_ns", row->median_ns);
+	add_count(&cells, "p99_ns", row->p99_ns);
+	add_count(&cells, "max_ns", row->max_ns);
+	add_count(&cells, "unended", row->unended);
+	add_count(&cells, "unbegun", row->unbegun);
+	return cells;
+}
+
+static struct op_error *each_region(struct op_page *page, op_cells_writer *write)
+{
+	op_vec_each(row, &page->profile->regions.rows) {
+		struct op_cells cells = region_cells(page, row);
+
+		OP_TRY(write(page, &cells, (size_t)(row - page->profile->regions.rows.at)));
+	}
+	return op_page_check(page);
+}
+
 void op_cells_name(struct op_page *page, enum op_table_part part, struct op_cells *cells)
 {
+	if (page->profile->query->view == OP_VIEW_REGIONS) {
+		*cells = region_cells(page, &(struct op_region_row){ .name = "" });
+		return;
+	}
 	cells->count = 0;
 	add_row(page, part, &(struct op_row){ .place = { OP_NONE, 0, "" } }, 0, 0, cells);
 	add_group(page, NULL, cells);
@@ -93,6 +125,8 @@ struct op_error *op_cells_each(struct op_page *page, enum op_table_part part,
 {
 	size_t written = 0;
 
+	if (page->profile->query->view == OP_VIEW_REGIONS)
+		return each_region(page, write);
 	op_vec_each(section, &page->profile->sections) {
 		const op_tree_row_vec *tree =
 			part == OP_PART_CALLEES ? &section->callees : &section->callers;

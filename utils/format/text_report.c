@@ -4,6 +4,7 @@
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
 #include "utils/format/format.h"
+#include "utils/format/text_regions.h"
 #include "utils/text.h"
 
 enum {
@@ -291,6 +292,8 @@ static struct op_error *write_text(struct op_page *page)
 	if (!page->shown.full_names)
 		OP_TRY(op_page_tell_overloads_apart(page));
 	OP_TRY(op_page_write_quality(page, page->out));
+	if (page->profile->query->view == OP_VIEW_REGIONS)
+		return op_text_write_regions(page);
 	op_vec_each(section, &page->profile->sections) {
 		if (section == op_vec_last(&page->profile->sections) ||
 		    section[1].group.key.event != section->group.key.event)

@@ -73,6 +73,15 @@ struct op_error *op_generated_mark(struct op_generated *generated, struct op_liv
 	return op_sources_add_marked(&process->code->sources, record);
 }
 
+struct op_error *op_generated_open_trace(struct op_generated *generated,
+					 struct op_live_process *process, const char *path, int *fd)
+{
+	if (!generated->sources.host->is_live)
+		return NULL;
+	OP_TRY(need_code(generated, process));
+	return op_sources_open_trace(&process->code->sources, path, fd);
+}
+
 static struct op_error *follow_runtime(struct op_generated *generated,
 				       struct op_live_process *process,
 				       const struct op_runtime *runtime)

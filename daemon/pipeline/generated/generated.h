@@ -19,6 +19,11 @@ OP_MUST_CHECK struct op_error *op_generated_end(struct op_live_process *process,
 OP_MUST_CHECK struct op_error *op_generated_mark(struct op_generated *generated,
 						 struct op_live_process *process,
 						 const struct op_record *record);
+/* One that points to a trace. `*fd` is left alone, or set to -1, if that cannot be opened. */
+OP_MUST_CHECK struct op_error *op_generated_open_trace(struct op_generated *generated,
+						       struct op_live_process *process,
+						       const char *path, int *fd);
+
 /* Any other, before it is added to the process's space. It may narrow `may_hold`. */
 OP_MUST_CHECK struct op_error *op_generated_map(struct op_generated *generated,
 						struct op_live_process *process,

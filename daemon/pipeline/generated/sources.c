@@ -135,15 +135,42 @@ static uint64_t writer_in(const char *path)
 	return strtoull(strchr(op_path_base(path), '-') + 1, NULL, 10);
 }
 
+bool op_sources_is_journal(const char *path)
+{
+	return !fnmatch(OP_JOURNAL_PREFIX "*-*", op_path_base(path), 0);
+}
+
 bool op_sources_is_marker(const char *path)
 {
 	if (!strncmp(path, BEACON, strlen(BEACON)))
-		return !fnmatch(OP_JOURNAL_PREFIX "*-*", op_path_base(path), 0);
+		return op_sources_is_journal(path);
 	return !strncmp(op_path_base(path), "jit-", 4) &&
 	       !fnmatch("jit-[0-9]*.dump*", op_path_base(path), 0);
 }
 
-/* The kernel gives a path as the process sees it, and /proc gives it as we do. */
+/* The kernel gives a path as the process sees it, and /proc gives it as we do. `dump` is NULL for a
+ * journal. */
+static int open_marked(struct op_sources *sources, const char *path,
+		       const struct op_map_record *dump, struct statx *status)
+{
+	op_author_look_up(&sources->author, sources->pid, sources->start);
+	for (int tries = 0; tries < 2; tries++) {
+		const char *relative = path;
+		int root = tries ? AT_FDCWD : op_author_folder(&sources->author, &relative);
+		OP_AUTO_CLOSE int handle = find_file(root, relative, status);
+
+		if (handle < 0 || !S_ISREG(status->stx_mode) ||
+		    (dump && status->stx_ino != dump->inode))
+			continue;
+		/* Only those who may read a journal's folder know its token. */
+		OP_AUTO_CLOSE int fd = op_file_reopen(handle, dump ? O_RDONLY : O_RDWR);
+		if (fd >= 0 && (dump || has_token(fd, path)))
+			return OP_TAKE_FD(fd);
+	}
+	op_sources_refuse(sources, 1, path, "it is gone, has been replaced, or may not be read");
+	return -1;
+}
+
 struct op_error *op_sources_add_marked(struct op_sources *sources, const struct op_record *record)
 {
 	bool is_journal = !strncmp(record->text, BEACON, strlen(BEACON));
@@ -152,27 +179,31 @@ struct op_error *op_sources_add_marked(struct op_sources *sources, const struct 
 	struct statx status;
 
 	OP_TRY_ALLOC(path);
-	if (is_followed(sources, path))
+	int fd = is_followed(sources, path)
+			 ? -1
+			 : open_marked(sources, path, is_journal ? NULL : &record->map, &status);
+	if (fd < 0)
 		return NULL;
-	op_author_look_up(&sources->author, sources->pid, sources->start);
-	for (int tries = 0; tries < 2; tries++) {
-		const char *relative = path;
-		int root = tries ? AT_FDCWD : op_author_folder(&sources->author, &relative);
-		OP_AUTO_CLOSE int handle = find_file(root, relative, &status);
+	sources->has_dump |= !is_journal;
+	return add(sources, is_journal ? &op_journal_format : &op_jitdump_format, fd, path, &status,
+		   writer_in(path));
+}
 
-		if (handle < 0 || !S_ISREG(status.stx_mode) ||
-		    (!is_journal && status.stx_ino != record->map.inode))
-			continue;
-		/* Only those who may read a journal's folder know its token. */
-		OP_AUTO_CLOSE int fd = op_file_reopen(handle, is_journal ? O_RDWR : O_RDONLY);
-		if (fd < 0 || (is_journal && !has_token(fd, path)))
-			continue;
-		sources->has_dump |= !is_journal;
-		return add(sources, is_journal ? &op_journal_format : &op_jitdump_format,
-			   OP_TAKE_FD(fd), path, &status, writer_in(path));
-	}
-	op_sources_refuse(sources, 1, path, "it is gone, has been replaced, or may not be read");
-	return NULL;
+static struct op_error *retire_journal(struct op_sources *sources, const char *path, ino_t inode)
+{
+	int root = op_author_folder(&sources->author, &path);
+
+	return op_leftovers_add(
+		&sources->context->leftovers,
+		(struct op_leftover){ OP_LEFTOVER_JOURNAL, root, (char *)path, inode });
+}
+
+struct op_error *op_sources_open_trace(struct op_sources *sources, const char *path, int *fd)
+{
+	struct statx status;
+
+	*fd = open_marked(sources, path, NULL, &status);
+	return *fd < 0 ? NULL : retire_journal(sources, path, status.stx_ino);
 }
 
 struct map_path {
@@ -313,16 +344,9 @@ static struct op_error *retire_logs(struct op_sources *sources, bool pid_lives_o
 
 struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on)
 {
-	op_vec_each(each, &sources->all) {
-		const struct op_source *source = *each;
-		const char *path = source->path;
-		int root = op_author_folder(&sources->author, &path);
-
-		if (source->feed.format == &op_journal_format)
-			OP_TRY(op_leftovers_add(&sources->context->leftovers,
-						(struct op_leftover){ OP_LEFTOVER_JOURNAL, root,
-								      (char *)path,
-								      source->inode }));
+	op_vec_each(source, &sources->all) {
+		if ((*source)->feed.format == &op_journal_format)
+			OP_TRY(retire_journal(sources, (*source)->path, (*source)->inode));
 	}
 	if (sources->logger)
 		OP_TRY(retire_logs(sources, pid_lives_on));

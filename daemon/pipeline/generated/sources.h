@@ -53,6 +53,12 @@ bool op_sources_is_marker(const char *path);
 OP_MUST_CHECK struct op_error *op_sources_add_marked(struct op_sources *sources,
 						     const struct op_record *record);
 
+/* Whether the path ends with the name of a journal. A trace has such a name too. */
+bool op_sources_is_journal(const char *path);
+/* `*fd` is -1 if it was refused. The file is removed once the process is done with it. */
+OP_MUST_CHECK struct op_error *op_sources_open_trace(struct op_sources *sources, const char *path,
+						     int *fd);
+
 /* Whether a perf map for `pid` is in our own /tmp. */
 bool op_sources_map_exists(uint32_t pid);
 

@@ -1,0 +1,72 @@
+/* Begins and ends in, regions out. What cannot be paired is counted, and has no duration. */
+#ifndef OP_REGIONS_PAIRING_H
+#define OP_REGIONS_PAIRING_H
+
+#include "libop/base/map.h"
+#include "libop/journal/mark.h"
+#include "libop/session/writer.h"
+
+/* A step, with the session's ids of its thread and name. */
+struct op_region_step {
+	struct op_range time; /* only its start counts; it is a range so that steps can be sorted */
+	uint64_t value;
+	uint32_t thread, name;
+	enum op_step step;
+	enum op_region_kind kind;
+};
+
+struct op_open_region {
+	uint64_t start, key;
+	uint32_t thread, name;
+	enum op_region_kind kind;
+};
+OP_MAP(op_open_region_map, uint64_t, struct op_open_region);
+
+/* Those that a thread is in, and those of a process that any thread may end. Both start zeroed. */
+struct op_thread_regions {
+	OP_VEC(struct op_open_region) open;
+	uint64_t span_start; /* or 0 */
+};
+
+struct op_shared_regions {
+	struct op_open_region_map open;
+};
+
+/* Set the first two, and zero the rest. */
+struct op_pairing {
+	struct op_writer *writer;
+	const struct op_run *run;
+	OP_VEC(struct op_region_name) names;
+	OP_VEC(uint32_t) changed; /* names whose counts have, perhaps twice */
+	struct op_index_map name_ids;
+	uint32_t mark_names[128]; /* each plus 1, once it is known */
+	struct op_pool text;
+	uint64_t lost, unflushed;
+};
+
+void op_pairing_free(struct op_pairing *pairing);
+
+/* `*name` is an index into `names`. */
+OP_MUST_CHECK struct op_error *op_pairing_name(struct op_pairing *pairing, enum op_region_kind kind,
+					       const char *text, uint32_t *name);
+OP_MUST_CHECK struct op_error *op_pairing_mark_name(struct op_pairing *pairing, uint32_t number,
+						    uint32_t *name);
+
+/* A thread's steps come in order, and so do a process's shared ones. */
+OP_MUST_CHECK struct op_error *op_pairing_take(struct op_pairing *pairing,
+					       struct op_thread_regions *own,
+					       const struct op_region_step *step);
+OP_MUST_CHECK struct op_error *op_pairing_take_shared(struct op_pairing *pairing,
+						      struct op_shared_regions *shared,
+						      const struct op_region_step *step);
+
+/* Count all that are open as unended, and free them. */
+OP_MUST_CHECK struct op_error *op_pairing_break(struct op_pairing *pairing,
+						struct op_thread_regions *own);
+OP_MUST_CHECK struct op_error *op_pairing_break_shared(struct op_pairing *pairing,
+						       struct op_shared_regions *shared);
+
+/* Hand the writer the counts that have changed. */
+OP_MUST_CHECK struct op_error *op_pairing_settle(struct op_pairing *pairing);
+
+#endif

@@ -1,0 +1,263 @@
+#include "daemon/pipeline/regions/regions.h"
+
+#include "daemon/pipeline/generated/generated.h"
+#include "daemon/pipeline/regions/trace_reader.h"
+#include "libop/base/file.h"
+
+#define BEACON "/memfd:" OP_TRACE_BEACON
+
+enum {
+	TRACE_LIMIT = 256
+};
+
+/* Each agent in a process has one. */
+struct trace {
+	char *path;
+	struct op_trace_reader reader; /* its descriptor is -1 if it is not followed */
+	struct op_index_map names;     /* by name and kind, the pairing's */
+	uint64_t counted_drops;
+};
+
+struct op_process_regions {
+	OP_VEC(struct trace) traces;
+	struct op_shared_regions shared;
+	/* Steps whose order among threads matters, until they have been sorted. */
+	OP_VEC(struct op_region_step) crossing;
+};
+
+void op_process_regions_close(struct op_process_regions *regions)
+{
+	if (!regions)
+		return;
+	op_vec_each(trace, &regions->traces) {
+		free(trace->path);
+		op_trace_reader_close(&trace->reader);
+		op_index_map_free(&trace->names);
+	}
+	op_vec_free(&regions->traces);
+	op_vec_free(&regions->crossing);
+	op_open_region_map_free(&regions->shared.open);
+	free(regions);
+}
+
+bool op_regions_is_beacon(const char *path)
+{
+	return !strncmp(path, BEACON, strlen(BEACON)) && op_sources_is_journal(path);
+}
+
+static struct op_error *find_trace(struct op_tasks *tasks, struct op_live_process *process,
+				   const struct op_record *record, struct trace **out)
+{
+	const char *named = record->text + strlen(BEACON);
+	OP_AUTO_FREE char *path = strndup(named, op_path_length_before_deleted(named));
+	__auto_type traces = &process->regions->traces;
+
+	OP_TRY_ALLOC(path);
+	*out = NULL;
+	op_vec_each(trace, traces) {
+		if (!strcmp(trace->path, path))
+			*out = trace;
+	}
+	if (*out || traces->count >= TRACE_LIMIT)
+		return NULL;
+	OP_TRY(op_vec_reserve(traces, traces->count + 1));
+	struct trace *trace = *out = &traces->at[traces->count++];
+	*trace = (struct trace){ OP_TAKE(path), { -1 } };
+	OP_TRY(op_generated_open_trace(tasks->generated, process, trace->path, &trace->reader.fd));
+	if (trace->reader.fd >= 0 && !op_trace_reader_begin(&trace->reader, process->row.start))
+		op_close(&trace->reader.fd);
+	tasks->pairing.lost += trace->reader.fd < 0;
+	return NULL;
+}
+
+struct op_error *op_regions_take_beacon(struct op_tasks *tasks, const struct op_record *record)
+{
+	uint32_t number = (uint32_t)(record->map.file_offset / OP_TRACE_BLOCK_SIZE);
+	struct op_live_thread *thread;
+	struct trace *trace;
+	struct op_lane *lane;
+
+	OP_TRY(op_tasks_thread(tasks, record, &thread));
+	struct op_live_process *process = thread->process;
+	if (!process->regions)
+		OP_TRY_ALLOC(process->regions = calloc(1, sizeof(*process->regions)));
+	OP_TRY(find_trace(tasks, process, record, &trace));
+	if (!trace || !number)
+		return NULL;
+	OP_TRY(op_trace_reader_lane(&trace->reader, number, record->tid, &lane));
+	lane->tid = record->tid;
+	return NULL;
+}
+
+static struct op_error *take_mark(struct op_pairing *pairing, struct op_live_thread *thread,
+				  uint64_t time, enum op_mark_kind kind, uint64_t value)
+{
+	static const char *const names[OP_MARK_KINDS] = { [OP_MARK_BYTE] = "pt:byte",
+							  [OP_MARK_COUNTER] = "pt:counter",
+							  [OP_MARK_WRITE] = "pt:write",
+							  [OP_MARK_SLOW] = "pt:slow" };
+	struct op_region_step step = { { time }, value, thread->row.id, .step = OP_STEP_INSTANT };
+
+	if (kind >= OP_MARK_LOST) {
+		pairing->lost += kind == OP_MARK_LOST ? value : 1;
+		return op_pairing_break(pairing, &thread->regions);
+	}
+	if (kind == OP_MARK_INDEX) {
+		step.step = value % 2 ? OP_STEP_END : OP_STEP_BEGIN;
+		step.kind = OP_REGION_MARK;
+		step.value = value / 2 % OP_COUNT_OF(pairing->mark_names);
+		OP_TRY(op_pairing_mark_name(pairing, (uint32_t)step.value, &step.name));
+	} else {
+		step.kind = kind == OP_MARK_SLOW ? OP_REGION_MARKER : OP_REGION_COUNTER;
+		OP_TRY(op_pairing_name(pairing, step.kind, names[kind], &step.name));
+	}
+	return op_pairing_take(pairing, &thread->regions, &step);
+}
+
+struct op_error *op_regions_take_mark(struct op_tasks *tasks, const struct op_record *record)
+{
+	struct op_live_thread *thread;
+
+	OP_TRY(op_tasks_thread(tasks, record, &thread));
+	OP_TRY(op_tasks_give_id(tasks, thread));
+	return take_mark(&tasks->pairing, thread, record->time, record->mark.kind,
+			 record->mark.value);
+}
+
+static struct op_error *name_of(struct op_pairing *pairing, struct trace *trace,
+				const struct op_trace_entry *entry, uint32_t *name)
+{
+	uint64_t key = op_pair(entry->name, entry->kind);
+	uint32_t *known = op_index_map_find(&trace->names, key);
+	char text[OP_TRACE_NAME_LIMIT];
+
+	if (known) {
+		*name = *known;
+		return NULL;
+	}
+	op_trace_reader_name(&trace->reader, entry->name, text);
+	OP_TRY(op_pairing_name(pairing, entry->kind, text, name));
+	return op_index_map_slot(&trace->names, key, *name, &known);
+}
+
+static struct op_error *take_entry(struct op_tasks *tasks, struct op_live_thread *thread,
+				   struct trace *trace, const struct op_trace_entry *entry)
+{
+	struct op_region_step step = { { entry->time }, entry->value, thread->row.id, 0,
+				       entry->step,	entry->kind };
+	__auto_type crossing = &thread->process->regions->crossing;
+	struct op_pairing *pairing = &tasks->pairing;
+	char text[OP_TRACE_NAME_LIMIT];
+
+	if (entry->step >= OP_STEPS || entry->kind >= OP_REGION_KINDS)
+		return take_mark(pairing, thread, entry->time, OP_MARK_LOST, 1);
+	switch (entry->step) {
+	case OP_STEP_MARK:
+		if (entry->kind == OP_MARK_LOST)
+			OP_TRY(op_vec_push(crossing, step));
+		return take_mark(pairing, thread, entry->time, entry->kind, entry->value);
+	case OP_STEP_THREAD_NAME:
+		op_trace_reader_name(&trace->reader, entry->name, text);
+		return *text ? op_tasks_name_thread(tasks, thread, text) : NULL;
+	case OP_STEP_PAUSE:
+		return op_vec_push(crossing, step);
+	default:
+		OP_TRY(name_of(pairing, trace, entry, &step.name));
+		return entry->step == OP_STEP_SHARED_BEGIN || entry->step == OP_STEP_SHARED_END
+			       ? op_vec_push(crossing, step)
+			       : op_pairing_take(pairing, &thread->regions, &step);
+	}
+}
+
+static struct op_error *advance_lane(struct op_tasks *tasks, struct op_live_process *process,
+				     struct trace *trace, struct op_lane *lane, uint64_t time)
+{
+	struct op_live_thread *thread = NULL;
+
+	for (; lane->taken < lane->entries.count && lane->entries.at[lane->taken].time <= time;
+	     lane->taken++) {
+		const struct op_trace_entry *entry = &lane->entries.at[lane->taken];
+
+		if (entry->time < tasks->pairing.run->start)
+			continue;
+		if (!thread && (thread = op_tasks_find_thread(tasks, process, lane->tid)))
+			OP_TRY(op_tasks_give_id(tasks, thread));
+		if (thread)
+			OP_TRY(take_entry(tasks, thread, trace, entry));
+		else
+			tasks->pairing.lost++;
+	}
+	return NULL;
+}
+
+static struct op_error *take_crossing(struct op_tasks *tasks, struct op_live_process *process)
+{
+	struct op_process_regions *regions = process->regions;
+
+	OP_TRY(op_ranges_sort(&regions->crossing));
+	op_vec_each(step, &regions->crossing) {
+		if (step->step == OP_STEP_PAUSE)
+			op_tasks_pause(tasks, process, step->value);
+		else if (step->step == OP_STEP_MARK)
+			OP_TRY(op_pairing_break_shared(&tasks->pairing, &regions->shared));
+		else
+			OP_TRY(op_pairing_take_shared(&tasks->pairing, &regions->shared, step));
+	}
+	regions->crossing.count = 0;
+	return NULL;
+}
+
+struct op_error *op_regions_advance(struct op_tasks *tasks, struct op_live_process *process,
+				    uint64_t time)
+{
+	const struct op_host *host = tasks->generated->sources.host;
+
+	if (!process || !process->regions)
+		return NULL;
+	op_vec_each(trace, &process->regions->traces) {
+		struct op_trace_reader *reader = &trace->reader;
+
+		if (reader->fd >= 0 && reader->read_at <= time)
+			OP_TRY(op_trace_reader_read(reader, host->now(host->context)));
+		/* What is missing may be the end of any of these, and its begin anew. */
+		if (reader->dropped > trace->counted_drops) {
+			tasks->pairing.lost += reader->dropped -
+					       OP_EXCHANGE(trace->counted_drops, reader->dropped);
+			OP_TRY(op_pairing_break_shared(&tasks->pairing, &process->regions->shared));
+		}
+		op_vec_each(lane, &reader->lanes)
+			OP_TRY(advance_lane(tasks, process, trace, lane, time));
+	}
+	return take_crossing(tasks, process);
+}
+
+struct op_error *op_regions_end_thread(struct op_tasks *tasks, struct op_live_thread *thread)
+{
+	struct op_process_regions *regions = thread->process->regions;
+
+	for (size_t i = 0; regions && i < regions->traces.count; i++)
+		op_trace_reader_end_thread(&regions->traces.at[i].reader, thread->row.tid);
+	return op_pairing_break(&tasks->pairing, &thread->regions);
+}
+
+struct op_error *op_regions_end_process(struct op_tasks *tasks, struct op_live_process *process)
+{
+	if (process->regions)
+		OP_TRY(op_pairing_break_shared(&tasks->pairing, &process->regions->shared));
+	op_process_regions_close(OP_TAKE(process->regions));
+	return NULL;
+}
+
+struct op_error *op_regions_settle(struct op_tasks *tasks, uint64_t time, bool is_last)
+{
+	op_map_each(at, &tasks->processes) {
+		OP_TRY(op_regions_advance(tasks, op_map_value(&tasks->processes, at), time));
+		if (is_last)
+			OP_TRY(op_regions_end_process(tasks, op_map_value(&tasks->processes, at)));
+	}
+	op_map_each(at, &tasks->threads) {
+		if (is_last)
+			OP_TRY(op_regions_end_thread(tasks, op_map_value(&tasks->threads, at)));
+	}
+	return op_pairing_settle(&tasks->pairing);
+}

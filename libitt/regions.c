@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: MIT
+/* Tasks, frames, events, markers, thread names and pauses. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "libitt/handlers.h"
+#include "libitt/handles.h"
+#include "libop/base/clock.h"
+#include "libop/journal/trace.h"
+
+enum {
+	SCOPE_HOST = 1
+};
+
+static bool is_on(void)
+{
+	return op_trace_is_on(OP_CAPTURE_ITT);
+}
+
+static uint32_t name_of(const __itt_string_handle *string)
+{
+	return string ? op_trace_lasting_name(string->strA, NULL) : 0;
+}
+
+/* Two handles can share a name, so that is what tells domains apart. */
+static uint32_t domain_of(const __itt_domain *domain)
+{
+	return domain ? op_trace_lasting_name(domain->nameA, NULL) : 0;
+}
+
+static uint64_t key_of(const __itt_domain *domain, const __itt_id *id)
+{
+	return XXH3_64bits_withSeed(id ?: &(__itt_id){ 0 }, sizeof(*id), domain_of(domain));
+}
+
+static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
+		       const __itt_string_handle *name)
+{
+	(void)id, (void)parent;
+	if (is_on())
+		op_trace_write(OP_STEP_BEGIN, OP_REGION_TASK, name_of(name) ?: domain_of(domain),
+			       domain_of(domain));
+}
+
+static uint32_t describe_function(const void *function)
+{
+	int saved_errno = errno;
+	Dl_info place = { "" };
+	char text[256];
+
+	dladdr(function, &place);
+	snprintf(text, sizeof(text), "%s+%#" PRIxPTR, basename(place.dli_fname ?: ""),
+		 (uintptr_t)function - (uintptr_t)place.dli_fbase);
+	errno = saved_errno;
+	return op_trace_name(place.dli_saddr == function ? place.dli_sname : text);
+}
+
+static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent,
+			  const void *function)
+{
+	(void)id, (void)parent;
+	if (is_on())
+		op_trace_write(OP_STEP_BEGIN, OP_REGION_TASK,
+			       op_trace_lasting_name(function, describe_function),
+			       domain_of(domain));
+}
+
+static void task_end(const __itt_domain *domain)
+{
+	if (is_on())
+		op_trace_write(OP_STEP_END, OP_REGION_TASK, 0, domain_of(domain));
+}
+
+static void task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
+				  const __itt_string_handle *name)
+{
+	(void)parent;
+	if (is_on())
+		op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_TASK,
+			       name_of(name) ?: domain_of(domain), key_of(domain, &id));
+}
+
+static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
+{
+	if (is_on())
+		op_trace_write(OP_STEP_SHARED_END, OP_REGION_TASK, 0, key_of(domain, &id));
+}
+
+static void frame_begin_v3(const __itt_domain *domain, const __itt_id *id)
+{
+	if (is_on())
+		op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_FRAME, domain_of(domain),
+			       key_of(domain, id));
+}
+
+static void frame_end_v3(const __itt_domain *domain, const __itt_id *id)
+{
+	if (is_on())
+		op_trace_write(OP_STEP_SHARED_END, OP_REGION_FRAME, domain_of(domain),
+			       key_of(domain, id));
+}
+
+static uint64_t get_timestamp(void)
+{
+	return op_now();
+}
+
+static void frame_submit_v3(const __itt_domain *domain, const __itt_id *id, uint64_t begin,
+			    uint64_t end)
+{
+	(void)id;
+	if (!is_on())
+		return;
+	end = end == UINT64_MAX ? op_now() : end;
+	op_trace_write(OP_STEP_SPAN_START, OP_REGION_FRAME, 0, begin);
+	op_trace_write(OP_STEP_SPAN_END, OP_REGION_FRAME, domain_of(domain), end);
+}
+
+static int write_event(enum op_step step, int event)
+{
+	if (op_itt_event_name(event) && is_on()) {
+		uint32_t name = op_trace_lasting_name(op_itt_event_name(event), NULL);
+
+		op_trace_write(step, OP_REGION_EVENT, name, name);
+	}
+	return 0;
+}
+
+static int event_start(int event)
+{
+	return write_event(OP_STEP_BEGIN, event);
+}
+
+static int event_end(int event)
+{
+	return write_event(OP_STEP_END, event);
+}
+
+static void marker(const __itt_domain *domain, __itt_id id, const __itt_string_handle *name)
+{
+	(void)id;
+	if (is_on())
+		op_trace_write(OP_STEP_INSTANT, OP_REGION_MARKER,
+			       name_of(name) ?: domain_of(domain), 0);
+}
+
+static void thread_set_name(const char *name)
+{
+	if (name && is_on())
+		op_trace_write(OP_STEP_THREAD_NAME, 0, op_trace_name(name), 0);
+}
+
+static int thr_name_set(const char *name, int length)
+{
+	char text[OP_TRACE_NAME_LIMIT];
+
+	snprintf(text, sizeof(text), "%.*s", length, name ?: "");
+	thread_set_name(text);
+	return 0;
+}
+
+static void write_pause(bool pauses, int scope)
+{
+	if (scope & SCOPE_HOST && is_on())
+		op_trace_write(OP_STEP_PAUSE, 0, 0, pauses);
+}
+
+static void pause_scoped(int scope)
+{
+	write_pause(true, scope);
+}
+
+static void resume_scoped(int scope)
+{
+	write_pause(false, scope);
+}
+
+static void pause_all(void)
+{
+	pause_scoped(SCOPE_HOST);
+}
+
+static void resume(void)
+{
+	resume_scoped(SCOPE_HOST);
+}
+
+const struct op_itt_handler op_itt_region_handlers[] = {
+	{ "domain_create", op_itt_domain },
+	{ "string_handle_create", op_itt_string },
+	{ "event_create", op_itt_event },
+	{ "region_begin", task_begin_overlapped },
+	{ "region_end", task_end_overlapped },
+	{ "pause", pause_all },
+	{ "detach", pause_all },
+	OP_ITT_HANDLER(task_begin),
+	OP_ITT_HANDLER(task_begin_fn),
+	OP_ITT_HANDLER(task_end),
+	OP_ITT_HANDLER(task_begin_overlapped),
+	OP_ITT_HANDLER(task_end_overlapped),
+	OP_ITT_HANDLER(frame_begin_v3),
+	OP_ITT_HANDLER(frame_end_v3),
+	OP_ITT_HANDLER(frame_submit_v3),
+	OP_ITT_HANDLER(get_timestamp),
+	OP_ITT_HANDLER(event_start),
+	OP_ITT_HANDLER(event_end),
+	OP_ITT_HANDLER(marker),
+	OP_ITT_HANDLER(thread_set_name),
+	OP_ITT_HANDLER(thr_name_set),
+	OP_ITT_HANDLER(pause_scoped),
+	OP_ITT_HANDLER(resume_scoped),
+	OP_ITT_HANDLER(resume),
+	{ NULL },
+};
