@@ -7,7 +7,7 @@ BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev lib
 	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev libhts-dev
 	libzydis-dev libcsv-dev libminizip-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
-	default-jdk-headless nodejs php-cli libdnnl-dev zip strace)
+	default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace)
 [ "$(uname -m)" != x86_64 ] ||
 	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
 FULL_TEST_PACKAGES=(rustc)

@@ -24,7 +24,7 @@
 enum {
 	BLOCKS_AT_ONCE = 16,
 	NAME_BUCKETS = 1 << 17,
-	REMEMBERED_NAMES = 127,
+	REMEMBERED_NAME_BITS = 7,
 };
 
 struct trace {
@@ -47,16 +47,18 @@ struct lane {
 	struct {
 		const void *thing;
 		uint32_t name;
-	} remembered[REMEMBERED_NAMES];
+	} remembered[1 << REMEMBERED_NAME_BITS];
 };
 
 /* Set once. */
 static struct trace *own;
 static pthread_once_t own_is_set = PTHREAD_ONCE_INIT;
 
-static __thread struct {
+/* Only the pointer is in the static block, which is quick to reach but has little room. */
+static __thread struct lane lane_storage;
+static __thread __attribute__((tls_model("initial-exec"))) struct {
 	volatile bool is_busy; /* so that a signal handler's call keeps out */
-	struct lane lane;
+	struct lane *lane;
 } this_thread;
 
 static void set_own(void)
@@ -160,13 +162,17 @@ bool op_trace_is_on(enum op_capture capture)
 	return front && __atomic_load_n(&front->header.wanted, __ATOMIC_RELAXED) & capture;
 }
 
-static struct lane *own_lane(void)
+RARE static struct lane *new_lane(void)
 {
-	struct lane *lane = &this_thread.lane;
+	lane_storage = (struct lane){ own->file.token };
+	return this_thread.lane = &lane_storage;
+}
 
-	if (lane->token != own->file.token)
-		*lane = (struct lane){ own->file.token };
-	return lane;
+static inline struct lane *own_lane(void)
+{
+	struct lane *lane = this_thread.lane;
+
+	return lane && lane->token == own->file.token ? lane : new_lane();
 }
 
 static uint32_t find_name(const char *text, size_t length)
@@ -200,7 +206,9 @@ uint32_t op_trace_name(const char *text)
 
 uint32_t op_trace_lasting_name(const void *thing, uint32_t (*describe)(const void *thing))
 {
-	__auto_type remembered = &own_lane()->remembered[(uintptr_t)thing % REMEMBERED_NAMES];
+	const uint32_t golden_ratio = 0x9e3779b1;
+	uint32_t hash = (uint32_t)(uintptr_t)thing * golden_ratio;
+	__auto_type remembered = &own_lane()->remembered[hash >> (32 - REMEMBERED_NAME_BITS)];
 
 	if (remembered->thing == thing)
 		return remembered->name;
@@ -231,8 +239,8 @@ static uint32_t free_block(uint64_t now)
 	return has_grown ? index : OP_TRACE_BLOCKS;
 }
 
-static void append(struct lane *lane, enum op_step step, unsigned kind, uint32_t name,
-		   uint64_t value)
+static inline void append(struct lane *lane, enum op_step step, unsigned kind, uint32_t name,
+			  uint64_t value)
 {
 	lane->block[lane->count] =
 		(struct op_trace_entry){ op_now(), value, name, (uint16_t)step, (uint16_t)kind };

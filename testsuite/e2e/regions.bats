@@ -174,6 +174,16 @@ has_other_kinds() {
 	need_sampling
 	COMPILER=clang compile parallel.c parallel -g -fopenmp || skip "needs libomp-dev"
 	KMP_BLOCKTIME=0 opsis record -q ./parallel
-	[ "$(json '[.rows[] | select(.kind == "frame" and (.name | test("main.*parallel.c"))).count] | add' --regions)" = 10 ]
+	[ "$(json '[.rows[] | select(.kind == "frame" and (.name | test("main.omp.parallel"))).count] | add' --regions)" = 10 ]
 	between 270 "$(json .quality.samples --region 'main*')" 400
+}
+
+@test "oneDNN's primitives are tasks, with its kernels inside" {
+	need_sampling
+	need_x86
+	compile primitive.c primitive -ldnnl || skip "needs libdnnl-dev"
+	OMP_NUM_THREADS=1 opsis record -q ./primitive
+	[ "$(region eltwise '"\(.kind) \(.count)"')" = "task 25" ]
+	[ "$(json '[.rows[] | select(.image | startswith("[jit:")).samples] | add' --region eltwise)" = \
+		"$(json '[.rows[] | select(.image | startswith("[jit:")).samples] | add // -1')" ]
 }

@@ -14,6 +14,7 @@
 	COUNT_TO(100000)
 
 static __itt_domain *domain;
+static const __itt_id job = { 1, 2, 3 };
 static long times = 10;
 
 FRAME static void thirty(void)
@@ -76,7 +77,7 @@ static void *finish_job(void *unused)
 {
 	__itt_thread_set_name("the finisher of jobs");
 	thirty();
-	__itt_task_end_overlapped(domain, (__itt_id){ 1, 2, 3 });
+	__itt_task_end_overlapped(domain, job);
 	outside();
 	return unused;
 }
@@ -95,7 +96,7 @@ static void other_kinds(void)
 	__itt_event event = __itt_event_create("click, twice", 12);
 
 	TIMES(times) {
-		__itt_task_begin_overlapped(domain, (__itt_id){ 1, 2, 3 }, __itt_null,
+		__itt_task_begin_overlapped(domain, job, __itt_null,
 					    __itt_string_handle_create("job"));
 		on_new_thread(finish_job);
 		__itt_frame_begin_v3(frames, NULL);
