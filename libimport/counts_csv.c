@@ -12,7 +12,8 @@
 #define WANTED_HEADER "start it with the line 'image,embedded_offset,address,samples'"
 
 enum {
-	PIECE = 256 << 10
+	PIECE = 256 << 10,
+	PADDED_DIGITS = 8,
 };
 
 enum column {
@@ -31,6 +32,7 @@ struct layout {
 	uint64_t first_line;   /* of the data; 0 until it is known */
 	size_t cells[COLUMNS]; /* SIZE_MAX for the offset, if there is none */
 	size_t width;
+	char like_offset[64]; /* the name of a column that may be meant as that */
 };
 
 struct table {
@@ -98,6 +100,8 @@ static struct op_error *take_as_header(void *context, const struct op_csv_row *r
 				found.cells[column] = i;
 		if (found.cells[OFFSET] == SIZE_MAX && is_called(row->cells[i], "offset"))
 			found.cells[OFFSET] = i;
+		if (strcasestr(row->cells[i], "off") || strcasestr(row->cells[i], "embed"))
+			snprintf(found.like_offset, sizeof(found.like_offset), "%s", row->cells[i]);
 	}
 	if (!layout->first_line && found.cells[IMAGE] != SIZE_MAX &&
 	    found.cells[ADDRESS] != SIZE_MAX && found.cells[SAMPLES] != SIZE_MAX)
@@ -234,6 +238,14 @@ static struct op_error *take_row(void *context, const struct op_csv_row *row)
 			  : column != OFFSET)
 			return bad_cell(table, row, column);
 	}
+	const char *address = cell_of(table, row, ADDRESS);
+	if (*address == '0' && strspn(address, "0123456789") >= PADDED_DIGITS)
+		return op_error_remedy(
+			op_error_new(OP_ECORRUPT,
+				     "%s, line %" PRIu64
+				     ": the address '%.60s' looks hexadecimal, as nm prints it",
+				     table->path, row->line, address),
+			"put 0x before it, or drop its leading zeros if it is decimal");
 	OP_TRY(path_of(table, cell_of(table, row, IMAGE), &path));
 	table->rows++;
 	return op_counts_add(table->counts, path, numbers[OFFSET],
@@ -258,6 +270,11 @@ struct op_error *op_counts_read_csv(struct op_counts *counts, const char *path)
 		bytes = (struct op_bytes){ piece + strlen(BYTE_ORDER_MARK),
 					   bytes.size - strlen(BYTE_ORDER_MARK) };
 	OP_TRY(find_layout(&table, bytes));
+	if (table.layout.cells[OFFSET] == SIZE_MAX && *table.layout.like_offset)
+		return op_error_remedy(
+			op_error_new(OP_ECORRUPT, "%s has the column '%s', and no embedded_offset",
+				     path, table.layout.like_offset),
+			"call it that if it is one, and else remove it");
 	OP_TRY(op_csv_open(path, table.layout.separator, take_row, &table, &reader));
 	for (; bytes.size; bytes = (struct op_bytes){ piece, fread(piece, 1, PIECE, file) })
 		OP_TRY(op_csv_feed(reader, bytes));

@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +21,9 @@
 
 enum {
 	PAGE = 4096,
-	SECTION_LIMIT = 1 << 16
+	SECTION_LIMIT = 1 << 16,
+	SPARES = 8,
+	SPARE_SIZE_LIMIT = sizeof(void *) == 8 ? 512 << 20 : 16 << 20,
 };
 
 /* -1 unless it is a regular file. */
@@ -28,6 +32,27 @@ static int open_file(const char *path, struct stat *status)
 	if (!path || stat(path, status) || !S_ISREG(status->st_mode))
 		return -1;
 	return open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* The loader may delete its own file at once. The recorder then reads it from this mapping. */
+static void keep_spare(int fd, const struct stat *status)
+{
+	static struct {
+		_Atomic bool is_busy;
+		void *pages;
+		size_t size;
+	} spares[SPARES];
+	static _Atomic unsigned next;
+	__auto_type spare = &spares[next++ % SPARES];
+
+	if (status->st_uid != geteuid() || status->st_size > SPARE_SIZE_LIMIT ||
+	    atomic_exchange(&spare->is_busy, true))
+		return;
+	if (spare->size)
+		munmap(spare->pages, spare->size);
+	spare->pages = mmap(NULL, (size_t)status->st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	spare->size = spare->pages == MAP_FAILED ? 0 : (size_t)status->st_size;
+	spare->is_busy = false;
 }
 
 void op_itt_module_load(void *start, void *last, const char *path)
@@ -52,6 +77,7 @@ void op_itt_module_load(void *start, void *last, const char *path)
 		if (readlink(link, whole_path, sizeof(whole_path) - 1) > 0 ||
 		    realpath(path, whole_path))
 			event.text = whole_path;
+		keep_spare(fd, &status);
 		event.id = status.st_ino;
 		event.size = verdict.segment;
 		event.flags = verdict.is_other_code ? OP_CODE_OTHER_FILE : 0;

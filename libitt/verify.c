@@ -89,7 +89,7 @@ static bool differs(const struct file *file, uintptr_t bias)
 		if (part->p_type == PT_NOTE && holds_build_id(file, part))
 			compare(file, part, bias, &id);
 	}
-	return id.different || code.different > (id.compared ? code.compared / 10 : 0);
+	return id.different || !op_code_is_alike(code.compared, code.different, id.compared);
 }
 
 static bool spans_range(const struct file *file, const ElfW(Phdr) * part)

@@ -64,9 +64,11 @@ static struct op_error *note_losses(struct op_assessment *assessment, const stru
 			sum->lost));
 	if (sum->bad_jit_records)
 		OP_TRY(OP_NOTE(assessment,
-			       "%" PRIu64 " announcements of code were refused, the first because "
-			       "%s; 'opsis record --verbose' tells of each",
-			       sum->bad_jit_records, sum->first_refusal));
+			       "%" PRIu64 " of the announcements of code were refused%s%s; 'opsis "
+			       "record --verbose' tells of each",
+			       sum->bad_jit_records,
+			       *sum->first_refusal ? ", the first because " : "",
+			       sum->first_refusal));
 	if (sum->throttled)
 		OP_TRY(OP_NOTE(assessment,
 			       "the kernel throttled sampling %" PRIu64
@@ -104,9 +106,9 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 {
 	static const char *const reasons[OP_END_COUNT] = {
 		[OP_END_NOT_RECORDED] = "their run was recorded with --no-callgraph",
-		[OP_END_NO_RULE] =
-			"they pass through code with neither unwind tables nor frame pointers, "
-			"which --callees shows; build it with -fasynchronous-unwind-tables",
+		[OP_END_NO_RULE] = "they pass through code with neither unwind tables nor frame "
+				   "pointers, or whose file is missing, which --callees shows; "
+				   "build it with -fasynchronous-unwind-tables",
 		[OP_END_GENERATED] =
 			"they pass through generated code that was not announced, or whose frames "
 			"opsis cannot follow; have the runtime keep frame pointers",

@@ -7,7 +7,8 @@
 #include "libop/image/scan.h"
 
 enum {
-	IMAGE_LIMIT = 100000
+	IMAGE_LIMIT = 100000,
+	PIECE = 256 << 10,
 };
 
 struct inner {
@@ -16,7 +17,7 @@ struct inner {
 };
 
 struct op_contents {
-	struct op_range searched;
+	struct op_index_map searched; /* by the number of a piece */
 	OP_VEC(struct inner) images;
 	struct op_members members;
 };
@@ -30,6 +31,7 @@ void op_contents_free(struct op_contents *contents)
 {
 	if (!contents)
 		return;
+	op_index_map_free(&contents->searched);
 	op_vec_free(&contents->images);
 	op_members_free(&contents->members);
 	free(contents);
@@ -47,23 +49,20 @@ static struct op_error *note_image(void *context, const struct op_found_image *f
 }
 
 /* A file that cannot be searched holds nothing. */
-static void search(struct op_contents *contents, const struct op_image_source *file,
-		   struct op_range wanted)
+static struct op_error *search(struct op_contents *contents, const struct op_image_source *file,
+			       struct op_range wanted)
 {
-	struct op_range *searched = &contents->searched;
+	uint32_t *is_searched;
 
-	if (!searched->end)
-		*searched = (struct op_range){ wanted.start, wanted.start };
-	if (wanted.start < searched->start)
-		op_error_free(op_scan_images(file->fd, file->path,
-					     (struct op_range){ wanted.start, searched->start },
-					     note_image, contents));
-	if (wanted.end > searched->end)
-		op_error_free(op_scan_images(file->fd, file->path,
-					     (struct op_range){ searched->end, wanted.end },
-					     note_image, contents));
-	*searched = (struct op_range){ MIN(searched->start, wanted.start),
-				       MAX(searched->end, wanted.end) };
+	for (uint64_t piece = wanted.start / PIECE; piece <= (wanted.end - 1) / PIECE; piece++) {
+		OP_TRY(op_index_map_slot(&contents->searched, piece, false, &is_searched));
+		if (!OP_EXCHANGE(*is_searched, true))
+			op_error_free(op_scan_images(
+				file->fd, file->path,
+				(struct op_range){ piece * PIECE, (piece + 1) * PIECE }, note_image,
+				contents));
+	}
+	return NULL;
 }
 
 /* Its file may have been let go since its last use. */
@@ -101,8 +100,8 @@ struct op_error *op_container_find(struct op_modules *modules, struct op_module 
 		return NULL;
 	if (!container->inner)
 		OP_TRY_ALLOC(container->inner = calloc(1, sizeof(*container->inner)));
-	search(container->inner, &op_image_info(file)->source,
-	       (struct op_range){ offset - MIN(offset, reach), offset + 1 });
+	OP_TRY(search(container->inner, &op_image_info(file)->source,
+		      (struct op_range){ offset - MIN(offset, reach), offset + 1 }));
 	op_vec_each(each, &container->inner->images) {
 		if (offset >= each->offsets.start && offset < each->offsets.end &&
 		    (!found || each->offsets.start > found->offsets.start))

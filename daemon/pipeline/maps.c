@@ -13,6 +13,7 @@ enum op_maps_line op_maps_parse(char *line, struct op_record *record)
 	map->addresses.end = strtoull(line + 1, &line, 16);
 	if (strlen(line) < strlen(" r-xp"))
 		return OP_MAPS_INVALID;
+	map->is_writable = line[2] == 'w';
 	bool is_code = line[3] == 'x';
 	map->file_offset = strtoull(line + strlen(" r-xp"), &line, 16);
 	unsigned device_major = (unsigned)strtoul(line, &line, 16);

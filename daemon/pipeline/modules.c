@@ -6,6 +6,7 @@
 #include "daemon/pipeline/locate.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/image/snapshot.h"
 
 #define RECHECK_INTERVAL (20 * OP_MILLISECOND)
 
@@ -82,6 +83,8 @@ struct op_error *op_modules_set_image(struct op_modules *modules, struct op_modu
 	if (module->container)
 		module->header.problem =
 			"it is not an ELF file, and holds no ELF image at that place";
+	if (info->is_cut_short)
+		module->shortfall = "it is cut short";
 	module->header.identity = info->identity;
 	module->header.embedded_offset = info->source.embedded_offset;
 	module->header.size = info->source.size;
@@ -247,6 +250,13 @@ struct op_error *op_modules_from_memory(struct op_modules *modules, struct op_im
 		return NULL;
 	OP_TRY(op_modules_set_image(modules, *module, OP_TAKE(image)));
 	(*module)->header.identity.container_ctime_ns = hash;
+	if (op_snapshot_is_partial((*module)->image))
+		(*module)->shortfall =
+			mapped->header.kind == OP_IMAGE_FILE
+				? "its file was out of reach, and memory holds only the exported "
+				  "names; record as root, or keep the file open"
+				: "only its exported names were loaded; have its loader announce "
+				  "it, as doc/embedded-images.md shows";
 	return NULL;
 }
 
@@ -276,7 +286,8 @@ struct op_error *op_modules_mapping(struct op_modules *modules, const struct op_
 {
 	const struct op_map_record *map = &record->map;
 
-	*mapping = (struct op_mapping){ map->addresses, -map->addresses.start, record->time, NULL };
+	*mapping = (struct op_mapping){ map->addresses, -map->addresses.start, record->time, NULL,
+					.is_writable = map->is_writable };
 	if (record->pid == OP_KERNEL_PID)
 		return add_kernel_part(modules, record, &mapping->module);
 	if (!strcmp(record->text, "[vdso]"))
@@ -289,7 +300,7 @@ struct op_error *op_modules_mapping(struct op_modules *modules, const struct op_
 	}
 	mapping->offset_less_address += map->file_offset;
 	OP_TRY(find_module(modules, record, OP_IMAGE_FILE, &mapping->module));
-	if (!starts_own_code(mapping->module, map->file_offset))
+	if (!starts_own_code(mapping->module, map->file_offset) || mapping->module->shortfall)
 		mapping->may_hold = OP_HOLDS_ANY_IMAGE;
 	return NULL;
 }

@@ -75,7 +75,7 @@ static struct op_error *store_header(struct op_namer *namer, struct op_naming *n
 	const op_segment_vec *segments =
 		module->image ? &op_image_info(module->image)->segments : NULL;
 
-	header.problem = problem;
+	header.problem = problem ?: naming->module->shortfall;
 	return op_writer_put_image(namer->writer, &header,
 				   header.kind == OP_IMAGE_GENERATED ? &synthetic : segments,
 				   module->contents, &naming->image);

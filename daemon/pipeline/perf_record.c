@@ -1,5 +1,6 @@
 #include "daemon/pipeline/perf_record.h"
 
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 
@@ -128,7 +129,8 @@ static void read_map(struct op_cursor *in, uint16_t misc, struct op_record *reco
 		map->inode = op_cursor_u64(in);
 		op_cursor_u64(in); /* the inode's generation */
 	}
-	op_cursor_u64(in); /* protection and flags */
+	map->is_writable = op_cursor_u32(in) & PROT_WRITE;
+	op_cursor_u32(in); /* flags */
 	record->text = op_cursor_string(in);
 	in->failed |= map->addresses.end <= map->addresses.start;
 }

@@ -46,6 +46,7 @@ struct op_map_record {
 	uint64_t file_offset;
 	struct op_build_id build_id; /* if empty, the file is known by these two: */
 	uint64_t device, inode;
+	bool is_writable;
 };
 
 struct op_record {

@@ -18,6 +18,7 @@ struct op_mapping {
 	uint64_t since;
 	struct op_module *module;
 	enum op_holding may_hold;
+	bool is_writable;
 
 	/* Of an overlay: */
 	bool is_announced, is_remapped;

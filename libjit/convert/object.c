@@ -19,10 +19,12 @@ struct object {
 	Dwfl *session;
 	Elf *laid_out;
 	struct op_lines *lines;
+	struct op_index_map placed; /* their indexes, by place_key() and by name_key() */
 };
 
 static void object_free(struct object *object)
 {
+	op_index_map_free(&object->placed);
 	op_lines_close(object->lines);
 	dwfl_end(object->session);
 	op_image_close(object->image);
@@ -109,30 +111,61 @@ static struct op_error *list_lines(struct object *object, struct op_range addres
 	return NULL;
 }
 
-/* By its place in the file, or else by its name. NULL if it was not placed. */
-static const struct op_placed_section *
-placed_as(const struct object *object, const GElf_Shdr *section, struct op_placed_section *placed)
+static struct op_placed_section placed_section(const struct object *object, uint32_t index)
+{
+	struct op_placed_section placed;
+
+	memcpy(&placed, object->event->code + index * sizeof(placed), sizeof(placed));
+	return placed;
+}
+
+/* An empty section has the offset of the next. */
+static uint64_t place_key(uint64_t offset, uint64_t size)
+{
+	return op_hash_mix(op_hash_mix(0, offset), size);
+}
+
+static uint64_t name_key(const char *name, uint64_t size)
+{
+	return op_hash_mix(
+		op_hash_bytes(name,
+			      strnlen(name, sizeof((struct op_placed_section){ 0 }.name) - 1)),
+		size);
+}
+
+static struct op_error *index_placed(struct object *object)
+{
+	uint32_t *slot;
+
+	for (uint32_t i = 0; i < object->event->other; i++) {
+		struct op_placed_section each = placed_section(object, i);
+
+		OP_TRY(op_index_map_slot(&object->placed, place_key(each.file_offset, each.size), i,
+					 &slot));
+		OP_TRY(op_index_map_slot(&object->placed, name_key(each.name, each.size), i,
+					 &slot));
+		if (*slot != i)
+			*slot = OP_NONE;
+	}
+	return NULL;
+}
+
+/* By its place in the file, or else by its name if no other has that. */
+static bool placed_as(const struct object *object, const GElf_Shdr *section,
+		      struct op_placed_section *placed)
 {
 	Elf *elf = op_image_elf(object->image);
-	const struct op_placed_section *found = NULL;
-	struct op_placed_section each;
 	size_t names = 0;
 
 	elf_getshdrstrndx(elf, &names);
 	const char *name = elf_strptr(elf, names, section->sh_name) ?: "";
-	for (uint64_t i = 0; i < object->event->other; i++) {
-		memcpy(&each, object->event->code + i * sizeof(each), sizeof(each));
-		bool is_exact = each.file_offset == section->sh_offset;
-
-		if (is_exact || (!found && each.size == section->sh_size &&
-				 !strncmp(each.name, name, sizeof(each.name) - 1))) {
-			*placed = each;
-			found = placed;
-		}
-		if (is_exact)
-			break;
-	}
-	return found;
+	const uint32_t *index =
+		op_index_map_find(&object->placed, place_key(section->sh_offset, section->sh_size))
+			?: op_index_map_find(&object->placed, name_key(name, section->sh_size));
+	if (!index || *index == OP_NONE)
+		return false;
+	*placed = placed_section(object, *index);
+	return true;
 }
 
 static struct op_error *emit_function(struct object *object, const GElf_Sym *symbol,
@@ -184,6 +217,7 @@ struct op_error *op_object_emit_methods(struct op_feed *feed, const struct op_co
 		op_feed_refuse(feed, 1, "an ITT object is not valid ELF");
 		return NULL;
 	}
+	OP_TRY(index_placed(&object));
 	OP_TRY(open_lines(&object));
 	Elf_Data *data = elf_getdata(op_image_section(object.image, ".symtab", &table)
 					     ?: op_image_section(object.image, ".dynsym", &table),

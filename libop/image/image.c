@@ -104,6 +104,7 @@ static struct op_error *read_headers(struct op_image *image)
 	info->word_size = header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	info->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	info->entry.value = header.e_entry;
+	info->is_cut_short = header.e_shoff >= info->source.size;
 	info->is_relocatable = header.e_type == ET_REL;
 
 	for (size_t i = 0; i < count; i++) {

@@ -29,6 +29,7 @@ struct op_image_info {
 	bool big_endian;
 	struct op_image_addr entry;
 	bool is_relocatable;
+	bool is_cut_short;	 /* its table of sections is past its end */
 	op_segment_vec segments; /* of code; its sections, if it has no program headers */
 	op_segment_vec loads;	 /* of code and data */
 };

@@ -4,6 +4,7 @@
 
 #include "libop/image/layout.h"
 
+/* Code that is writable has data in it. */
 static bool is_kept(const GElf_Shdr *section, const char *name)
 {
 	static const uint32_t types[] = { SHT_SYMTAB,	   SHT_DYNSYM,	     SHT_STRTAB,
@@ -15,7 +16,7 @@ static bool is_kept(const GElf_Shdr *section, const char *name)
 		if (section->sh_type == types[i])
 			return true;
 	return section->sh_type != SHT_NOBITS &&
-	       (section->sh_flags & SHF_EXECINSTR ||
+	       ((section->sh_flags & (SHF_EXECINSTR | SHF_WRITE)) == SHF_EXECINSTR ||
 		(name && !fnmatch(".@(eh_frame|debug_|zdebug_|gnu_debug)*", name, FNM_EXTMATCH)));
 }
 
@@ -27,6 +28,7 @@ struct op_error *op_image_kept_parts(const struct op_image *image, op_range_vec 
 	Elf *elf = op_image_elf(image);
 	size_t names = 0, count = 0;
 	GElf_Shdr section;
+	GElf_Phdr load;
 
 	if (!op_image_read(image, (struct op_file_offset){ 0 }, header, sizeof(header)) ||
 	    !op_elf_layout_begin(&layout, header, sizeof(header)))
@@ -46,7 +48,12 @@ struct op_error *op_image_kept_parts(const struct op_image *image, op_range_vec 
 			OP_TRY(op_vec_push(
 				parts, (struct op_range){ section.sh_offset,
 							  section.sh_offset + section.sh_size }));
-	for (size_t i = 0; !count && i < info->segments.count; i++)
-		OP_TRY(op_vec_push(parts, info->segments.at[i].offsets));
+	for (int i = 0; !count && gelf_getphdr(elf, i, &load); i++)
+		if (load.p_type == PT_LOAD && (load.p_flags & (PF_X | PF_W)) == PF_X &&
+		    load.p_offset <= info->source.size &&
+		    load.p_filesz <= info->source.size - load.p_offset)
+			OP_TRY(op_vec_push(
+				parts,
+				(struct op_range){ load.p_offset, load.p_offset + load.p_filesz }));
 	return NULL;
 }

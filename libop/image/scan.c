@@ -72,7 +72,10 @@ struct op_error *op_scan_images(int fd, const char *path, struct op_range offset
 	for (uint64_t start = offsets.start; start < offsets.end; start += PIECE) {
 		size_t size = (size_t)MIN(PIECE + OVERLAP, scan.file_size - start);
 		size_t searched = (size_t)MIN(size, MIN(PIECE, offsets.end - start) + SELFMAG - 1);
+		off_t data = lseek(fd, (off_t)start, SEEK_DATA);
 
+		if (data < 0 ? errno == ENXIO : (uint64_t)data >= start + PIECE)
+			continue;
 		errno = EIO;
 		if (!op_file_read_at(fd, start, piece, size))
 			return op_error_errno("cannot read %s", path);

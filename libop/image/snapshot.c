@@ -5,6 +5,9 @@
 
 #include "libop/base/cursor.h"
 
+/* The name of the table of section names, where we made the sections up. */
+#define OWN_NAMES ".shstrtab.loaded"
+
 enum {
 	SIZE_LIMIT = 512 << 20,
 	DYNAMIC_LIMIT = 64 << 10,
@@ -38,6 +41,16 @@ static uint8_t *make_room(struct snapshot *snapshot, uint64_t size)
 	return room ? memset(room, 0, (size_t)size) : NULL;
 }
 
+static bool copy(struct snapshot *snapshot, uint64_t size)
+{
+	uint8_t *room = make_room(snapshot, size);
+
+	if (!room || !op_bytes_read(snapshot->memory, 0, room, (size_t)size))
+		return false;
+	snapshot->file->size = (size_t)size;
+	return true;
+}
+
 static bool take_whole_file(struct snapshot *snapshot, uint64_t distance)
 {
 	struct op_elf_layout *layout = &snapshot->layout;
@@ -48,12 +61,7 @@ static bool take_whole_file(struct snapshot *snapshot, uint64_t distance)
 	if (!holds_code || !op_elf_layout_read_sections(layout, snapshot->memory) ||
 	    !layout->section_names)
 		return false;
-	uint64_t size = op_elf_layout_size(layout);
-	uint8_t *room = make_room(snapshot, size);
-	if (!room || !op_bytes_read(snapshot->memory, 0, room, (size_t)size))
-		return false;
-	snapshot->file->size = (size_t)size;
-	return true;
+	return copy(snapshot, op_elf_layout_size(layout));
 }
 
 static bool is_taken(const struct op_elf_part *part)
@@ -180,23 +188,44 @@ static void add_unwind_entries(struct snapshot *snapshot, const struct op_elf_pa
 	add_section(snapshot, ".eh_frame", loaded(SHT_PROGBITS, address, in.position), 0, 0);
 }
 
+static void add_build_id(struct snapshot *snapshot, const struct op_elf_part *notes)
+{
+	struct op_cursor in = cursor_at(snapshot, notes->address);
+
+	while (!in.failed && in.position < notes->size) {
+		uint64_t start = in.position, name_size = op_cursor_u32(&in),
+			 size = op_cursor_u32(&in);
+		uint32_t type = op_cursor_u32(&in);
+
+		op_cursor_bytes(&in, roundup(name_size, 4U) + roundup(size, 4U));
+		if (type == NT_GNU_BUILD_ID && !in.failed) {
+			add_section(snapshot, ".note.gnu.build-id",
+				    loaded(SHT_NOTE, notes->address + start, in.position - start),
+				    0, 0);
+			return;
+		}
+	}
+}
+
 /* The readers of symbols and unwind entries go by sections, which are not loaded. */
 static void add_sections(struct snapshot *snapshot)
 {
-	static const char own_name[] = ".shstrtab";
+	static const char own_name[] = OWN_NAMES;
 	struct op_buffer *file = snapshot->file;
 	size_t word = snapshot->layout.word_size;
 
 	add_section(snapshot, "", (struct op_elf_part){ SHT_NULL }, 0, 0);
 	op_vec_each(part, &snapshot->layout.programs) {
 		if (is_code(part))
-			add_section(snapshot, ".text",
-				    (struct op_elf_part){ SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR,
-							  0, part->address, part->size },
-				    0, 0);
+			add_section(
+				snapshot, ".text",
+				(struct op_elf_part){ SHT_PROGBITS,
+						      SHF_ALLOC | SHF_EXECINSTR |
+							      (part->flags & PF_W ? SHF_WRITE : 0),
+						      0, part->address, part->size },
+				0, 0);
 		if (part->type == PT_NOTE)
-			add_section(snapshot, ".note", loaded(SHT_NOTE, part->address, part->size),
-				    0, 0);
+			add_build_id(snapshot, part);
 		if (part->type == PT_DYNAMIC)
 			add_dynamic_symbols(snapshot, part);
 		if (part->type == PT_GNU_EH_FRAME)
@@ -269,4 +298,19 @@ struct op_error *op_snapshot_take(struct op_byte_source memory, uint64_t distanc
 	if (!take_whole_file(&snapshot, distance) && take_segments(&snapshot, distance, offset))
 		add_sections(&snapshot);
 	return op_buffer_check(file);
+}
+
+struct op_error *op_snapshot_take_file(struct op_byte_source memory, uint64_t size,
+				       struct op_buffer *file)
+{
+	if (!op_elf_measure(memory, size, &size))
+		copy(&(struct snapshot){ memory, .file = file }, size);
+	return op_buffer_check(file);
+}
+
+bool op_snapshot_is_partial(const struct op_image *image)
+{
+	GElf_Shdr unused;
+
+	return op_image_section(image, OWN_NAMES, &unused);
 }

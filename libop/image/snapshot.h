@@ -3,6 +3,7 @@
 #define OP_IMAGE_SNAPSHOT_H
 
 #include "libop/base/buffer.h"
+#include "libop/image/image.h"
 #include "libop/image/layout.h"
 
 /*
@@ -15,5 +16,12 @@
  */
 OP_MUST_CHECK struct op_error *op_snapshot_take(struct op_byte_source memory, uint64_t distance,
 						struct op_buffer *file, uint64_t *offset);
+
+/* The same for `size` bytes that hold a whole file, or else nothing of use. */
+OP_MUST_CHECK struct op_error *op_snapshot_take_file(struct op_byte_source memory, uint64_t size,
+						     struct op_buffer *file);
+
+/* Whether it was made from the segments alone. */
+bool op_snapshot_is_partial(const struct op_image *image);
 
 #endif

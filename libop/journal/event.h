@@ -3,6 +3,7 @@
 #ifndef OP_JOURNAL_EVENT_H
 #define OP_JOURNAL_EVENT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Journals store the values of these enums. */
@@ -54,5 +55,12 @@ struct op_code_event {
 	const uint8_t *eh_frame; /* its first FDE starts at `address` */
 	uint32_t text_size, row_count, eh_frame_size;
 };
+
+/* Loaders relocate code, so with the same build id a few of its bytes may differ from the file's.
+ */
+static inline bool op_code_is_alike(uint64_t compared, uint64_t different, bool has_same_build_id)
+{
+	return different <= (has_same_build_id ? compared / 10 : 0);
+}
 
 #endif

@@ -156,3 +156,28 @@ holds_no_secret() { run -1 grep -r PAYLOAD-SECRET opsis_data; }
 	between 550 "$(samples_of '[unknown]')" 650
 	holds "$(opsis report 2>&1)" "cut short"
 }
+
+@test "code in a writable segment is named, and is not kept" {
+	payload a -Wl,-N,--no-warn-rwx-segments
+	placed with_writable_code a.so
+	runs_75_25 a
+	holds_no_secret
+}
+
+@test "the search for a header allocates no memory in the workload" {
+	payload a
+	between 1 "$(placed high_in_shared_memory a.so)" 600
+}
+
+@test "text that is moved to a file, with its header, is still its own file's" {
+	payload a -DLINKAGE=static -Wl,-z,noseparate-code
+	placed onto_huge_file ./a.so
+	runs_75_25 a
+	[ "$(image_of a_most)" = "$PWD/a.so" ]
+}
+
+@test "functions that memory does not name are explained" {
+	payload a -DLINKAGE=static
+	placed by_segments a.so
+	holds "$(opsis report)" "only its exported names were loaded"
+}

@@ -143,12 +143,15 @@ rows() { json '[.rows[] | "\(.symbol)=\(.samples)"] | join(" ")' "$@"; }
 	echo cell,0x100,3 >good.csv
 	opsis import good.csv
 	before=$(cd opsis_data && disk_state)
-	for row in cell,1a4,3 cell,0x100,-3 cell,0x100,1.5 cell,0x100,1.000 cell,0x100 ,0x100,3 cell,0x100,1,000 \
+	for row in cell,1a4,3 cell,0x100,-3 cell,0x100,1.5 cell,0x100,1.000 cell,00000100,3 cell,0x100 ,0x100,3 cell,0x100,1,000 \
 		cell,0x10000000000000000,1; do
 		printf 'image,address,samples\n\n%s\n' "$row" >bad.csv
 		run -1 opsis import good.csv bad.csv
 		holds "$output" "bad.csv, line 3: "
 	done
+	printf 'image,embeded_offset,address,samples\ncell,640,0x100,3\n' >bad.csv
+	run -1 opsis import bad.csv
+	holds "$output" "'embeded_offset'"
 	run -1 opsis import cell
 	holds "$output" "not CSV"
 	[ "$(cd opsis_data && disk_state)" = "$before" ]

@@ -67,6 +67,27 @@ is_unknown_because() {
 	between 550 "$(($(samples_of a_most) + $(samples_of a_rest)))" 650
 }
 
+@test "an enclave whose file is deleted at once keeps its names and lines" {
+	payload a -DLINKAGE=static
+	unprivileged cp a.so own.so
+	announced deleted own.so
+	runs_75_25 a
+	has_hottest_line a_most
+}
+
+@test "an enclave may be relocated, and then protected" {
+	payload a
+	announced patched a.so
+	runs_75_25 a
+}
+
+@test "an announced file that is cut short says so" {
+	payload a -DLINKAGE=static
+	head -c 12500 a.so >cut.so
+	announced as=cut.so a.so
+	holds "$(opsis report)" "cut short"
+}
+
 @test "a file that is not the code in memory gives no names" {
 	payload a
 	payload b

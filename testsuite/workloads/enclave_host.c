@@ -96,6 +96,18 @@ static void run_image(const char *way, struct file file, const char *path)
 		__itt_module_load(base, last, way + 3);
 	if (!strcmp(way, "unloaded"))
 		__itt_module_unload(base);
+	if (!strcmp(way, "deleted")) {
+		__itt_module_load(base, last, path);
+		unlink(path);
+	}
+	if (!strcmp(way, "patched")) {
+		char *padding = memmem(base + code->p_vaddr, code->p_filesz, "PAD", 3);
+
+		MUST(padding);
+		*padding = 0;
+		__itt_module_load(base, last, path);
+		mprotect(base, ROOM, PROT_READ | PROT_EXEC);
+	}
 	if (!strcmp(way, "like_hardware"))
 		stay_on_trampoline();
 	MUST(!chdir("/"));

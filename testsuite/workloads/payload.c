@@ -13,6 +13,9 @@
 /* Writable data, which no session may hold. */
 char secret[] = "PAYLOAD-SECRET";
 
+/* For a loader to patch. */
+__asm__(".text; .asciz \"PAD\"");
+
 FRAME LINKAGE void NAMED(PREFIX, _most)(long (*clock)(void), long milliseconds)
 {
 	for (long end = clock() + 750 * milliseconds; clock() < end;)

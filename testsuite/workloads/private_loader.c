@@ -101,6 +101,54 @@ static void by_segments(char *path)
 	call_into(base + header_of(base)->e_entry);
 }
 
+/* Its one segment is writable, and gets a secret while it runs. */
+static void with_writable_code(char *path)
+{
+	struct file file = read_file(path);
+	const ElfW(Phdr) *code = code_of(file.bytes);
+	size_t size = place_segments(file.bytes, arena());
+	char *secret = memmem(arena(), size, "PAYLOAD-SECRET", strlen("PAYLOAD-SECRET"));
+
+	MUST(secret);
+	memcpy(arena() + code->p_vaddr - code->p_offset, file.bytes, code->p_offset);
+	secret[strlen("PAYLOAD-SECRET")] = '!';
+	call_into(arena() + header_of(file.bytes)->e_entry);
+}
+
+/* Prints how many pages of a large shared arena exist after code with no header has run in it. */
+static void high_in_shared_memory(char *path)
+{
+	static unsigned char exists[ROOM / PAGE];
+	struct file file = read_file(path);
+	char *low = mmap(NULL, ROOM, ANY_ACCESS, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	char *high = low + ROOM - 16 * PAGE;
+	size_t pages = 0;
+
+	place_segments(file.bytes, high);
+	*high = 0;
+	call_into(high + header_of(high)->e_entry);
+	MUST(!mincore(low, ROOM, exists));
+	TIMES((long)sizeof(exists))
+		pages += exists[count] & 1;
+	printf("%zu\n", pages);
+}
+
+/* As libhugetlbfs does: the copy is in a file, and may have the ELF header. */
+static void onto_huge_file(char *path)
+{
+	char *entry = entry_of(path);
+	int fd = memfd_create("huge", 0);
+	Dl_info library;
+
+	MUST(dladdr(entry, &library));
+	const ElfW(Phdr) *code = code_of(library.dli_fbase);
+	size_t size = whole_pages(code->p_vaddr + code->p_memsz);
+	MUST(write(fd, library.dli_fbase, size) == (ssize_t)size);
+	MUST(mmap(library.dli_fbase, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0) !=
+	     MAP_FAILED);
+	call_into(entry);
+}
+
 /* As the libraries do that move text to huge pages: copy it, and put the copy in its place. */
 static void onto_huge_pages(char *path)
 {
@@ -141,9 +189,12 @@ static void under_stray_magic(char *path)
 static const struct {
 	const char *name;
 	void (*run)(char *operand);
-} ways[] = { WAY(from_offset),	 WAY(from_memfd),      WAY(from_closed_memfd),
-	     WAY(deleted_first), WAY(deleted_later),   WAY(as_copy),
-	     WAY(by_segments),	 WAY(onto_huge_pages), WAY(under_stray_magic) };
+} ways[] = { WAY(from_offset),		 WAY(from_memfd),
+	     WAY(from_closed_memfd),	 WAY(deleted_first),
+	     WAY(deleted_later),	 WAY(as_copy),
+	     WAY(by_segments),		 WAY(onto_huge_pages),
+	     WAY(under_stray_magic),	 WAY(with_writable_code),
+	     WAY(high_in_shared_memory), WAY(onto_huge_file) };
 
 int main(int count, char **words)
 {

@@ -140,7 +140,7 @@ static struct op_error *run(poptContext words, int *status)
 
 	if (listing.complaints > COMPLAINTS_SHOWN)
 		op_say("%zu more are left out", listing.complaints - COMPLAINTS_SHOWN);
-	if (!listing.listed)
+	if (!listing.listed && !listing.complaints)
 		op_say("there is no ELF image in %s; one that is compressed has to be unpacked "
 		       "first",
 		       listing.path);

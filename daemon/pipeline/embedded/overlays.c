@@ -38,15 +38,29 @@ static struct op_error *blank(struct op_space *space, struct op_modules *modules
 							.module = modules->unmapped });
 }
 
+/* The index of the first that ends after `address`. */
+static size_t first_from(const struct op_space *space, uint64_t address)
+{
+	size_t rank = op_ranges_rank(space->mappings.at, space->mappings.count,
+				     sizeof(*space->mappings.at), address);
+
+	return rank - (rank && space->mappings.at[rank - 1].addresses.end > address);
+}
+
+#define EACH_WITHIN(index, space, range)                                                           \
+	for (size_t index = first_from(space, (range).start);                                      \
+	     (index) < (space)->mappings.count &&                                                  \
+	     (space)->mappings.at[index].addresses.start < (range).end;                            \
+	     (index)++)
+
 /* What is left of a module that another has overwritten is dead too. */
 static struct op_error *end_modules(struct op_overlays *overlays, struct op_modules *modules,
 				    struct op_range addresses, uint64_t time)
 {
-	for (size_t i = 0; i < overlays->enclaves.mappings.count; i++) {
+	EACH_WITHIN(i, &overlays->enclaves, addresses) {
 		struct op_mapping old = overlays->enclaves.mappings.at[i];
 
-		if (is_blank(modules, &old) || old.addresses.start >= addresses.end ||
-		    old.addresses.end <= addresses.start)
+		if (is_blank(modules, &old))
 			continue;
 		OP_TRY(blank(&overlays->code, modules, old.addresses, time));
 		OP_TRY(blank(&overlays->enclaves, modules, old.addresses, time));
@@ -95,6 +109,7 @@ static struct op_error *module_of(struct op_modules *modules, uint32_t pid,
 {
 	struct op_record record = { OP_RECORD_MAP,	   pid, pid, 0, event->time, event->text,
 				    .map.inode = event->id };
+	struct op_module *spare = NULL;
 	struct op_mapping mapping;
 
 	if (!event->id || *event->text != '/')
@@ -106,7 +121,10 @@ static struct op_error *module_of(struct op_modules *modules, uint32_t pid,
 			modules, event->text,
 			"it was announced, but is not the code that was in memory", module);
 	OP_TRY(op_modules_mapping(modules, &record, &mapping));
-	*module = mapping.module;
+	if (!op_module_file(mapping.module))
+		OP_TRY(op_probe_spare(&(struct op_probe){ modules, &mapping, .tid = pid },
+				      event->id, &spare));
+	*module = spare ?: mapping.module;
 	return NULL;
 }
 
@@ -135,15 +153,17 @@ struct op_error *op_overlays_announce(struct op_overlays *overlays, struct op_mo
 	return lay_code(overlays, module, event);
 }
 
-void op_overlays_doubt(struct op_overlays *overlays, struct op_range addresses)
+struct op_error *op_overlays_remap(struct op_overlays *overlays, struct op_modules *modules,
+				   const struct op_mapping *mapping)
 {
-	op_vec_each(overlay, &overlays->code.mappings) {
-		if (overlay->addresses.start < addresses.end &&
-		    overlay->addresses.end > addresses.start) {
-			overlay->check_at = 0;
-			overlay->is_remapped = true;
-		}
+	/* An ordinary library names itself. */
+	if (mapping->module->image && !mapping->may_hold)
+		OP_TRY(end_modules(overlays, modules, mapping->addresses, mapping->since));
+	EACH_WITHIN(i, &overlays->code, mapping->addresses) {
+		overlays->code.mappings.at[i].check_at = 0;
+		overlays->code.mappings.at[i].is_remapped = true;
 	}
+	return NULL;
 }
 
 static uint64_t now(const struct op_probe *probe)
@@ -185,7 +205,8 @@ static bool is_own_code(const struct op_probe *probe)
 {
 	struct op_image_addr unused;
 
-	return op_module_address(probe->mapping->module,
+	return !probe->mapping->module->shortfall &&
+	       op_module_address(probe->mapping->module,
 				 op_mapping_offset(probe->mapping, probe->address), &unused);
 }
 
@@ -205,12 +226,14 @@ static struct op_range gap_around(const struct op_space *space, const struct op_
 {
 	struct op_range gap = probe->mapping->addresses;
 
-	op_vec_each(other, &space->mappings) {
-		if (other->addresses.end <= probe->address.value &&
-		    !is_blank(probe->modules, other))
-			gap.start = MAX(gap.start, other->addresses.end);
-		if (other->addresses.start > probe->address.value &&
-		    !is_blank(probe->modules, other))
+	EACH_WITHIN(i, space, probe->mapping->addresses) {
+		const struct op_mapping *other = &space->mappings.at[i];
+
+		if (is_blank(probe->modules, other))
+			continue;
+		if (other->addresses.end <= probe->address.value)
+			gap.start = other->addresses.end;
+		else
 			gap.end = MIN(gap.end, other->addresses.start);
 	}
 	return gap;
@@ -232,6 +255,9 @@ struct op_error *op_overlays_seek(struct op_overlays *overlays, const struct op_
 	bool is_found = overlay.module;
 	if (is_found) {
 		overlay.check_at = next_check(probe, &overlay);
+		/* Until we looked, another image may have been there. */
+		if (probe->mapping->is_writable && !overlay.module->carrier)
+			since = start;
 	} else {
 		uint64_t end = now(probe);
 

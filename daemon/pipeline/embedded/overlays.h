@@ -25,7 +25,9 @@ OP_MUST_CHECK struct op_error *op_overlays_announce(struct op_overlays *overlays
 						    const char **fault);
 
 /* The kernel has reported a mapping there, which may be new code or only a new protection. */
-void op_overlays_doubt(struct op_overlays *overlays, struct op_range addresses);
+OP_MUST_CHECK struct op_error *op_overlays_remap(struct op_overlays *overlays,
+						 struct op_modules *modules,
+						 const struct op_mapping *mapping);
 
 /* `*overlay` is the one at the probe's address, or NULL. It lasts until the next call here. */
 OP_MUST_CHECK struct op_error *op_overlays_find(struct op_overlays *overlays,

@@ -1,5 +1,7 @@
 #include "daemon/pipeline/embedded/probe.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/param.h>
 #include <xxhash.h>
 
@@ -9,6 +11,7 @@
 #include "libop/image/kept.h"
 #include "libop/image/scan.h"
 #include "libop/image/snapshot.h"
+#include "libop/journal/event.h"
 
 enum {
 	PAGE = 4096,
@@ -16,6 +19,7 @@ enum {
 	HEADER_REACH = 64 << 20,
 	/* Below the mapping lie only the image's header and tables, and then other things. */
 	REACH_BELOW_MAPPING = 8 << 20,
+	UNTOUCHED_REACH = 256 << 10,
 };
 
 static bool read_process(void *context, uint64_t address, void *to, size_t size)
@@ -29,7 +33,7 @@ static bool read_process(void *context, uint64_t address, void *to, size_t size)
 }
 
 static enum op_likeness compare(const struct op_probe *probe, const struct op_mapping *overlay,
-				struct op_range addresses)
+				struct op_range addresses, bool has_same_build_id)
 {
 	uint8_t ours[COMPARED_BYTES], theirs[COMPARED_BYTES];
 	size_t size = (size_t)MIN(addresses.end - addresses.start, sizeof(ours));
@@ -40,37 +44,42 @@ static enum op_likeness compare(const struct op_probe *probe, const struct op_ma
 			   op_mapping_offset(overlay, (struct op_runtime_addr){ addresses.start }),
 			   ours, size))
 		return OP_CODE_UNREADABLE;
-	return memcmp(ours, theirs, size) ? OP_CODE_DIFFERENT : OP_CODE_SAME;
+	size_t different = 0;
+	for (size_t i = 0; i < size; i++)
+		different += ours[i] != theirs[i];
+	return op_code_is_alike(size, different, has_same_build_id) ? OP_CODE_SAME
+								    : OP_CODE_DIFFERENT;
 }
 
 /* Two builds can share their code and not their names, so the build id is compared too. */
-static bool has_other_build_id(const struct op_probe *probe, const struct op_mapping *overlay)
+static enum op_likeness compare_build_ids(const struct op_probe *probe,
+					  const struct op_mapping *overlay)
 {
 	const struct op_image *image = overlay->module->image;
 	GElf_Shdr note;
 
-	if (!image || (!op_image_section(image, ".note.gnu.build-id", &note) &&
-		       !op_image_section(image, ".note", &note)))
-		return false;
+	if (!image || !op_image_section(image, ".note.gnu.build-id", &note))
+		return OP_CODE_UNREADABLE;
 	uint64_t start = note.sh_offset - overlay->offset_less_address;
-	bool is_placed =
-		compare(probe, overlay,
-			(struct op_range){ start, start + sizeof(Elf64_Nhdr) +
-							  sizeof(ELF_NOTE_GNU) }) == OP_CODE_SAME;
-	return is_placed &&
-	       compare(probe, overlay, (struct op_range){ start, start + note.sh_size }) ==
-		       OP_CODE_DIFFERENT;
+	struct op_range header = { start, start + sizeof(Elf64_Nhdr) + sizeof(ELF_NOTE_GNU) };
+	return compare(probe, overlay, header, false) == OP_CODE_SAME
+		       ? compare(probe, overlay, (struct op_range){ start, start + note.sh_size },
+				 false)
+		       : OP_CODE_UNREADABLE;
 }
 
 enum op_likeness op_probe_compare(const struct op_probe *probe, const struct op_mapping *overlay)
 {
+	enum op_likeness id = compare_build_ids(probe, overlay);
 	struct op_range around = overlay->addresses;
 
 	around.start += probe->address.value - around.start -
 			MIN(probe->address.value - around.start, COMPARED_BYTES / 2);
-	enum op_likeness likeness = compare(probe, overlay, around);
-	return likeness == OP_CODE_SAME && has_other_build_id(probe, overlay) ? OP_CODE_DIFFERENT
-									      : likeness;
+	/* Loaders change the ELF header, and so does a snapshot. */
+	uint64_t offset = around.start + overlay->offset_less_address;
+	if (offset < sizeof(Elf64_Ehdr))
+		around.start = MIN(around.start + sizeof(Elf64_Ehdr) - offset, around.end);
+	return id == OP_CODE_DIFFERENT ? id : compare(probe, overlay, around, id == OP_CODE_SAME);
 }
 
 /* The probe's address is at `offset` in `module`: cover the segment there, or the whole of a broken
@@ -153,14 +162,22 @@ static struct op_error *try_neighbour(const struct op_probe *probe, const struct
 	return NULL;
 }
 
+/* The caller frees it. NULL if they cannot be read. */
+static char *maps_of(const struct op_probe *probe)
+{
+	char *maps = NULL;
+
+	if (probe->modules->host->is_live)
+		op_error_free(op_file_read_text(&maps, "/proc/%u/maps", probe->tid));
+	return maps;
+}
+
 struct op_error *op_probe_neighbours(const struct op_probe *probe, struct op_mapping *overlay)
 {
 	struct op_record line = { OP_RECORD_MAP, probe->tid, probe->tid, .time = probe->time },
 			 below = { 0 }, above = { 0 };
-	OP_AUTO_FREE char *maps = NULL;
+	OP_AUTO_FREE char *maps = maps_of(probe);
 
-	if (probe->modules->host->is_live)
-		op_error_free(op_file_read_text(&maps, "/proc/%u/maps", probe->tid));
 	for (char *rest = maps; rest && !above.text;) {
 		if (!op_maps_parse(strsep(&rest, "\n"), &line) || !line.map.inode)
 			continue;
@@ -188,31 +205,75 @@ static struct op_error *hash_kept_parts(const struct op_image *image, const stru
 	return NULL;
 }
 
-static struct op_error *try_header(const struct op_probe *probe, uint64_t header,
-				   struct op_mapping *overlay)
+/* `*module` is NULL unless `file` is an image with the `expected` build id, which may be "". */
+static struct op_error *adopt(const struct op_probe *probe, const struct op_buffer *file,
+			      const char *expected, struct op_module **module)
 {
 	struct op_image_source source = { .path = "memory" };
 	OP_AUTO(op_image_close) struct op_image *image = NULL;
+	uint64_t hash;
+
+	*module = NULL;
+	if (!file->size || !op_succeeded(op_file_from_bytes(file->bytes, file->size, &source.fd)) ||
+	    !op_succeeded(op_image_open(source, OP_IMAGE_COPY, &image)) ||
+	    !op_succeeded(hash_kept_parts(image, file, &hash)) ||
+	    (*expected && strcmp(expected, op_image_info(image)->identity.build_id.hex) != 0))
+		return NULL;
+	return op_modules_from_memory(probe->modules, OP_TAKE(image), hash, probe->mapping->module,
+				      module);
+}
+
+struct op_error *op_probe_spare(const struct op_probe *probe, uint64_t inode,
+				struct op_module **module)
+{
+	OP_AUTO_FREE char *maps = maps_of(probe);
+	OP_AUTO_BUFFER struct op_buffer file = { 0 };
+	struct op_record line = { 0 };
+
+	for (char *rest = maps; rest && !file.size;)
+		if (op_maps_parse(strsep(&rest, "\n"), &line) == OP_MAPS_DATA &&
+		    line.map.inode == inode && !line.map.file_offset &&
+		    op_path_length_before_deleted(line.text) < strlen(line.text))
+			OP_TRY(op_snapshot_take_file(
+				(struct op_byte_source){ (void *)probe, line.map.addresses.start,
+							 read_process },
+				line.map.addresses.end - line.map.addresses.start, &file));
+	return adopt(probe, &file, "", module);
+}
+
+static struct op_error *try_header(const struct op_probe *probe, uint64_t header,
+				   struct op_mapping *overlay)
+{
+	const struct op_module *mapped = probe->mapping->module;
 	OP_AUTO_BUFFER struct op_buffer file = { 0 };
 	struct op_module *module;
-	uint64_t offset, hash;
+	uint64_t offset;
 
 	OP_TRY(op_snapshot_take((struct op_byte_source){ (void *)probe, header, read_process },
 				probe->address.value - header, &file, &offset));
-	if (!file.size || !op_succeeded(op_file_from_bytes(file.bytes, file.size, &source.fd)) ||
-	    !op_succeeded(op_image_open(source, OP_IMAGE_COPY, &image)) ||
-	    !op_succeeded(hash_kept_parts(image, &file, &hash)))
-		return NULL;
 	/* The kernel may have told us what was mapped, before the file was rewritten in place. */
-	const struct op_module *mapped = probe->mapping->module;
-	const char *expected = mapped->image ? "" : mapped->header.identity.build_id.hex;
-	if (*expected && header == -probe->mapping->offset_less_address &&
-	    strcmp(expected, op_image_info(image)->identity.build_id.hex) != 0)
-		return NULL;
-	OP_TRY(op_modules_from_memory(probe->modules, OP_TAKE(image), hash, mapped, &module));
+	bool is_claimed = !mapped->image && header == -probe->mapping->offset_less_address;
+	OP_TRY(adopt(probe, &file, is_claimed ? mapped->header.identity.build_id.hex : "",
+		     &module));
 	if (module)
 		cover(probe, module, offset, overlay);
 	return NULL;
+}
+
+/* Reading a page of shared memory that was never touched would allocate it. */
+static bool may_read(const struct op_probe *probe, int page_map, uint64_t page)
+{
+	const uint64_t present_or_swapped = UINT64_C(3) << 62;
+	uint64_t start = probe->mapping->addresses.start, entry;
+
+	/* The header of a mapped file need not have been touched. */
+	if (probe->mapping->module->header.kind == OP_IMAGE_FILE &&
+	    (page == -probe->mapping->offset_less_address ||
+	     page + UNTOUCHED_REACH - start <= UNTOUCHED_REACH))
+		return true;
+	return !op_file_read_at(page_map, page / (uint64_t)getpagesize() * sizeof(entry), &entry,
+				sizeof(entry)) ||
+	       entry & present_or_swapped;
 }
 
 struct op_error *op_probe_memory(const struct op_probe *probe, struct op_mapping *overlay)
@@ -221,11 +282,16 @@ struct op_error *op_probe_memory(const struct op_probe *probe, struct op_mapping
 	uint64_t bottom =
 		MAX(start - MIN(start, REACH_BELOW_MAPPING), top - MIN(top, HEADER_REACH));
 	uint8_t bytes[PAGE + SELFMAG - 1] = { 0 };
+	char path[32];
 
+	snprintf(path, sizeof(path), "/proc/%u/pagemap", probe->tid);
+	OP_AUTO_CLOSE int page_map =
+		probe->modules->host->is_live ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	for (uint64_t page = top; page && page >= bottom && !overlay->module; page -= PAGE) {
 		memcpy(bytes + PAGE, bytes, SELFMAG - 1);
 		/* A loader may leave gaps between segments. */
-		if (!read_process((void *)probe, page, bytes, PAGE)) {
+		if (!may_read(probe, page_map, page) ||
+		    !read_process((void *)probe, page, bytes, PAGE)) {
 			if (page == top)
 				break;
 			continue;

@@ -33,4 +33,9 @@ OP_MUST_CHECK struct op_error *op_probe_neighbours(const struct op_probe *probe,
 OP_MUST_CHECK struct op_error *op_probe_memory(const struct op_probe *probe,
 					       struct op_mapping *overlay);
 
+/* The deleted file of the probe's mapping, from where the collector has mapped all of it; or NULL.
+ */
+OP_MUST_CHECK struct op_error *op_probe_spare(const struct op_probe *probe, uint64_t inode,
+					      struct op_module **module);
+
 #endif

@@ -120,7 +120,7 @@ struct op_error *op_process_code_remap(struct op_process_code *code,
 
 	if (!is_anonymous || code->sources.all.count)
 		OP_TRY(op_process_code_advance(code, mapping->since));
-	op_overlays_doubt(&code->overlays, new);
+	OP_TRY(op_overlays_remap(&code->overlays, code->generated->modules, mapping));
 	if (is_anonymous || !op_code_map_find(code->map, new))
 		return NULL;
 	op_vec_each(old, &code->space->mappings) {
