@@ -52,6 +52,15 @@ recording lasts. Its own words go to standard error.
 	Set no variable for runtimes, and attach to no JVM, but for those that *--jit*
 	names. Code that is announced anyway is still named.
 
+*--jit-calls*
+	Have iJIT runtimes tell of each call, as a region.
+
+*--markers*
+	Record Intel PT marks as regions.
+
+*--start-paused*
+	Keep no sample until *opsis resume*, or the program's *\_\_itt\_resume*.
+
 *--session-dir* _dir_
 	Keep the session in _dir_, which is created, and not in _opsis\_data_.
 

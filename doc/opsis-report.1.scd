@@ -14,6 +14,9 @@ Prints a line on the session's quality, then its functions by self time.
 
 # VIEWS
 
+*--regions*
+	A row for each region, with its count, durations and samples.
+
 *--images*
 	A row for each image.
 
@@ -43,6 +46,12 @@ Each takes a comma-separated list. Names are shell patterns.
 *--cpu* _list_
 	Such as 0,2-5.
 
+*--region* _list_
+	By the names of the regions that a sample is inside.
+
+*--slower-than* _time_
+	Only inside regions that took longer, such as *20ms*.
+
 *--image* _list_
 	By the path or name of the sampled image. An embedded one also goes by its
 	container, and by CONTAINER@0xOFFSET.
@@ -54,7 +63,7 @@ Each takes a comma-separated list. Names are shell patterns.
 	From the start of the run. Either may be left out.
 
 A _spec_ is _tag_*:*_list_, with the tag *process*, *tgid*, *thread*, *tid*, *cpu*,
-*event*, *time*, *image* (the program), *lib-image* or *image-exclude*; or it is a
+*event*, *time*, *region*, *image* (the program), *lib-image* or *image-exclude*; or it is a
 pattern for a program or library.
 
 # OUTPUT

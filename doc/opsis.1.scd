@@ -37,6 +37,9 @@ opsis report
 *import*
 	Make a session from sample counts. See *opsis-import*(1).
 
+*pause*, *resume*
+	Decide which samples a recording keeps. See *opsis-pause*(1).
+
 # EXIT STATUS
 
 0 on success, 1 on failure and 2 on bad usage. *record* exits with its command's

@@ -142,7 +142,19 @@ run_images() {
 	note opsis opens "$(grep -c '/fifty"' trace) / 50"
 }
 
-[ $# -gt 0 ] || set -- compile python processes node java methods images
+# What a task and a mark cost the program, and the report on ten million tasks.
+run_regions() {
+	timed ./opsis record sh -c './regions burst 10000000 >cost'
+	note opsis task "$(cat cost)"
+	timed ./opsis report --regions
+	note opsis report "$end - $start"
+	note opsis lost "10000000 - $(./opsis report --regions --format json 2>/dev/null | jq '.rows[0].count')"
+	timed ./opsis record --markers sh -c './marks 10000000 >cost'
+	note opsis mark "$(cat cost)"
+	note bare mark "$(./marks 100000000)"
+}
+
+[ $# -gt 0 ] || set -- compile python processes node java methods images regions
 for workload in "$@"; do
 	for_perf=()
 	# shellcheck disable=SC2016 # The loop is for the inner shell.
@@ -166,11 +178,15 @@ for workload in "$@"; do
 			"$here"/../workloads/toy_{jit,channels}.c agents/libopsis-jit.a
 		;;
 	images) make_containers ;;
-	*) echo "bench: the workloads are compile, python, processes, node, java, methods and images" >&2 && exit 2 ;;
+	regions)
+		cc -O2 -D_GNU_SOURCE -I"$sources/libitt" -o regions "$here/../workloads/regions.c" agents/libopsis-itt.a
+		cc -O2 -D_GNU_SOURCE -I"$sources/pt/marks" -o marks "$here/marks.c" agents/libopsis-pt.a
+		;;
+	*) echo "bench: the workloads are compile, python, processes, node, java, methods, images and regions" >&2 && exit 2 ;;
 	esac
 	for ((round = 1; round <= rounds; round++)); do
 		echo "bench: $workload, round $round of $rounds" >&2
-		if [ "$workload" = methods ] || [ "$workload" = images ]; then
+		if [[ $workload =~ methods|images|regions ]]; then
 			"run_$workload"
 			continue
 		fi

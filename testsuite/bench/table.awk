@@ -45,6 +45,15 @@ function images(    speed) {
 	limit("a report's opens of each image", median("images", "opsis", "opens"), 1)
 }
 
+function regions() {
+	printf "%-34s %9s %9s\n", "regions", "opsis", "limit"
+	limit("a task, begin and end (ns)", median("regions", "opsis", "task"), 100)
+	limit("a mark, recorded (ns)", median("regions", "opsis", "mark"), 50)
+	limit("a mark, not recorded (ns)", median("regions", "bare", "mark"), 6)
+	limit("--regions on ten million (s)", median("regions", "opsis", "report"), 1)
+	limit("most tasks lost in a round", values["regions", "opsis", "lost", count["regions", "opsis", "lost"]], 0)
+}
+
 END {
 	total = split(workloads, names)
 	for (i = 1; i <= total; i++) {
@@ -53,7 +62,9 @@ END {
 			methods()
 		if (name == "images")
 			images()
-		if (name == "methods" || name == "images")
+		if (name == "regions")
+			regions()
+		if (name ~ /methods|images|regions/)
 			continue
 		printf "%-34s %9s %9s %8s %6s\n", name, "opsis", "perf", "ratio", "goal"
 		row(name, "table", "end to symbol table (s)", 5)
