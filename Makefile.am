@@ -11,7 +11,7 @@ ARFLAGS = cr
 
 # Each library uses only those after it; libpp and the daemon do not use each other.
 OPSIS_LIBS = utils/libutils.a libpp/libpp.a libimport/libimport.a daemon/libdaemon.a \
-	libjit/libconvert.a libop/libop.a
+	pt/libdecode.a libjit/libconvert.a libop/libop.a
 noinst_LIBRARIES = $(OPSIS_LIBS)
 
 
@@ -21,6 +21,7 @@ CLEANFILES =
 include libop/Fragment.am
 include libjit/Fragment.am
 include libitt/Fragment.am
+include pt/decode/Fragment.am
 include daemon/Fragment.am
 include libimport/Fragment.am
 include libpp/Fragment.am
