@@ -12,9 +12,11 @@ enum {
 
 #define SHORTEST_PATROL (500 * OP_MICROSECOND)
 #define LONGEST_PATROL (50 * OP_MILLISECOND)
+#define OTHER_SOURCE_PATROL (5 * OP_MILLISECOND)
 
 struct op_collector {
 	struct op_sampler *sampler;
+	struct op_collector_source other;
 	pthread_t guard;
 	pthread_mutex_t lock; /* for the rings and all that follows */
 	pthread_cond_t told_to_stop;
@@ -27,6 +29,8 @@ struct op_collector {
 static struct op_error *drain(struct op_collector *collector)
 {
 	collector->drained_at = op_now();
+	if (collector->other.drain)
+		OP_TRY(collector->other.drain(collector->other.context, &collector->queue));
 	return op_rings_drain(&collector->sampler->rings, &collector->sampler->layout,
 			      &collector->queue);
 }
@@ -36,8 +40,8 @@ static void *guard(void *context)
 	struct op_collector *collector = context;
 	/* The recorder comes by the time a ring is a quarter full, so a third means it is late.
 	 */
-	uint64_t patrol =
-		MIN(MAX(collector->sampler->ring_time / 3, SHORTEST_PATROL), LONGEST_PATROL);
+	uint64_t patrol = MIN(MAX(collector->sampler->ring_time / 3, SHORTEST_PATROL),
+			      collector->other.drain ? OTHER_SOURCE_PATROL : LONGEST_PATROL);
 
 	pthread_mutex_lock(&collector->lock);
 	while (!collector->stopping && !collector->error) {
@@ -53,12 +57,14 @@ static void *guard(void *context)
 	return NULL;
 }
 
-struct op_error *op_collector_start(struct op_sampler *sampler, struct op_collector **out)
+struct op_error *op_collector_start(struct op_sampler *sampler, struct op_collector_source other,
+				    struct op_collector **out)
 {
 	OP_AUTO_FREE struct op_collector *collector = malloc(sizeof(*collector));
 
 	OP_TRY_ALLOC(collector);
 	*collector = (struct op_collector){ .sampler = sampler,
+					    .other = other,
 					    .lock = PTHREAD_MUTEX_INITIALIZER,
 					    .told_to_stop = PTHREAD_COND_INITIALIZER,
 					    .drained_at = op_now() };

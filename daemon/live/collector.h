@@ -9,8 +9,15 @@
 
 struct op_collector;
 
+/* Rings besides the sampler's, which may fill in a few milliseconds. A zeroed one is none. */
+struct op_collector_source {
+	void *context;
+	struct op_error *(*drain)(void *context, struct op_queue *queue); /* from either thread */
+};
+
 /* From here on, attach nothing more to `sampler`. */
 OP_MUST_CHECK struct op_error *op_collector_start(struct op_sampler *sampler,
+						  struct op_collector_source other,
 						  struct op_collector **collector);
 void op_collector_stop(struct op_collector *collector);
 

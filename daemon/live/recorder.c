@@ -5,6 +5,7 @@
 
 #include "daemon/live/collector.h"
 #include "daemon/live/host.h"
+#include "daemon/live/markers/markers.h"
 #include "daemon/live/pace.h"
 #include "daemon/live/run_row.h"
 #include "daemon/live/target.h"
@@ -22,6 +23,7 @@ struct op_recorder {
 	struct op_workload workload;
 	struct op_sampler sampler;
 	struct op_target target;
+	struct op_markers *markers; /* or NULL */
 	struct op_collector *collector;
 	struct op_settings settings;
 	struct op_host_links links;
@@ -158,18 +160,22 @@ struct op_error *op_recorder_open(const struct op_recorder_request *request,
 	recorder->request = request;
 	recorder->switch_fd = -1;
 	OP_TRY(op_signals_open(&recorder->signals, request->observer.last_words));
+	if (request->markers)
+		recorder->markers = op_markers_open(request->scope, request->observer.markers);
 	OP_TRY(prepare_runtimes(recorder));
 	OP_TRY(ask_for_regions(recorder));
 	/* First, so that the command inherits none of what we change in ourselves. */
 	if (request->command)
 		OP_TRY(op_workload_prepare(&recorder->workload, request->command,
-					   &recorder->settings.all, &recorder->signals));
+					   &recorder->settings.all, &recorder->signals,
+					   op_markers_tracer(recorder->markers)));
 	op_host_raise_descriptor_limit();
 
 	OP_TRY(attach(recorder));
 	OP_TRY(open_session(recorder));
 	op_pace_wake_promptly();
-	OP_TRY(op_collector_start(&recorder->sampler, &recorder->collector));
+	OP_TRY(op_collector_start(&recorder->sampler, op_markers_source(recorder->markers),
+				  &recorder->collector));
 	recorder->links.sink = (struct op_record_sink){ push_record, recorder->collector };
 
 	OP_TRY(wait_on(recorder, recorder->signals.fd));
@@ -186,6 +192,7 @@ static void release_session(struct op_recorder *recorder)
 {
 	op_jvms_close(OP_TAKE(recorder->links.jvms));
 	op_collector_stop(OP_TAKE(recorder->collector));
+	op_markers_close(OP_TAKE(recorder->markers));
 	op_target_close(&recorder->target);
 	op_sampler_close(&recorder->sampler);
 	op_pipeline_close(OP_TAKE(recorder->pipeline));
@@ -207,6 +214,16 @@ void op_recorder_close(struct op_recorder *recorder)
 	free(recorder);
 }
 
+static void begin_markers(struct op_recorder *recorder)
+{
+	uint32_t child = (uint32_t)recorder->workload.pid;
+	op_id_vec command = { &child, 1, 1 };
+
+	op_markers_begin(recorder->markers, recorder->request->scope == OP_SCOPE_COMMAND
+						    ? &command
+						    : &recorder->target.members);
+}
+
 struct op_error *op_recorder_start(struct op_recorder *recorder)
 {
 	bool samples_kernel = false;
@@ -218,6 +235,7 @@ struct op_error *op_recorder_start(struct op_recorder *recorder)
 	if (recorder->request->scope != OP_SCOPE_COMMAND)
 		op_sampler_set_enabled(&recorder->sampler, true);
 	OP_TRY(op_target_begin(&recorder->target, recorder->links.sink));
+	begin_markers(recorder);
 
 	recorder->run.start = recorder->epoch_start = recorder->shown_at = op_now();
 	recorder->run.start_since_1970 = recorder->run.start + recorder->host.time_to_1970;
@@ -296,6 +314,7 @@ static struct op_error *take_records(struct op_recorder *recorder)
 			recorder->collector,
 			&(struct op_record){ order.pauses ? OP_RECORD_PAUSE : OP_RECORD_RESUME,
 					     .time = MIN(order.time, op_now()) }));
+	op_markers_poll(recorder->markers);
 	OP_TRY(op_collector_take(recorder->collector, &due));
 	op_vec_each(item, &due.items) {
 		bool is_double;
@@ -353,6 +372,7 @@ static struct op_error *finish(struct op_recorder *recorder, uint64_t now)
 	struct op_run *run = &recorder->run;
 
 	op_sampler_set_enabled(&recorder->sampler, false);
+	op_markers_end(recorder->markers);
 	OP_TRY(take_records(recorder));
 	op_jvms_close(OP_TAKE(recorder->links.jvms));
 	OP_TRY(take_totals(recorder, now));

@@ -3,6 +3,7 @@
 #define OP_LIVE_RECORDER_H
 
 #include "daemon/live/events.h"
+#include "daemon/live/markers/notice.h"
 #include "daemon/pipeline/pipeline.h"
 #include "libop/base/explainer.h"
 #include "libop/base/parse.h"
@@ -23,6 +24,7 @@ struct op_recorder_observer {
 	void (*hide)(void *context);
 	struct op_explainer explainer;
 	const char *last_words; /* for stderr, should this process be killed; may be NULL */
+	struct op_marker_listener markers;
 };
 
 /* The recorder borrows all of it. */

@@ -81,8 +81,8 @@ void op_rings_close(struct op_rings *rings)
 	free(OP_TAKE(rings->joined));
 }
 
-static struct op_bytes record_at(const struct op_rings *rings, const struct op_ring *ring,
-				 uint64_t position)
+struct op_bytes op_rings_record_at(const struct op_rings *rings, const struct op_ring *ring,
+				   uint64_t position)
 {
 	size_t start = position & (rings->size - 1), before_end = rings->size - start;
 	struct perf_event_header header;
@@ -110,7 +110,7 @@ static struct op_error *drain(const struct op_rings *rings, struct op_ring *ring
 	bool was_full = false;
 
 	while (tail < head) {
-		struct op_bytes bytes = record_at(rings, ring, tail);
+		struct op_bytes bytes = op_rings_record_at(rings, ring, tail);
 		struct op_record record;
 
 		OP_TRY(op_perf_record_decode(layout, bytes, &record));

@@ -25,6 +25,10 @@ OP_MUST_CHECK struct op_error *op_rings_open(struct op_rings *rings, const struc
 					     size_t wanted);
 void op_rings_close(struct op_rings *rings);
 
+/* The record that starts at `position`. It lasts until the next call. */
+struct op_bytes op_rings_record_at(const struct op_rings *rings, const struct op_ring *ring,
+				   uint64_t position);
+
 /* Move every record to `queue`, with OP_RECORD_GAP around any time when a ring was full. */
 OP_MUST_CHECK struct op_error *
 op_rings_drain(struct op_rings *rings, const struct op_perf_layout *layout, struct op_queue *queue);

@@ -1,6 +1,7 @@
 #include "daemon/live/workload.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -19,6 +20,7 @@ static _Noreturn void await_release(int gate, const char *const *command,
 {
 	char go;
 
+	send(gate, "", 1, MSG_NOSIGNAL);
 	if (TEMP_FAILURE_RETRY(recv(gate, &go, 1, 0)) != 1)
 		_exit(NOT_FOUND);
 	op_signals_restore(signals);
@@ -46,7 +48,7 @@ static void drop_inherited_descriptors(void)
 
 struct op_error *op_workload_prepare(struct op_workload *workload, const char *const *command,
 				     const op_setting_vec *settings,
-				     const struct op_signals *signals)
+				     const struct op_signals *signals, pid_t tracer)
 {
 	int ends[2];
 
@@ -59,11 +61,17 @@ struct op_error *op_workload_prepare(struct op_workload *workload, const char *c
 		return op_error_errno("cannot start %s", command[0]);
 	if (!pid) {
 		op_close(&ours);
+		/* Yama would otherwise let only an ancestor do so. */
+		if (tracer)
+			prctl(PR_SET_PTRACER, tracer);
 		op_vec_each(setting, settings)
 			setenv(setting->variable, setting->value, true);
 		await_release(theirs, command, signals);
 	}
 	drop_inherited_descriptors();
+	/* Wait until it is at the gate, and so has named its tracer. */
+	op_close(&theirs);
+	TEMP_FAILURE_RETRY(recv(ours, &(char){ 0 }, 1, 0));
 	*workload = (struct op_workload){ OP_WORKLOAD_HELD, command[0], pid, OP_TAKE_FD(ours) };
 	return NULL;
 }

@@ -27,11 +27,12 @@ struct op_workload {
 /*
  * Fork it, and hold it just before its exec, so that events can be attached. It gets this process's
  * inherited descriptors, of which we keep only stderr; and its environment, with `settings`.
+ * `tracer`, unless 0, is allowed to trace it.
  */
 OP_MUST_CHECK struct op_error *op_workload_prepare(struct op_workload *workload,
 						   const char *const *command,
 						   const op_setting_vec *settings,
-						   const struct op_signals *signals);
+						   const struct op_signals *signals, pid_t tracer);
 
 /* Let it exec. If it cannot, `exit_status` is 126 or 127. */
 OP_MUST_CHECK struct op_error *op_workload_release(struct op_workload *workload);

@@ -220,6 +220,19 @@ static void explain(void *context, const char *text)
 	op_say("%s", text);
 }
 
+static void say_marker_way(void *context, enum op_marker_way way, const char *text)
+{
+	const struct settings *settings = context;
+
+	hide_status(context);
+	if (way == OP_MARKERS_MISSED)
+		op_say("--markers: %s", text);
+	else if (!settings->quiet)
+		op_say("the marks of %s come %s", text,
+		       way == OP_MARKERS_BY_JOURNAL ? "through the journal"
+						    : "by hardware breakpoint");
+}
+
 static struct op_error *say_result(const struct settings *settings,
 				   const struct op_recorder *recorder)
 {
@@ -284,7 +297,8 @@ static struct op_error *run(poptContext words, int *status)
 					       hide_status,
 					       { NULL, settings.verbose ? explain : NULL },
 					       settings.has_status_line ? OP_STATUS_LINE_RESET
-									: NULL };
+									: NULL,
+					       { &settings, say_marker_way } };
 	/* Each batch of stacks would otherwise be given back to the kernel and faulted in again. */
 	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
 	return record(&settings, status);
