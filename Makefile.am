@@ -22,6 +22,7 @@ include libop/Fragment.am
 include libjit/Fragment.am
 include libitt/Fragment.am
 include pt/decode/Fragment.am
+include pt/marks/Fragment.am
 include daemon/Fragment.am
 include libimport/Fragment.am
 include libpp/Fragment.am

@@ -6,6 +6,7 @@ cd "$(dirname "$0")"
 BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev libiberty-dev
 	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev libhts-dev
 	libzydis-dev libcsv-dev libminizip-dev)
+[ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
 	default-jdk-headless nodejs php-cli libdnnl-dev zip strace)
 [ "$(uname -m)" != x86_64 ] ||
@@ -120,7 +121,7 @@ lint() {
 	sources '*.[ch]' '*.cc' | xargs -0 clang-format --dry-run --Werror
 	sources '*.sh' '*.bash' '*.bats' .ci/run | xargs -0 shellcheck
 	sources '*.c' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- \
-		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -Ilibjit/client -Ilibitt -isystem /usr/include/minizip -DOP_INSTALLED_AGENTS='""' \
+		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -Ilibjit/client -Ilibitt -Ipt/marks -isystem /usr/include/minizip -DOP_INSTALLED_AGENTS='""' \
 		-isystem "$jdk/include" -isystem "$jdk/include/linux" -fno-caret-diagnostics
 	sources '*.cc' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- -std=c++17 -fno-caret-diagnostics
 }

@@ -34,6 +34,11 @@ AC_CHECK_HEADER([Zydis/Zydis.h], [AC_SEARCH_LIBS([ZydisDecoderDecodeFull], [Zydi
 AS_IF([test "$have_zydis" = yes], [AC_DEFINE([HAVE_ZYDIS], [1], [Zydis 4 decodes x86 code.])],
   [AC_MSG_WARN([Zydis 4 (libzydis-dev) is missing: generated code will need frame pointers])])
 
+AC_CHECK_HEADER([intel-pt.h], [AC_SEARCH_LIBS([pt_pkt_next], [ipt], [have_libipt=yes])])
+AM_CONDITIONAL([HAVE_LIBIPT], [test "$have_libipt" = yes])
+AM_COND_IF([HAVE_LIBIPT], [AC_DEFINE([HAVE_LIBIPT], [1], [libipt decodes Processor Trace.])],
+  [AC_MSG_WARN([libipt (libipt-dev) is missing: Intel Processor Trace cannot be imported])])
+
 AC_ARG_WITH([jdk], [AS_HELP_STRING([--with-jdk=DIR], [the JDK whose headers the JVMTI agent uses])],
   [], [with_jdk=yes])
 AS_IF([test "$with_jdk" = yes], [
@@ -62,5 +67,5 @@ AM_CONDITIONAL([HAVE_SCDOC], [test -n "$SCDOC"])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
-AC_CONFIG_FILES([Makefile libjit/client/opsis-jit.pc libitt/opsis-itt.pc])
+AC_CONFIG_FILES([Makefile libjit/client/opsis-jit.pc libitt/opsis-itt.pc pt/marks/opsis-pt.pc])
 AC_OUTPUT

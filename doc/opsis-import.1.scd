@@ -2,7 +2,7 @@ opsis-import(1)
 
 # NAME
 
-opsis-import - make a session from sample counts in CSV files
+opsis-import - make a session from counts in CSV, or from markers in Intel PT
 
 # SYNOPSIS
 
@@ -16,10 +16,31 @@ session of them, which *opsis-report*(1) reads. A _file_ of *-* is standard inpu
 The offset is that of *opsis-images*(1), and may be left out. The address is as in
 the image's symbol table. Numbers are decimal, or hexadecimal after *0x*.
 
+A _file_ from *perf record -e intel_pt//u*, or a raw Intel Processor Trace, gives a
+session of the regions that its markers bound. Only one is read at a time.
+
 # OPTIONS
 
 *--session-dir* _dir_
 	Keep the session in _dir_, which is created, and not in _opsis\_data_.
+
+*--root* _dir_
+	Look for the programs of a perf.data under _dir_.
+
+*--program* _file_
+	Read a raw trace of one thread, whose marker routines are in _file_.
+
+*--load-address* _address_
+	Where the first byte of that file was. The default is as it was linked.
+
+*--tsc-hz* _n_
+	The rate of the time-stamp counter. A raw trace needs it.
+
+*--tsc-ratio* _n_:_d_, *--mtc-period* _n_
+	For a raw trace's MTC packets: that rate to the crystal's, and their setting.
+
+*--nominal-ratio* _n_
+	For its CYC packets: the processor's highest non-turbo ratio.
 
 # EXAMPLE
 
@@ -33,4 +54,4 @@ $ opsis import samples.csv && opsis report
 
 # SEE ALSO
 
-*opsis*(1), and _embedded-images.md_ in the manual.
+*opsis*(1), and _embedded-images.md_ and _markers.md_ in the manual.

@@ -1,0 +1,16 @@
+/* The files of `perf record`, and its pipe format: their Processor Trace and its sideband. */
+#ifndef OP_IMPORT_PERF_DATA_H
+#define OP_IMPORT_PERF_DATA_H
+
+#include "libimport/pt_trace.h"
+
+/* Whether `path` is a regular file that starts as one. */
+bool op_perf_data_is_at(const char *path);
+
+/*
+ * A file that is cut short is read as far as it goes, with a warning.
+ * Errors: OP_ECORRUPT, and OP_EUNSUPPORTED if it has no trace that can be decoded.
+ */
+OP_MUST_CHECK struct op_error *op_perf_data_read(struct op_pt_trace *trace);
+
+#endif
