@@ -5,6 +5,7 @@
 enum {
 	RET = 0xc3,
 	RET_AND_POP = 0xc2,
+	NO_TRACK = 0x3e,
 	JUMP = 0xff,
 	TO_REGISTER = 0xe0,
 	REGISTER_BITS = 7,
@@ -67,7 +68,9 @@ static struct op_pt_table table_at(const struct window *window, size_t start, ui
 		const uint8_t *code = window->bytes + signature - back;
 
 		if (code[0] == JUMP && (code[1] & ~REGISTER_BITS) == TO_REGISTER) {
-			table.has_jump = true;
+			/* A breakpoint must be on an instruction's first byte. */
+			back += back < signature && code[-1] == NO_TRACK;
+			table.has_jump = back <= JUMP_SIZE + MOST_PADDING;
 			table.jump.value = window->offset + signature - back;
 			table.jump_register = code[1] & REGISTER_BITS;
 			break;

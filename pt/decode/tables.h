@@ -10,8 +10,8 @@ struct op_pt_table {
 	struct op_file_offset start; /* of the first slot; it need not be aligned */
 
 	bool has_jump; /* the indirect jump into it is where Intel's routines have it */
-	struct op_file_offset jump;
-	uint8_t jump_register; /* as x86 encodes it: ax, cx, dx, bx, sp, bp, si, di */
+	struct op_file_offset jump; /* 2 to 5 bytes before the signature */
+	uint8_t jump_register;	    /* as x86 encodes it: ax, cx, dx, bx, sp, bp, si, di */
 };
 
 struct op_pt_tables {

@@ -8,7 +8,7 @@
 #include "libop/base/cursor.h"
 
 enum {
-	/* From a jump to its table, less the padding, which is always smaller than a slot. */
+	/* From a jump to its table, less any prefix and padding: they are smaller than a slot. */
 	JUMP_TO_TABLE = 22,
 	JUMP_TO_OLD_TABLE = 6,
 	SLOT_SIZE = 4,
