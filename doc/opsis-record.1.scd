@@ -56,7 +56,7 @@ recording lasts. Its own words go to standard error.
 	Have iJIT runtimes tell of each call, as a region.
 
 *--markers*
-	Record Intel PT marks as regions.
+	Record Intel PT marks as regions, on any CPU. See _markers.md_ in the manual.
 
 *--start-paused*
 	Keep no sample until *opsis resume*, or the program's *\_\_itt\_resume*.
