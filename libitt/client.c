@@ -99,7 +99,6 @@ static inline int is_loaded(void)
 	       __itt_init_ittlib(NULL, __itt_group_all);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own.
 #define DEFINE_ORDER(name, parameters, arguments)                                                  \
 	void __itt_##name parameters                                                               \
 	{                                                                                          \
@@ -111,6 +110,5 @@ static inline int is_loaded(void)
 	{                                                                                          \
 		return is_loaded() && collector.name ? collector.name arguments : 0;               \
 	}
-// NOLINTEND(bugprone-macro-parentheses)
 
 EACH_CALL(DEFINE_ORDER, DEFINE_QUESTION)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Each change of a counter is written as its new value. */
+#include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "libitt/handlers.h"
@@ -17,7 +19,24 @@ enum type {
 	DOUBLE
 };
 
-static void write_value(const char *name, int type, uint64_t value)
+/* Counters of one name in two domains are two. */
+static struct op_itt_named *named_counter(const char *name, const char *domain)
+{
+	char text[OP_TRACE_NAME_LIMIT];
+
+	snprintf(text, sizeof(text), "%s%s%s", domain ?: "", domain ? "/" : "", name ?: "");
+	return op_itt_named(text);
+}
+
+static struct op_itt_named *named_by(struct op_itt_counter *counter)
+{
+	if (counter && !__atomic_load_n(&counter->extra2, __ATOMIC_ACQUIRE))
+		__atomic_store_n(&counter->extra2, named_counter(counter->name, counter->domain),
+				 __ATOMIC_RELEASE);
+	return counter ? counter->extra2 : NULL;
+}
+
+static void write_value(struct op_itt_named *named, int type, uint64_t value)
 {
 	enum op_region_kind kind = type == S64 || type == S32 || type == S16
 					   ? OP_REGION_SIGNED_COUNTER
@@ -25,15 +44,13 @@ static void write_value(const char *name, int type, uint64_t value)
 
 	if (op_trace_is_on(OP_CAPTURE_ITT))
 		op_trace_write(OP_STEP_INSTANT, type >= FLOAT ? OP_REGION_REAL_COUNTER : kind,
-			       op_trace_lasting_name(name, NULL), value);
+			       op_itt_name(named), value);
 }
 
-static void add(const char *name, uint64_t amount)
+static void add(struct op_itt_named *named, uint64_t amount)
 {
-	_Atomic uint64_t *value = op_itt_counter_value(name);
-
-	if (value)
-		write_value(name, U64, *value += amount);
+	if (named)
+		write_value(named, U64, atomic_fetch_add(&named->value, amount) + amount);
 }
 
 static uint64_t widen(const void *value, int type)
@@ -49,48 +66,55 @@ static uint64_t widen(const void *value, int type)
 	return bits;
 }
 
-static void counter_set_value(const struct op_itt_counter *counter, const void *given)
+static void counter_set_value(struct op_itt_counter *counter, const void *given)
 {
-	_Atomic uint64_t *value = counter && given ? op_itt_counter_value(counter->name) : NULL;
+	struct op_itt_named *named = named_by(counter);
 
-	if (value)
-		write_value(counter->name, counter->type, *value = widen(given, counter->type));
+	if (!named || !given)
+		return;
+	uint64_t value = widen(given, counter->type);
+	named->value = value;
+	write_value(named, counter->type, value);
 }
 
 static struct op_itt_counter *counter_create_typed(const char *name, const char *domain, int type)
 {
-	(void)domain;
-	return op_itt_counter(name, type);
+	struct op_itt_named *named = named_counter(name, domain);
+
+	if (!named)
+		return NULL;
+	named->counter.type = type;
+	named->counter.extra2 = named;
+	return &named->counter;
 }
 
-static struct op_itt_counter *counter_create(const char *name)
+static struct op_itt_counter *counter_create(const char *name, const char *domain)
 {
-	return op_itt_counter(name, U64);
+	return counter_create_typed(name, domain, U64);
 }
 
 static struct op_itt_counter *counter_create_v3(const __itt_domain *domain, const char *name,
 						int type)
 {
-	(void)domain;
-	return op_itt_counter(name, type);
+	return counter_create_typed(name, domain ? domain->nameA : NULL, type);
 }
 
-static void counter_inc_delta(const struct op_itt_counter *counter, uint64_t amount)
+static void counter_inc_delta(struct op_itt_counter *counter, uint64_t amount)
 {
-	add(counter ? counter->name : NULL, amount);
+	add(named_by(counter), amount);
 }
 
-static void counter_dec_delta(const struct op_itt_counter *counter, uint64_t amount)
+static void counter_dec_delta(struct op_itt_counter *counter, uint64_t amount)
 {
 	counter_inc_delta(counter, -amount);
 }
 
-static void counter_inc(const struct op_itt_counter *counter)
+static void counter_inc(struct op_itt_counter *counter)
 {
 	counter_inc_delta(counter, 1);
 }
 
-static void counter_dec(const struct op_itt_counter *counter)
+static void counter_dec(struct op_itt_counter *counter)
 {
 	counter_dec_delta(counter, 1);
 }
@@ -98,8 +122,7 @@ static void counter_dec(const struct op_itt_counter *counter)
 static void counter_inc_delta_v3(const __itt_domain *domain, const __itt_string_handle *name,
 				 uint64_t amount)
 {
-	(void)domain;
-	add(name ? name->strA : NULL, amount);
+	add(named_counter(name ? name->strA : NULL, domain ? domain->nameA : NULL), amount);
 }
 
 static void counter_dec_delta_v3(const __itt_domain *domain, const __itt_string_handle *name,

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Tasks, frames, events, markers, thread names and pauses. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <inttypes.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,20 +23,20 @@ static bool is_on(void)
 	return op_trace_is_on(OP_CAPTURE_ITT);
 }
 
-static uint32_t name_of(const __itt_string_handle *string)
+/* Two handles can share a name, so that is what tells domains apart. */
+static struct op_itt_named *named(const __itt_domain *domain)
 {
-	return string ? op_trace_lasting_name(string->strA, NULL) : 0;
+	return domain ? op_itt_named_by(&domain->extra2, domain->nameA) : NULL;
 }
 
-/* Two handles can share a name, so that is what tells domains apart. */
-static uint32_t domain_of(const __itt_domain *domain)
+static uint32_t name_of(const __itt_domain *domain, const __itt_string_handle *string)
 {
-	return domain ? op_trace_lasting_name(domain->nameA, NULL) : 0;
+	return op_itt_name(string ? op_itt_named_by(&string->extra2, string->strA) : named(domain));
 }
 
 static uint64_t key_of(const __itt_domain *domain, const __itt_id *id)
 {
-	return XXH3_64bits_withSeed(id ?: &(__itt_id){ 0 }, sizeof(*id), domain_of(domain));
+	return XXH3_64bits_withSeed(id ?: &(__itt_id){ 0 }, sizeof(*id), (uintptr_t)named(domain));
 }
 
 static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -44,21 +44,35 @@ static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 {
 	(void)id, (void)parent;
 	if (is_on())
-		op_trace_write(OP_STEP_BEGIN, OP_REGION_TASK, name_of(name) ?: domain_of(domain),
-			       domain_of(domain));
+		op_trace_write(OP_STEP_BEGIN, OP_REGION_TASK, name_of(domain, name),
+			       (uintptr_t)named(domain));
 }
 
-static uint32_t describe_function(const void *function)
+static int count_unloads(struct dl_phdr_info *library, size_t size, void *unloads)
 {
-	int saved_errno = errno;
+	(void)size;
+	*(unsigned long long *)unloads = library->dlpi_subs;
+	return 1;
+}
+
+/* An address may be another function's once a library has been unloaded. */
+static struct op_itt_named *named_function(const void *function)
+{
+	unsigned long long unloads = 0;
 	Dl_info place = { "" };
 	char text[256];
 
-	dladdr(function, &place);
-	snprintf(text, sizeof(text), "%s+%#" PRIxPTR, basename(place.dli_fname ?: ""),
-		 (uintptr_t)function - (uintptr_t)place.dli_fbase);
-	errno = saved_errno;
-	return op_trace_name(place.dli_saddr == function ? place.dli_sname : text);
+	dl_iterate_phdr(count_unloads, &unloads);
+	snprintf(text, sizeof(text), "%p after %llu", function, unloads);
+	struct op_itt_named *address = op_itt_named(text);
+	if (address && !address->symbol) {
+		dladdr(function, &place);
+		snprintf(text, sizeof(text), "%s+%#" PRIxPTR, basename(place.dli_fname ?: ""),
+			 (uintptr_t)function - (uintptr_t)place.dli_fbase);
+		address->symbol =
+			op_itt_named(place.dli_saddr == function ? place.dli_sname : text);
+	}
+	return address ? address->symbol : NULL;
 }
 
 static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -66,15 +80,14 @@ static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id pare
 {
 	(void)id, (void)parent;
 	if (is_on())
-		op_trace_write(OP_STEP_BEGIN, OP_REGION_TASK,
-			       op_trace_lasting_name(function, describe_function),
-			       domain_of(domain));
+		op_trace_write(OP_STEP_BEGIN, OP_REGION_TASK, op_itt_name(named_function(function)),
+			       (uintptr_t)named(domain));
 }
 
 static void task_end(const __itt_domain *domain)
 {
 	if (is_on())
-		op_trace_write(OP_STEP_END, OP_REGION_TASK, 0, domain_of(domain));
+		op_trace_write(OP_STEP_END, OP_REGION_TASK, 0, (uintptr_t)named(domain));
 }
 
 static void task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -82,8 +95,8 @@ static void task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt
 {
 	(void)parent;
 	if (is_on())
-		op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_TASK,
-			       name_of(name) ?: domain_of(domain), key_of(domain, &id));
+		op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_TASK, name_of(domain, name),
+			       key_of(domain, &id));
 }
 
 static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
@@ -95,14 +108,14 @@ static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
 static void frame_begin_v3(const __itt_domain *domain, const __itt_id *id)
 {
 	if (is_on())
-		op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_FRAME, domain_of(domain),
+		op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_FRAME, name_of(domain, NULL),
 			       key_of(domain, id));
 }
 
 static void frame_end_v3(const __itt_domain *domain, const __itt_id *id)
 {
 	if (is_on())
-		op_trace_write(OP_STEP_SHARED_END, OP_REGION_FRAME, domain_of(domain),
+		op_trace_write(OP_STEP_SHARED_END, OP_REGION_FRAME, name_of(domain, NULL),
 			       key_of(domain, id));
 }
 
@@ -119,16 +132,14 @@ static void frame_submit_v3(const __itt_domain *domain, const __itt_id *id, uint
 		return;
 	end = end == UINT64_MAX ? op_now() : end;
 	op_trace_write(OP_STEP_SPAN_START, OP_REGION_FRAME, 0, begin);
-	op_trace_write(OP_STEP_SPAN_END, OP_REGION_FRAME, domain_of(domain), end);
+	op_trace_write(OP_STEP_SPAN_END, OP_REGION_FRAME, name_of(domain, NULL), end);
 }
 
 static int write_event(enum op_step step, int event)
 {
-	if (op_itt_event_name(event) && is_on()) {
-		uint32_t name = op_trace_lasting_name(op_itt_event_name(event), NULL);
-
-		op_trace_write(step, OP_REGION_EVENT, name, name);
-	}
+	if (op_itt_named_event(event) && is_on())
+		op_trace_write(step, OP_REGION_EVENT, op_itt_name(op_itt_named_event(event)),
+			       (uint64_t)event);
 	return 0;
 }
 
@@ -146,8 +157,7 @@ static void marker(const __itt_domain *domain, __itt_id id, const __itt_string_h
 {
 	(void)id;
 	if (is_on())
-		op_trace_write(OP_STEP_INSTANT, OP_REGION_MARKER,
-			       name_of(name) ?: domain_of(domain), 0);
+		op_trace_write(OP_STEP_INSTANT, OP_REGION_MARKER, name_of(domain, name), 0);
 }
 
 static void thread_set_name(const char *name)

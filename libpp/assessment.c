@@ -194,7 +194,11 @@ static struct op_error *note_emptiness(struct op_assessment *assessment,
 			"there are no regions: the program made no ITT task, frame or event; marks "
 			"need 'record --markers', and iJIT calls 'record --jit-calls'");
 	if (profile->query->view == OP_VIEW_REGIONS)
-		return NULL;
+		return profile->regions.rows.count
+			       ? NULL
+			       : OP_NOTE(assessment,
+					 "the filters match no region; '--regions' alone shows "
+					 "what there is, with the longest times");
 	if (!assessment->session_samples && !profile->session->damaged_file)
 		return OP_NOTE(assessment, "no sample was taken: the work was too short or mostly "
 					   "waiting; record for longer, or raise the rate with -F");

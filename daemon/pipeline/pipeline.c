@@ -223,14 +223,14 @@ struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_
 	struct op_tasks *tasks = &pipeline->tasks;
 	uint32_t actor = record->kind == OP_RECORD_FORK ? record->parent.pid : record->pid;
 
-	OP_TRY(op_regions_advance(tasks, op_tasks_find_process(tasks, actor), record->time));
+	OP_TRY(op_regions_advance(tasks, actor, record->time));
 	switch (record->kind) {
 	case OP_RECORD_MARK:
 		return has_task(record) ? op_regions_take_mark(tasks, record) : NULL;
 	case OP_RECORD_PAUSE:
 	case OP_RECORD_RESUME:
 		OP_TRY(op_regions_settle(tasks, record->time, false));
-		op_tasks_pause(tasks, NULL, record->kind == OP_RECORD_PAUSE);
+		op_tasks_pause(tasks, NULL, record->kind == OP_RECORD_PAUSE, record->time);
 		return NULL;
 	case OP_RECORD_SAMPLE:
 		if (record->time < pipeline->setup.run->start)

@@ -287,23 +287,21 @@ struct op_error *op_tasks_name_thread(struct op_tasks *tasks, struct op_live_thr
 	return rewrite_thread(tasks, thread);
 }
 
-void op_tasks_pause(struct op_tasks *tasks, const struct op_live_process *root, bool pauses)
+void op_tasks_pause(struct op_tasks *tasks, const struct op_live_process *root, bool pauses,
+		    uint64_t time)
 {
-	/* Pids that were reused could make a ring. */
-	enum {
-		GENERATIONS = 64
-	};
-
 	if (!root)
 		tasks->is_paused = pauses;
 	op_map_each(at, &tasks->processes) {
 		struct op_live_process *process = op_map_value(&tasks->processes, at);
 		const struct op_live_process *forebear = process;
 
-		for (int i = 0; root && forebear && forebear != root && i < GENERATIONS; i++)
+		for (int i = 0; root && forebear && forebear != root && i < OP_GENERATIONS; i++)
 			forebear = op_tasks_find_process(tasks, forebear->parent_pid);
-		if (!root || forebear == root)
+		if ((!root || forebear == root) && time >= process->switched_at) {
 			process->is_paused = pauses;
+			process->switched_at = time;
+		}
 	}
 }
 

@@ -9,7 +9,9 @@
 #include "libop/session/writer.h"
 
 enum {
-	OP_TASK_NAME_SIZE = 64
+	OP_TASK_NAME_SIZE = 64,
+	OP_GENERATIONS =
+		64, /* how far parents are followed: pids that were reused could make a ring */
 };
 
 struct op_live_process {
@@ -20,6 +22,7 @@ struct op_live_process {
 	struct op_process_regions *regions; /* NULL unless it has a trace */
 	uint32_t parent_pid;
 	bool is_paused;
+	uint64_t switched_at;
 	uint32_t running_threads, references;
 	bool has_exec; /* it began with one, and not with a fork or before the recording */
 	bool mappings_unknown;
@@ -46,6 +49,7 @@ struct op_tasks {
 	uint32_t run;
 	struct op_pairing pairing;
 	bool is_paused; /* for processes with no known parent */
+	bool has_traces;
 	struct op_process_map processes;
 	struct op_thread_map threads;
 	uint64_t seen, sampled;
@@ -71,8 +75,9 @@ struct op_live_thread *op_tasks_find_thread(const struct op_tasks *tasks,
 OP_MUST_CHECK struct op_error *
 op_tasks_name_thread(struct op_tasks *tasks, struct op_live_thread *thread, const char *name);
 
-/* Pause or resume a process with its descendants; with NULL, all. */
-void op_tasks_pause(struct op_tasks *tasks, const struct op_live_process *root, bool pauses);
+/* Pause or resume a process with its descendants; with NULL, all. The latest `time` counts. */
+void op_tasks_pause(struct op_tasks *tasks, const struct op_live_process *root, bool pauses,
+		    uint64_t time);
 
 /* Give a thread and its process their ids in the session. */
 OP_MUST_CHECK struct op_error *op_tasks_give_id(struct op_tasks *tasks,

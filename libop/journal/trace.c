@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,7 +25,6 @@
 enum {
 	BLOCKS_AT_ONCE = 16,
 	NAME_BUCKETS = 1 << 17,
-	REMEMBERED_NAME_BITS = 7,
 };
 
 struct trace {
@@ -43,22 +43,17 @@ struct lane {
 	struct op_trace_slot *slot;
 	struct op_trace_entry *block;
 	uint32_t count, room, number;
-	uint64_t written, lost, next_try;
-	struct {
-		const void *thing;
-		uint32_t name;
-	} remembered[1 << REMEMBERED_NAME_BITS];
+	uint64_t written, next_try;
+	bool has_gap;
 };
 
 /* Set once. */
 static struct trace *own;
 static pthread_once_t own_is_set = PTHREAD_ONCE_INIT;
 
-/* Only the pointer is in the static block, which is quick to reach but has little room. */
-static __thread struct lane lane_storage;
-static __thread __attribute__((tls_model("initial-exec"))) struct {
+static __thread struct {
 	volatile bool is_busy; /* so that a signal handler's call keeps out */
-	struct lane *lane;
+	struct lane lane;
 } this_thread;
 
 static void set_own(void)
@@ -162,19 +157,6 @@ bool op_trace_is_on(enum op_capture capture)
 	return front && __atomic_load_n(&front->header.wanted, __ATOMIC_RELAXED) & capture;
 }
 
-RARE static struct lane *new_lane(void)
-{
-	lane_storage = (struct lane){ own->file.token };
-	return this_thread.lane = &lane_storage;
-}
-
-static inline struct lane *own_lane(void)
-{
-	struct lane *lane = this_thread.lane;
-
-	return lane && lane->token == own->file.token ? lane : new_lane();
-}
-
 static uint32_t find_name(const char *text, size_t length)
 {
 	char *names = own->front->names;
@@ -204,19 +186,16 @@ uint32_t op_trace_name(const char *text)
 	return name;
 }
 
-uint32_t op_trace_lasting_name(const void *thing, uint32_t (*describe)(const void *thing))
+uint32_t op_trace_remembered_name(_Atomic uint64_t *memory, const char *text)
 {
-	const uint32_t golden_ratio = 0x9e3779b1;
-	uint32_t hash = (uint32_t)(uintptr_t)thing * golden_ratio;
-	__auto_type remembered = &own_lane()->remembered[hash >> (32 - REMEMBERED_NAME_BITS)];
+	uint64_t known = atomic_load_explicit(memory, memory_order_acquire);
+	uint32_t stamp = (uint32_t)own->file.token | 1;
 
-	if (remembered->thing == thing)
-		return remembered->name;
-	uint32_t name = describe ? describe(thing) : op_trace_name(thing);
-	if (name) {
-		remembered->thing = thing;
-		remembered->name = name;
-	}
+	if (known >> 32 == stamp)
+		return (uint32_t)known;
+	uint32_t name = op_trace_name(text);
+	if (name)
+		*memory = (uint64_t)stamp << 32 | name;
 	return name;
 }
 
@@ -285,28 +264,59 @@ static bool has_room(struct lane *lane)
 	return lane->count < lane->room || take_block(lane);
 }
 
+RARE static void drop(struct lane *lane)
+{
+	struct op_trace_header *header = &own->front->header;
+
+	lane->has_gap = true;
+	__atomic_store_n(&header->dropped_at, op_now(), __ATOMIC_RELAXED);
+	__atomic_add_fetch(&header->dropped, 1, __ATOMIC_RELEASE);
+}
+
 void op_trace_write(enum op_step step, unsigned kind, uint32_t name, uint64_t value)
 {
-	struct lane *lane = own_lane();
-	bool is_written = false;
+	__auto_type thread = &this_thread;
 
-	if (!this_thread.is_busy) {
-		this_thread.is_busy = true;
-		__atomic_signal_fence(__ATOMIC_SEQ_CST);
-		/* The header has the count; this tells the recorder where the gap is. */
-		if (lane->lost && has_room(lane)) {
-			lane->lost = 0;
-			append(lane, OP_STEP_MARK, OP_MARK_LOST, 0, 0);
-		}
-		if ((is_written = has_room(lane)))
-			append(lane, step, kind, name, value);
-		__atomic_signal_fence(__ATOMIC_SEQ_CST);
-		this_thread.is_busy = false;
+	/* Or the compiler would ask the C library for its address again. */
+	__asm__("" : "+r"(thread));
+	struct lane *lane = &thread->lane;
+	if (thread->is_busy) {
+		drop(lane);
+		return;
 	}
-	if (!is_written) {
-		lane->lost++;
-		__atomic_add_fetch(&own->front->header.dropped, 1, __ATOMIC_RELAXED);
+	thread->is_busy = true;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (lane->token != own->file.token)
+		*lane = (struct lane){ own->file.token };
+	/* The header has the count; this tells the recorder where the gap is. */
+	if (lane->has_gap && has_room(lane)) {
+		lane->has_gap = false;
+		append(lane, OP_STEP_MARK, OP_MARK_LOST, 0, 0);
 	}
+	if (has_room(lane))
+		append(lane, step, kind, name, value);
+	else
+		drop(lane);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	thread->is_busy = false;
+}
+
+static void detach(void *pages, size_t size)
+{
+	(void)!mmap(pages, size, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
+/* At the exit other threads may still write, so blank memory takes the file's place. */
+void op_trace_close(void)
+{
+	if (!own || !own->front || this_thread.is_busy)
+		return;
+	struct visit visit = lock();
+	detach(own->front, sizeof(*own->front));
+	for (uint32_t i = 0; i < own->blocks / BLOCKS_AT_ONCE; i++)
+		detach(own->segments[i], (size_t)BLOCKS_AT_ONCE * OP_TRACE_BLOCK_SIZE);
+	unlock(visit);
 }
 
 bool op_trace_wants_marks(void)

@@ -19,8 +19,8 @@ bool op_trace_is_on(enum op_capture capture);
 /* 0, the empty name, for NULL or if there is no room for more. */
 uint32_t op_trace_name(const char *text);
 
-/* The same, but faster, for what never changes. `describe` makes its name; NULL if it is one. */
-uint32_t op_trace_lasting_name(const void *thing, uint32_t (*describe)(const void *thing));
+/* The same, but faster. `memory` starts as 0, and always goes with that text. */
+uint32_t op_trace_remembered_name(_Atomic uint64_t *memory, const char *text);
 
 void op_trace_write(enum op_step step, unsigned kind, uint32_t name, uint64_t value);
 

@@ -50,12 +50,23 @@ bool op_switch_next(int fd, struct op_switching *order)
 	return fd >= 0 && read(fd, order, sizeof(*order)) == sizeof(*order);
 }
 
-struct op_error *op_switch_send(const char *store, bool pauses)
+static int open_to_send(const char *store)
 {
 	OP_AUTO_CLOSE int folder = open_folder(store);
-	OP_AUTO_CLOSE int fd = folder < 0 ? -1 : open_fifo(folder, O_WRONLY);
-	struct op_switching order = { op_now(), pauses };
 
+	return folder < 0 ? -1 : open_fifo(folder, O_WRONLY);
+}
+
+struct op_error *op_switch_send(const char *store, bool pauses)
+{
+	OP_AUTO_CLOSE int fd = open_to_send(store);
+
+	/* A script may have started the recorder only a moment ago. */
+	for (int tries = 0; fd < 0 && (errno == ENOENT || errno == ENXIO) && tries < 100; tries++) {
+		usleep(10000);
+		fd = open_to_send(store);
+	}
+	struct op_switching order = { op_now(), pauses };
 	if (fd < 0 && (errno == ENOENT || errno == ENXIO))
 		return op_error_remedy(
 			op_error_new(OP_ENOTFOUND, "nothing is being recorded in %s", store),

@@ -110,3 +110,9 @@ void __itt_pt_write(unsigned long long value)
 	if (op_processor_has_ptwrite())
 		op_branch_write(value);
 }
+
+/* After the other destructors of its file. */
+__attribute__((destructor(101))) static void end_trace(void)
+{
+	op_trace_close();
+}

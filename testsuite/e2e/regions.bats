@@ -99,6 +99,8 @@ has_other_kinds() {
 	[ "$(json '[.rows[] | "\(.name):\(.count),\(.unended),\(.unbegun),\(.total_ns > 0)"] | sort | join(" ")' --regions)" = \
 		"[unnamed]:0,0,2,false child:1,0,0,true dies:0,1,0,false execs:0,1,0,false exits:0,1,0,false forks:1,0,0,true" ]
 	holds "$(opsis report --regions)" "dies  (1 never ended)"
+	scene abandoned_frame
+	[ "$(region test '"\(.count) \(.unended)"') $(samples_of thirty --region test)" = "1 1 0" ]
 }
 
 @test "a burst of two million tasks is all counted" {
@@ -157,6 +159,8 @@ has_other_kinds() {
 	[ "$(samples_of outside) $(samples_of ten)" = "0 0" ]
 	holds "$(opsis report)" "as the recording was paused"
 	lacks "$(opsis report)" "not sampled"
+	unprivileged opsis record -q --start-paused ./regions resumes_child
+	between 270 "$(samples_of thirty)" 330
 }
 
 @test "a shell pauses and resumes" {
@@ -186,4 +190,14 @@ has_other_kinds() {
 	[ "$(region eltwise '"\(.kind) \(.count)"')" = "task 25" ]
 	[ "$(json '[.rows[] | select(.image | startswith("[jit:")).samples] | add' --region eltwise)" = \
 		"$(json '[.rows[] | select(.image | startswith("[jit:")).samples] | add // -1')" ]
+}
+
+@test "marks pair across copies of the routines, in a plugin that is loaded again and again" {
+	need_sampling
+	compile reloads.c plugin.so -DPLUGIN -shared -fPIC -I"$SOURCES/pt/marks" bin/agents/libopsis-pt.a -Wl,-Bsymbolic
+	compile reloads.c host -I"$SOURCES/pt/marks" bin/agents/libopsis-pt.a
+	./host
+	OPSIS_JOURNAL_DIR=$PWD/journals opsis record -q --markers ./host
+	[ "$(region 1 '[.count, .unended, .unbegun] | join(" ")')" = "3000 0 0" ]
+	run -1 compgen -G 'journals/*'
 }

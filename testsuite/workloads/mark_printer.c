@@ -17,3 +17,7 @@ void op_trace_mark(enum op_mark_kind kind, uint64_t value)
 	printf("%c%" PRIx64 " ", "ibcwsl"[kind], value);
 	errno = saved;
 }
+
+void op_trace_close(void)
+{
+}

@@ -153,6 +153,42 @@ static void pauses(void)
 	ten();
 }
 
+/* The parent sleeps from its resume on. */
+static void resumes_child(void)
+{
+	int gate[2];
+	char byte = 0;
+
+	if (pipe(gate))
+		abort();
+	if (!fork()) {
+		ten();
+		if (read(gate[0], &byte, 1) == 1)
+			TIMES(10)
+				thirty();
+		_exit(0);
+	}
+	usleep(200000);
+	__itt_resume();
+	if (write(gate[1], &byte, 1) == 1)
+		wait(NULL);
+}
+
+static void *die_in_frame(void *unused)
+{
+	__itt_frame_begin_v3(domain, NULL);
+	return unused;
+}
+
+static void abandoned_frame(void)
+{
+	on_new_thread(die_in_frame);
+	thirty();
+	__itt_frame_begin_v3(domain, NULL);
+	ten();
+	__itt_frame_end_v3(domain, NULL);
+}
+
 /* Prints the nanoseconds that a task takes. */
 static void burst(void)
 {
@@ -203,8 +239,10 @@ int main(int count, char **words)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} scenes[] = { SCENE(tasks),  SCENE(one_slow), SCENE(other_kinds), SCENE(unpaired),
-		       SCENE(pauses), SCENE(burst),    SCENE(long_run),	   SCENE(forever) };
+	} scenes[] = { SCENE(tasks),	       SCENE(one_slow), SCENE(other_kinds),
+		       SCENE(unpaired),	       SCENE(pauses),	SCENE(resumes_child),
+		       SCENE(abandoned_frame), SCENE(burst),	SCENE(long_run),
+		       SCENE(forever) };
 
 	domain = __itt_domain_create("test");
 	if (count > 2)

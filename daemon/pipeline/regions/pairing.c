@@ -137,6 +137,9 @@ static struct op_error *end(struct op_pairing *pairing, struct op_thread_regions
 {
 	struct op_open_region *open = find_open(own, step);
 
+	/* Its begin may lie deeper, and would then take the end of another. */
+	if (!open && own->open.count > SEARCH_DEPTH)
+		OP_TRY(op_pairing_break(pairing, own));
 	if (!open)
 		return count_unpaired(pairing, step->name, true);
 	OP_TRY(store(pairing, open, step->time.start, false));
@@ -180,13 +183,17 @@ struct op_error *op_pairing_take_shared(struct op_pairing *pairing,
 	if (step->step == OP_STEP_SHARED_END) {
 		if (!open)
 			return count_unpaired(pairing, step->name, true);
-		OP_TRY(store(pairing, open, step->time.start,
-			     step->kind == OP_REGION_FRAME || open->thread != step->thread));
+		bool is_process_wide =
+			step->kind == OP_REGION_FRAME || open->thread != step->thread;
+
+		OP_TRY(open->start <= shared->lost_at
+			       ? count_unpaired(pairing, open->name, false)
+			       : store(pairing, open, step->time.start, is_process_wide));
 		op_open_region_map_remove(&shared->open, key);
 		return NULL;
 	}
-	/* ITT has the second begin of a frame ignored. */
-	if (open && step->kind == OP_REGION_FRAME)
+	/* ITT has the second begin of a frame ignored. But another thread may have died in it. */
+	if (open && step->kind == OP_REGION_FRAME && open->thread == step->thread)
 		return count_unpaired(pairing, step->name, false);
 	if (open)
 		OP_TRY(count_unpaired(pairing, open->name, false));
@@ -222,9 +229,11 @@ static int compare_ids(const void *a, const void *b)
 
 struct op_error *op_pairing_settle(struct op_pairing *pairing)
 {
+	uint32_t previous = OP_NONE;
+
 	op_vec_sort(&pairing->changed, compare_ids);
 	op_vec_each(name, &pairing->changed) {
-		if (name == pairing->changed.at || name[-1] != *name)
+		if (OP_EXCHANGE(previous, *name) != *name)
 			OP_TRY(op_writer_put_region_name(pairing->writer,
 							 &pairing->names.at[*name]));
 	}

@@ -30,6 +30,7 @@ struct op_thread_regions {
 
 struct op_shared_regions {
 	struct op_open_region_map open;
+	uint64_t lost_at; /* one that began by then may have lost its end, and a new begin */
 };
 
 /* Set the first two, and zero the rest. */

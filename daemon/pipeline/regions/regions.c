@@ -1,5 +1,7 @@
 #include "daemon/pipeline/regions/regions.h"
 
+#include <sys/param.h>
+
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/regions/trace_reader.h"
 #include "libop/base/file.h"
@@ -25,15 +27,28 @@ struct op_process_regions {
 	OP_VEC(struct op_region_step) crossing;
 };
 
+/* An entry that waits for those of the thread's other traces. */
+struct waiting {
+	struct op_range time;
+	struct op_live_thread *thread;
+	struct trace *trace;
+	const struct op_trace_entry *entry;
+};
+typedef OP_VEC(struct waiting) waiting_vec;
+
+static void close_trace(struct trace *trace)
+{
+	free(trace->path);
+	op_trace_reader_close(&trace->reader);
+	op_index_map_free(&trace->names);
+}
+
 void op_process_regions_close(struct op_process_regions *regions)
 {
 	if (!regions)
 		return;
-	op_vec_each(trace, &regions->traces) {
-		free(trace->path);
-		op_trace_reader_close(&trace->reader);
-		op_index_map_free(&trace->names);
-	}
+	op_vec_each(trace, &regions->traces)
+		close_trace(trace);
 	op_vec_free(&regions->traces);
 	op_vec_free(&regions->crossing);
 	op_open_region_map_free(&regions->shared.open);
@@ -43,6 +58,25 @@ void op_process_regions_close(struct op_process_regions *regions)
 bool op_regions_is_beacon(const char *path)
 {
 	return !strncmp(path, BEACON, strlen(BEACON)) && op_sources_is_journal(path);
+}
+
+/* A library that is loaded again starts a new one. */
+static struct op_error *close_finished(struct op_process_regions *regions)
+{
+	for (size_t i = regions->traces.count; i--;) {
+		struct op_trace_reader *reader = &regions->traces.at[i].reader;
+		bool is_finished = op_trace_reader_is_over(reader);
+
+		if (is_finished)
+			OP_TRY(op_trace_reader_read(reader, reader->read_at));
+		op_vec_each(lane, &reader->lanes)
+			is_finished &= lane->taken == lane->entries.count;
+		if (is_finished) {
+			close_trace(&regions->traces.at[i]);
+			regions->traces.at[i] = regions->traces.at[--regions->traces.count];
+		}
+	}
+	return NULL;
 }
 
 static struct op_error *find_trace(struct op_tasks *tasks, struct op_live_process *process,
@@ -58,7 +92,12 @@ static struct op_error *find_trace(struct op_tasks *tasks, struct op_live_proces
 		if (!strcmp(trace->path, path))
 			*out = trace;
 	}
-	if (*out || traces->count >= TRACE_LIMIT)
+	if (*out)
+		return NULL;
+	OP_TRY(close_finished(process->regions));
+	tasks->has_traces = true;
+	tasks->pairing.lost += traces->count >= TRACE_LIMIT;
+	if (traces->count >= TRACE_LIMIT)
 		return NULL;
 	OP_TRY(op_vec_reserve(traces, traces->count + 1));
 	struct trace *trace = *out = &traces->at[traces->count++];
@@ -153,8 +192,6 @@ static struct op_error *take_entry(struct op_tasks *tasks, struct op_live_thread
 		return take_mark(pairing, thread, entry->time, OP_MARK_LOST, 1);
 	switch (entry->step) {
 	case OP_STEP_MARK:
-		if (entry->kind == OP_MARK_LOST)
-			OP_TRY(op_vec_push(crossing, step));
 		return take_mark(pairing, thread, entry->time, entry->kind, entry->value);
 	case OP_STEP_THREAD_NAME:
 		op_trace_reader_name(&trace->reader, entry->name, text);
@@ -170,7 +207,8 @@ static struct op_error *take_entry(struct op_tasks *tasks, struct op_live_thread
 }
 
 static struct op_error *advance_lane(struct op_tasks *tasks, struct op_live_process *process,
-				     struct trace *trace, struct op_lane *lane, uint64_t time)
+				     struct trace *trace, struct op_lane *lane, uint64_t time,
+				     waiting_vec *waiting)
 {
 	struct op_live_thread *thread = NULL;
 
@@ -182,10 +220,14 @@ static struct op_error *advance_lane(struct op_tasks *tasks, struct op_live_proc
 			continue;
 		if (!thread && (thread = op_tasks_find_thread(tasks, process, lane->tid)))
 			OP_TRY(op_tasks_give_id(tasks, thread));
-		if (thread)
-			OP_TRY(take_entry(tasks, thread, trace, entry));
-		else
+		if (!thread)
 			tasks->pairing.lost++;
+		else if (process->regions->traces.count > 1)
+			OP_TRY(op_vec_push(
+				waiting,
+				(struct waiting){ { entry->time }, thread, trace, entry }));
+		else
+			OP_TRY(take_entry(tasks, thread, trace, entry));
 	}
 	return NULL;
 }
@@ -197,9 +239,7 @@ static struct op_error *take_crossing(struct op_tasks *tasks, struct op_live_pro
 	OP_TRY(op_ranges_sort(&regions->crossing));
 	op_vec_each(step, &regions->crossing) {
 		if (step->step == OP_STEP_PAUSE)
-			op_tasks_pause(tasks, process, step->value);
-		else if (step->step == OP_STEP_MARK)
-			OP_TRY(op_pairing_break_shared(&tasks->pairing, &regions->shared));
+			op_tasks_pause(tasks, process, step->value, step->time.start);
 		else
 			OP_TRY(op_pairing_take_shared(&tasks->pairing, &regions->shared, step));
 	}
@@ -207,28 +247,43 @@ static struct op_error *take_crossing(struct op_tasks *tasks, struct op_live_pro
 	return NULL;
 }
 
-struct op_error *op_regions_advance(struct op_tasks *tasks, struct op_live_process *process,
-				    uint64_t time)
+static struct op_error *advance(struct op_tasks *tasks, struct op_live_process *process,
+				uint64_t time)
 {
 	const struct op_host *host = tasks->generated->sources.host;
+	struct op_process_regions *regions = process->regions;
+	OP_AUTO_VEC waiting_vec waiting = { 0 };
 
-	if (!process || !process->regions)
+	if (!regions)
 		return NULL;
-	op_vec_each(trace, &process->regions->traces) {
+	op_vec_each(trace, &regions->traces) {
 		struct op_trace_reader *reader = &trace->reader;
 
 		if (reader->fd >= 0 && reader->read_at <= time)
 			OP_TRY(op_trace_reader_read(reader, host->now(host->context)));
-		/* What is missing may be the end of any of these, and its begin anew. */
-		if (reader->dropped > trace->counted_drops) {
-			tasks->pairing.lost += reader->dropped -
-					       OP_EXCHANGE(trace->counted_drops, reader->dropped);
-			OP_TRY(op_pairing_break_shared(&tasks->pairing, &process->regions->shared));
-		}
+		tasks->pairing.lost +=
+			reader->dropped - OP_EXCHANGE(trace->counted_drops, reader->dropped);
+		regions->shared.lost_at = MAX(regions->shared.lost_at, reader->dropped_at);
 		op_vec_each(lane, &reader->lanes)
-			OP_TRY(advance_lane(tasks, process, trace, lane, time));
+			OP_TRY(advance_lane(tasks, process, trace, lane, time, &waiting));
 	}
+	OP_TRY(op_ranges_sort(&waiting));
+	op_vec_each(each, &waiting)
+		OP_TRY(take_entry(tasks, each->thread, each->trace, each->entry));
 	return take_crossing(tasks, process);
+}
+
+/* A forebear that only waits has no records, and may still have paused this process. */
+struct op_error *op_regions_advance(struct op_tasks *tasks, uint32_t pid, uint64_t time)
+{
+	struct op_live_process *process =
+		tasks->has_traces ? op_tasks_find_process(tasks, pid) : NULL;
+
+	for (int i = 0; process && i < OP_GENERATIONS; i++) {
+		OP_TRY(advance(tasks, process, time));
+		process = op_tasks_find_process(tasks, process->parent_pid);
+	}
+	return NULL;
 }
 
 struct op_error *op_regions_end_thread(struct op_tasks *tasks, struct op_live_thread *thread)
@@ -251,7 +306,7 @@ struct op_error *op_regions_end_process(struct op_tasks *tasks, struct op_live_p
 struct op_error *op_regions_settle(struct op_tasks *tasks, uint64_t time, bool is_last)
 {
 	op_map_each(at, &tasks->processes) {
-		OP_TRY(op_regions_advance(tasks, op_map_value(&tasks->processes, at), time));
+		OP_TRY(advance(tasks, op_map_value(&tasks->processes, at), time));
 		if (is_last)
 			OP_TRY(op_regions_end_process(tasks, op_map_value(&tasks->processes, at)));
 	}

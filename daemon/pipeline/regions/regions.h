@@ -12,8 +12,8 @@ OP_MUST_CHECK struct op_error *op_regions_take_mark(struct op_tasks *tasks,
 						    const struct op_record *record);
 
 /* Follow a process's traces up to `time`. Call it before any record of that time is taken. */
-OP_MUST_CHECK struct op_error *op_regions_advance(struct op_tasks *tasks,
-						  struct op_live_process *process, uint64_t time);
+OP_MUST_CHECK struct op_error *op_regions_advance(struct op_tasks *tasks, uint32_t pid,
+						  uint64_t time);
 
 /* The same for all. With `is_last`, what is still open counts as unended. */
 OP_MUST_CHECK struct op_error *op_regions_settle(struct op_tasks *tasks, uint64_t time,

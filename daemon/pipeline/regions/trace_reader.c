@@ -1,6 +1,7 @@
 #include "daemon/pipeline/regions/trace_reader.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/param.h>
 
 #include "libop/base/clock.h"
@@ -109,6 +110,7 @@ struct op_error *op_trace_reader_read(struct op_trace_reader *reader, uint64_t n
 	OP_AUTO_VEC OP_VEC(struct op_range) order = { 0 };
 
 	reader->read_at = now;
+	reader->dropped_at = header.dropped_at;
 	reader->dropped = MAX(reader->dropped, header.dropped - reader->dropped_before);
 	if (now - reader->told_at > OP_SECOND / 2) {
 		reader->told_at = now;
@@ -149,6 +151,11 @@ void op_trace_reader_end_thread(struct op_trace_reader *reader, uint32_t tid)
 		op_index_map_remove(&reader->lane_ids, lane->number);
 		*lane = reader->lanes.at[--reader->lanes.count];
 	}
+}
+
+bool op_trace_reader_is_over(const struct op_trace_reader *reader)
+{
+	return !flock(reader->fd, LOCK_EX | LOCK_NB) && !flock(reader->fd, LOCK_UN);
 }
 
 void op_trace_reader_name(const struct op_trace_reader *reader, uint32_t name,

@@ -22,7 +22,7 @@ struct op_trace_reader {
 	OP_VEC(struct op_trace_slot) slots;
 	uint64_t read_at, told_at;
 	uint64_t dropped; /* by the writer, since we began */
-	uint64_t dropped_before;
+	uint64_t dropped_before, dropped_at;
 };
 
 /* Have the process write ITT calls. False if another recorder follows this trace. */
@@ -39,6 +39,9 @@ OP_MUST_CHECK struct op_error *op_trace_reader_lane(struct op_trace_reader *read
 
 /* The thread has ended, and all its entries have been read. */
 void op_trace_reader_end_thread(struct op_trace_reader *reader, uint32_t tid);
+
+/* Whether its writer has let go of it. */
+bool op_trace_reader_is_over(const struct op_trace_reader *reader);
 
 void op_trace_reader_name(const struct op_trace_reader *reader, uint32_t name,
 			  char text[OP_TRACE_NAME_LIMIT]);
