@@ -53,7 +53,7 @@ static struct op_error *open_lines(struct object *object)
 	Dwfl_Module *module = dwfl_report_offline(object->session, "", "", fd);
 	if (!module)
 		return NULL;
-	fd = -1;
+	(void)OP_TAKE_FD(fd);
 	dwfl_report_end(object->session, NULL, NULL);
 	Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
 	object->laid_out = dwarf ? dwarf_getelf(dwarf) : NULL;

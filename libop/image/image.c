@@ -228,7 +228,7 @@ Elf_Scn *op_image_section(const struct op_image *image, const char *name, GElf_S
 
 const char *op_image_soname(const struct op_image *image)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	GElf_Dyn entry;
 	Elf_Data *dynamic = elf_getdata(op_image_section(image, ".dynamic", &header), NULL);
 

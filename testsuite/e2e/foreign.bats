@@ -99,8 +99,8 @@ rows() { json '[.rows[] | "\(.symbol)=\(.samples)"] | join(" ")' "$@"; }
 	size=$(stat -c %s a.so) address=0x$(nm a.so | sed -n 's/ . a_most//p')
 	for i in {1..60}; do echo "blob,$((size * (i % 3))),$((address + i / 3)),1"; done >samples.csv
 	opsis import samples.csv samples.csv
-	ASAN_OPTIONS=detect_leaks=0 strace -f -o trace -e trace=openat opsis report --by line >report
-	holds "$(cat report)" payload.c
+	ASAN_OPTIONS=detect_leaks=0 strace -f -o trace -e trace=openat opsis report --by line >table
+	holds "$(cat table)" payload.c
 	between 1 "$(grep -c '/blob"' trace)" 3
 }
 
