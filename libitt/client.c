@@ -35,6 +35,7 @@
 	ORDER(counter_inc_delta, (__itt_counter counter, unsigned long long amount),               \
 	      (counter, amount))                                                                   \
 	ORDER(counter_set_value, (__itt_counter counter, void *value), (counter, value))           \
+	QUESTION(pt_region_create, (const char *name), (name), unsigned char)                      \
 	ORDER(thread_set_name, (const char *name), (name))                                         \
 	ORDER(pause, (void), ())                                                                   \
 	ORDER(resume, (void), ())

@@ -25,6 +25,7 @@ struct op_itt_named {
 	struct op_itt_counter counter;
 	_Atomic uint64_t value; /* of the counter */
 	_Atomic int event;
+	_Atomic unsigned char mark_region;   /* plus 1 */
 	struct op_itt_named *_Atomic symbol; /* of the function whose address this spells */
 	_Atomic uint64_t remembered;
 	char text[];

@@ -165,6 +165,9 @@ __itt_counter __itt_counter_create(const char *name, const char *domain);
 void __itt_counter_inc_delta(__itt_counter counter, unsigned long long amount);
 void __itt_counter_set_value(__itt_counter counter, void *value);
 
+/* A number for the marks of ptmark.h, which reports then show by this name. */
+unsigned char __itt_pt_region_create(const char *name);
+
 void __itt_thread_set_name(const char *name);
 
 /* Whether samples of this process, and of its descendants, are kept. */

@@ -160,6 +160,24 @@ static void marker(const __itt_domain *domain, __itt_id id, const __itt_string_h
 		op_trace_write(OP_STEP_INSTANT, OP_REGION_MARKER, name_of(domain, name), 0);
 }
 
+/* Once the numbers have run out, the last is shared and has no name. */
+static unsigned char pt_region_create(const char *text)
+{
+	static _Atomic unsigned made;
+	struct op_itt_named *name = op_itt_named(text);
+
+	if (name && !name->mark_region) {
+		unsigned number = made++;
+
+		name->mark_region =
+			(unsigned char)(number < OP_MARK_REGIONS ? number + 1 : OP_MARK_REGIONS);
+	}
+	unsigned char number = (unsigned char)((name ? name->mark_region : OP_MARK_REGIONS) - 1);
+	if (number < OP_MARK_REGIONS - 1 && is_on())
+		op_trace_write(OP_STEP_MARK_NAME, OP_REGION_MARK, op_itt_name(name), number);
+	return number;
+}
+
 static void thread_set_name(const char *name)
 {
 	if (name && is_on())
@@ -221,6 +239,7 @@ const struct op_itt_handler op_itt_region_handlers[] = {
 	OP_ITT_HANDLER(event_start),
 	OP_ITT_HANDLER(event_end),
 	OP_ITT_HANDLER(marker),
+	OP_ITT_HANDLER(pt_region_create),
 	OP_ITT_HANDLER(thread_set_name),
 	OP_ITT_HANDLER(thr_name_set),
 	OP_ITT_HANDLER(pause_scoped),

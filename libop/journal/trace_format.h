@@ -42,7 +42,8 @@ enum op_step {
 	OP_STEP_SPAN_START, /* `value` is a time, and so is that of the next step */
 	OP_STEP_SPAN_END,
 	OP_STEP_INSTANT,
-	OP_STEP_MARK, /* `kind` is an op_mark_kind */
+	OP_STEP_MARK,	   /* `kind` is an op_mark_kind */
+	OP_STEP_MARK_NAME, /* of the region whose number is `value` */
 	OP_STEP_THREAD_NAME,
 	OP_STEP_PAUSE, /* or resume, with `value` 0 */
 	OP_STEPS,
@@ -67,6 +68,7 @@ enum {
 	OP_TRACE_BLOCK_SIZE = 64 << 10,
 	OP_TRACE_BLOCK_ENTRIES = OP_TRACE_BLOCK_SIZE / sizeof(struct op_trace_entry),
 	OP_TRACE_BLOCKS = 4096,
+	OP_MARK_REGIONS = 128,
 	OP_TRACE_NAME_LIMIT = 1024,
 	OP_TRACE_NAMES_SIZE = 2 << 20,
 };

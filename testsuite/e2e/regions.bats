@@ -192,12 +192,12 @@ has_other_kinds() {
 		"$(json '[.rows[] | select(.image | startswith("[jit:")).samples] | add // -1')" ]
 }
 
-@test "marks pair across copies of the routines, in a plugin that is loaded again and again" {
+@test "named marks pair across copies of the routines, in a plugin that is loaded again and again" {
 	need_sampling
-	compile reloads.c plugin.so -DPLUGIN -shared -fPIC -I"$SOURCES/pt/marks" bin/agents/libopsis-pt.a -Wl,-Bsymbolic
-	compile reloads.c host -I"$SOURCES/pt/marks" bin/agents/libopsis-pt.a
+	compile reloads.c plugin.so -DPLUGIN -shared -fPIC -I"$SOURCES"/{libitt,pt/marks} bin/agents/libopsis-pt.a -Wl,-Bsymbolic
+	compile reloads.c host -I"$SOURCES"/{libitt,pt/marks} bin/agents/libopsis-{itt,pt}.a
 	./host
 	OPSIS_JOURNAL_DIR=$PWD/journals opsis record -q --markers ./host
-	[ "$(region 1 '[.count, .unended, .unbegun] | join(" ")')" = "3000 0 0" ]
+	[ "$(region across '[.count, .unended, .unbegun] | join(" ")')" = "3000 0 0" ]
 	run -1 compgen -G 'journals/*'
 }

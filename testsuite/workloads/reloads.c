@@ -1,5 +1,6 @@
 /* Begins region 1 in the program and ends it in a plugin, which it loads 300 times. */
 #include <dlfcn.h>
+#include <ittnotify.h>
 #include <ptmark.h>
 #include <unistd.h>
 
@@ -11,6 +12,9 @@ void finish(void)
 #else
 int main(void)
 {
+	__itt_pt_region_create("first");
+	if (__itt_pt_region_create("across") > 1)
+		return 1;
 	for (int load = 0; load < 300; load++) {
 		void *plugin = dlopen("./plugin.so", RTLD_NOW);
 		void (*finish)(void) = plugin ? (void (*)(void))dlsym(plugin, "finish") : NULL;

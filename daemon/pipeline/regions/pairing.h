@@ -40,7 +40,7 @@ struct op_pairing {
 	OP_VEC(struct op_region_name) names;
 	OP_VEC(uint32_t) changed; /* names whose counts have, perhaps twice */
 	struct op_index_map name_ids;
-	uint32_t mark_names[128]; /* each plus 1, once it is known */
+	uint32_t mark_names[OP_MARK_REGIONS]; /* each plus 1, once it is known */
 	struct op_pool text;
 	uint64_t lost, unflushed;
 };

@@ -23,6 +23,7 @@ struct trace {
 struct op_process_regions {
 	OP_VEC(struct trace) traces;
 	struct op_shared_regions shared;
+	uint32_t mark_names[OP_MARK_REGIONS]; /* those that the program gave, each plus 1 */
 	/* Steps whose order among threads matters, until they have been sorted. */
 	OP_VEC(struct op_region_step) crossing;
 };
@@ -136,6 +137,7 @@ static struct op_error *take_mark(struct op_pairing *pairing, struct op_live_thr
 							  [OP_MARK_WRITE] = "pt:write",
 							  [OP_MARK_SLOW] = "pt:slow" };
 	struct op_region_step step = { { time }, value, thread->row.id, .step = OP_STEP_INSTANT };
+	const struct op_process_regions *regions = thread->process->regions;
 
 	if (kind >= OP_MARK_LOST) {
 		pairing->lost += kind == OP_MARK_LOST ? value : 1;
@@ -144,8 +146,11 @@ static struct op_error *take_mark(struct op_pairing *pairing, struct op_live_thr
 	if (kind == OP_MARK_INDEX) {
 		step.step = value % 2 ? OP_STEP_END : OP_STEP_BEGIN;
 		step.kind = OP_REGION_MARK;
-		step.value = value / 2 % OP_COUNT_OF(pairing->mark_names);
-		OP_TRY(op_pairing_mark_name(pairing, (uint32_t)step.value, &step.name));
+		step.value = value / 2 % OP_MARK_REGIONS;
+		if (regions && regions->mark_names[step.value])
+			step.name = regions->mark_names[step.value] - 1;
+		else
+			OP_TRY(op_pairing_mark_name(pairing, (uint32_t)step.value, &step.name));
 	} else {
 		step.kind = kind == OP_MARK_SLOW ? OP_REGION_MARKER : OP_REGION_COUNTER;
 		OP_TRY(op_pairing_name(pairing, step.kind, names[kind], &step.name));
@@ -193,6 +198,11 @@ static struct op_error *take_entry(struct op_tasks *tasks, struct op_live_thread
 	switch (entry->step) {
 	case OP_STEP_MARK:
 		return take_mark(pairing, thread, entry->time, entry->kind, entry->value);
+	case OP_STEP_MARK_NAME:
+		OP_TRY(name_of(pairing, trace, entry, &step.name));
+		thread->process->regions->mark_names[entry->value % OP_MARK_REGIONS] =
+			step.name + 1;
+		return NULL;
 	case OP_STEP_THREAD_NAME:
 		op_trace_reader_name(&trace->reader, entry->name, text);
 		return *text ? op_tasks_name_thread(tasks, thread, text) : NULL;
