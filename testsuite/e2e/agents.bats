@@ -9,10 +9,11 @@ exports() { nm -D --defined-only --without-symbol-versions "bin/agents/$1" | awk
 	local agent
 	shopt -s nullglob
 	for agent in bin/agents/{,32/}lib{opsis-*.so,JitPI.s[o],opagent.so.[1]}; do
-		[ "$(readelf -d "$agent" | awk '/NEEDED/ { print $NF }' | xargs)" = '[libc.so.6]' ]
+		[ "$(readelf -d "$agent" | awk '/NEEDED/ && !/ld-linux/ { print $NF }' | xargs)" = '[libc.so.6]' ]
 	done
 	[ "$(exports libopsis-ijit.so)" = 'Initialize NotifyEvent' ]
 	[ "$(exports libJitPI.so)" = 'Initialize NotifyEvent' ]
+	[ "$(exports libopsis-collector.so)" = __itt_api_init ]
 	[ "$(exports libopagent.so.1 | wc -w)" = 7 ]
 }
 
