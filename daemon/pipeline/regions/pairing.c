@@ -178,8 +178,10 @@ struct op_error *op_pairing_take_shared(struct op_pairing *pairing,
 					const struct op_region_step *step)
 {
 	uint64_t key = op_hash_mix(step->value, step->kind);
-	struct op_open_region *open = op_open_region_map_find(&shared->open, key);
 
+	if (op_map_count(&shared->open) >= OPEN_LIMIT)
+		OP_TRY(op_pairing_break_shared(pairing, shared));
+	struct op_open_region *open = op_open_region_map_find(&shared->open, key);
 	if (step->step == OP_STEP_SHARED_END) {
 		if (!open)
 			return count_unpaired(pairing, step->name, true);
@@ -197,8 +199,6 @@ struct op_error *op_pairing_take_shared(struct op_pairing *pairing,
 		return count_unpaired(pairing, step->name, false);
 	if (open)
 		OP_TRY(count_unpaired(pairing, open->name, false));
-	if (op_map_count(&shared->open) >= OPEN_LIMIT)
-		OP_TRY(op_pairing_break_shared(pairing, shared));
 	OP_TRY(op_open_region_map_slot(&shared->open, key, opened_by(step), &open));
 	*open = opened_by(step);
 	return NULL;

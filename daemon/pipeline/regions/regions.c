@@ -64,20 +64,23 @@ bool op_regions_is_beacon(const char *path)
 /* A library that is loaded again starts a new one. */
 static struct op_error *close_finished(struct op_process_regions *regions)
 {
-	for (size_t i = regions->traces.count; i--;) {
-		struct op_trace_reader *reader = &regions->traces.at[i].reader;
-		bool is_finished = op_trace_reader_is_over(reader);
+	struct op_error *error = NULL;
+	size_t kept = 0;
 
-		if (is_finished)
-			OP_TRY(op_trace_reader_read(reader, reader->read_at));
+	op_vec_each(trace, &regions->traces) {
+		struct op_trace_reader *reader = &trace->reader;
+		bool is_finished = !error && op_trace_reader_is_over(reader) &&
+				   !(error = op_trace_reader_read(reader, reader->read_at));
+
 		op_vec_each(lane, &reader->lanes)
 			is_finished &= lane->taken == lane->entries.count;
-		if (is_finished) {
-			close_trace(&regions->traces.at[i]);
-			regions->traces.at[i] = regions->traces.at[--regions->traces.count];
-		}
+		if (is_finished)
+			close_trace(trace);
+		else
+			regions->traces.at[kept++] = *trace;
 	}
-	return NULL;
+	regions->traces.count = kept;
+	return error;
 }
 
 static struct op_error *find_trace(struct op_tasks *tasks, struct op_live_process *process,
