@@ -136,25 +136,9 @@ struct op_error *op_pt_places_follow(struct op_pt_places *places, const struct o
 	return NULL;
 }
 
-bool op_pt_places_has_any(const struct op_pt_places *places, uint32_t pid)
+const op_pt_place_vec *op_pt_places_of(const struct op_pt_places *places, uint32_t pid)
 {
 	const op_pt_place_vec *list = op_pt_process_map_find(&places->processes, pid);
 
-	return list && list->count;
-}
-
-bool op_pt_places_read(const struct op_pt_places *places, uint32_t pid, uint64_t target,
-		       struct op_pt_mark *mark)
-{
-	const op_pt_place_vec *list = op_pt_process_map_find(&places->processes, pid);
-	uint8_t value;
-
-	for (size_t i = 0; list && i < list->count; i++) {
-		if (op_pt_table_value(&list->at[i].table, target - list->at[i].address, &value)) {
-			mark->kind = list->at[i].kind;
-			mark->value = value;
-			return true;
-		}
-	}
-	return false;
+	return list && list->count ? list : NULL;
 }

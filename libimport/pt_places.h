@@ -3,15 +3,7 @@
 #define OP_IMPORT_PT_PLACES_H
 
 #include "libimport/pt_trace.h"
-#include "pt/decode/sequence.h"
-#include "pt/decode/tables.h"
-
-struct op_pt_place {
-	uint64_t address;
-	struct op_pt_table table;
-	enum op_mark_kind kind; /* of what its slots stand for */
-};
-typedef OP_VEC(struct op_pt_place) op_pt_place_vec;
+#include "pt/decode/meaning.h"
 
 OP_MAP(op_pt_file_map, const char *, struct op_pt_tables);
 OP_MAP(op_pt_process_map, uint32_t, op_pt_place_vec);
@@ -38,9 +30,7 @@ bool op_pt_places_may_hold(const struct op_pt_places *places, uint64_t address);
 OP_MUST_CHECK struct op_error *op_pt_places_follow(struct op_pt_places *places,
 						   const struct op_record *record);
 
-/* As of the last of those: whether a process has tables, and what a branch in it stands for. */
-bool op_pt_places_has_any(const struct op_pt_places *places, uint32_t pid);
-bool op_pt_places_read(const struct op_pt_places *places, uint32_t pid, uint64_t target,
-		       struct op_pt_mark *mark);
+/* As of the last of those: the tables of a process, or NULL if it has none. */
+const op_pt_place_vec *op_pt_places_of(const struct op_pt_places *places, uint32_t pid);
 
 #endif

@@ -47,7 +47,7 @@ static struct op_error *hand_over(void *context, struct op_pt_mark mark)
 static struct op_error *add_mark(struct walk *walk, const struct op_pt_switch *owner,
 				 struct op_pt_mark mark)
 {
-	if (!owner || !op_pt_places_has_any(&walk->places, owner->pid))
+	if (!owner || !op_pt_places_of(&walk->places, owner->pid))
 		return NULL;
 	OP_TRY(thread_map_slot(&walk->threads, owner->tid,
 			       (struct thread){ owner->pid, owner->tid }, &walk->thread));
@@ -74,26 +74,16 @@ static struct op_error *add_loss(struct walk *walk, const struct stream *stream)
 static struct op_error *take_event(struct walk *walk, struct stream *stream,
 				   const struct op_pt_event *event)
 {
-	struct op_pt_mark mark = { OP_MARK_WRITE, .value = event->value };
+	const struct op_pt_switch *owner = stream->owner;
+	struct op_pt_mark mark;
 
-	switch (event->kind) {
-	case OP_PT_BRANCH:
-		walk->ownerless += !stream->owner;
-		if (!stream->owner ||
-		    !op_pt_places_read(&walk->places, stream->owner->pid, event->value, &mark))
-			return NULL;
-		break;
-	case OP_PT_FLUSH:
-		mark.kind = OP_MARK_SLOW;
-		break;
-	case OP_PT_WRITE:
-		break;
-	case OP_PT_GAP:
-	case OP_PT_RESUME:
+	if (event->kind == OP_PT_GAP || event->kind == OP_PT_RESUME)
 		stream->in_gap = event->kind == OP_PT_GAP;
-		return stream->in_gap ? add_loss(walk, stream) : NULL;
-	}
-	return add_mark(walk, stream->owner, mark);
+	walk->ownerless += !owner && event->kind == OP_PT_BRANCH;
+	if (!owner ||
+	    !op_pt_event_meaning(event, op_pt_places_of(&walk->places, owner->pid), &mark))
+		return NULL;
+	return add_mark(walk, owner, mark);
 }
 
 static struct op_error *take_step(struct walk *walk, const struct op_pt_step *step)

@@ -222,15 +222,18 @@ static void explain(void *context, const char *text)
 
 static void say_marker_way(void *context, enum op_marker_way way, const char *text)
 {
+	static const char *const ways[] = {
+		[OP_MARKERS_BY_JOURNAL] = "through the journal",
+		[OP_MARKERS_BY_BREAKPOINT] = "by hardware breakpoint",
+		[OP_MARKERS_BY_TRACE] = "by Intel Processor Trace",
+	};
 	const struct settings *settings = context;
 
 	hide_status(context);
 	if (way == OP_MARKERS_MISSED)
 		op_say("--markers: %s", text);
 	else if (!settings->quiet)
-		op_say("the marks of %s come %s", text,
-		       way == OP_MARKERS_BY_JOURNAL ? "through the journal"
-						    : "by hardware breakpoint");
+		op_say("the marks of %s come %s", text, ways[way]);
 }
 
 static struct op_error *say_result(const struct settings *settings,

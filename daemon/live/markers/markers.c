@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "daemon/live/markers/pt_pmu.h"
+#include "daemon/live/markers/pt_relay.h"
 #include "daemon/live/markers/tracer.h"
 #include "libop/base/clock.h"
 
@@ -16,6 +18,7 @@
 struct op_markers {
 	struct op_marker_listener listener;
 	struct op_mark_hits hits;
+	struct op_pt_relay relay;
 	pid_t tracer;
 	int socket;
 	bool has_told;
@@ -24,17 +27,24 @@ struct op_markers {
 static struct op_error *start_tracer(struct op_markers *markers)
 {
 	OP_AUTO_CLOSE int farewells = -1;
+	OP_AUTO_CLOSE int relay = -1;
 	int ends[2];
 
 	OP_TRY(op_mark_hits_open(&markers->hits, &farewells));
 	OP_TRY(op_breakpoint_check());
+	if (!access(OP_PT_PMU_FOLDER, F_OK)) {
+		if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+			return op_error_errno("cannot start a process");
+		markers->relay.socket = ends[0];
+		relay = ends[1];
+	}
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return op_error_errno("cannot start a process");
 	OP_AUTO_CLOSE int theirs = ends[1];
 	markers->socket = ends[0];
 	markers->tracer = fork();
 	if (!markers->tracer)
-		op_tracer_run(theirs, farewells, &markers->hits);
+		op_tracer_run(theirs, farewells, relay, &markers->hits);
 	return markers->tracer < 0 ? op_error_errno("cannot start a process") : NULL;
 }
 
@@ -43,7 +53,7 @@ static struct op_error *open_markers(enum op_scope scope, struct op_markers **ma
 	if (scope != OP_SCOPE_COMMAND && scope != OP_SCOPE_PROCESSES)
 		return op_error_new(OP_EUNSUPPORTED, "breakpoints are only for a command, or -p");
 	OP_TRY_ALLOC(*markers = calloc(1, sizeof(**markers)));
-	(*markers)->socket = -1;
+	(*markers)->socket = (*markers)->relay.socket = -1;
 	return start_tracer(*markers);
 }
 
@@ -73,7 +83,10 @@ void op_markers_close(struct op_markers *markers)
 	/* A command that is still held has copies of our descriptors, so closing is not enough. */
 	if (markers->socket >= 0)
 		shutdown(markers->socket, SHUT_RDWR);
+	if (markers->relay.socket >= 0)
+		shutdown(markers->relay.socket, SHUT_RDWR);
 	op_close(&markers->socket);
+	op_pt_relay_close(&markers->relay);
 	op_mark_hits_close(&markers->hits);
 	if (markers->tracer > 0)
 		waitpid(markers->tracer, NULL, 0);
@@ -85,14 +98,18 @@ pid_t op_markers_tracer(const struct op_markers *markers)
 	return markers ? markers->tracer : 0;
 }
 
-static struct op_error *drain(void *hits, struct op_queue *queue)
+static struct op_error *drain(void *context, struct op_queue *queue)
 {
-	return op_mark_hits_drain(hits, queue);
+	struct op_markers *markers = context;
+	struct op_range times = { markers->hits.since, markers->hits.until };
+
+	OP_TRY(op_pt_relay_fetch(&markers->relay, times, queue));
+	return op_mark_hits_drain(&markers->hits, queue);
 }
 
 struct op_collector_source op_markers_source(struct op_markers *markers)
 {
-	return markers ? (struct op_collector_source){ &markers->hits, drain }
+	return markers ? (struct op_collector_source){ markers, drain }
 		       : (struct op_collector_source){ 0 };
 }
 

@@ -1,6 +1,6 @@
 /*
- * The marks of programs that carry Intel's routines, captured with hardware breakpoints. A refusal
- * is told, and is no error. Every call takes NULL for "none".
+ * The marks of programs that carry Intel's routines, captured with Processor Trace or hardware
+ * breakpoints. A refusal is told, and is no error. Every call takes NULL for "none".
  */
 #ifndef OP_MARKERS_MARKERS_H
 #define OP_MARKERS_MARKERS_H

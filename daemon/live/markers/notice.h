@@ -9,6 +9,7 @@
 enum op_marker_way {
 	OP_MARKERS_BY_JOURNAL,	  /* the text is the file that holds the routines */
 	OP_MARKERS_BY_BREAKPOINT, /* likewise */
+	OP_MARKERS_BY_TRACE,	  /* likewise */
 	OP_MARKERS_MISSED,	  /* the text says which, and why */
 };
 

@@ -1,6 +1,7 @@
 #include "daemon/live/markers/search.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "daemon/pipeline/maps.h"
@@ -9,7 +10,9 @@
 #include "libop/journal/trace_format.h"
 
 enum {
-	OLD_SLOTS = 16
+	OLD_SLOTS = 16,
+	/* All the routines are this near to the mark table. */
+	ROUTINES_REACH = 4096,
 };
 
 struct findings {
@@ -136,6 +139,22 @@ static bool reports_marks(uint32_t tid)
 	return entry && strtoul(entry + strlen(variable), NULL, 10) & OP_CAPTURE_MARKS;
 }
 
+static void locate_tables(const struct op_map_record *map, const struct op_pt_tables *tables,
+			  struct op_marker_place *place)
+{
+	uint64_t table = tables->mark.start.value;
+	uint64_t end = map->file_offset + (map->addresses.end - map->addresses.start);
+	struct op_runtime_addr address;
+
+	if (is_mapped(map, tables->mark.start, &address))
+		place->marks = (struct op_pt_place){ address.value, tables->mark, OP_MARK_INDEX };
+	if (is_mapped(map, tables->byte.start, &address))
+		place->bytes = (struct op_pt_place){ address.value, tables->byte, OP_MARK_BYTE };
+	/* The kernel applies a filter to the first mapping that it overlaps. */
+	place->routines = (struct op_range){ table - MIN(ROUTINES_REACH, table - map->file_offset),
+					     MIN(table + ROUTINES_REACH, end) };
+}
+
 static struct op_error *add_mapping(struct op_marker_search *search, uint32_t tid,
 				    const struct op_record *mapping, struct op_notifier *notifier,
 				    struct findings *found)
@@ -157,10 +176,12 @@ static struct op_error *add_mapping(struct op_marker_search *search, uint32_t ti
 	if (!table->has_jump || !is_mapped(&mapping->map, table->jump, &address))
 		return op_error_new(OP_EUNSUPPORTED, "the routines in %s are of an unknown form",
 				    file.path);
-	return op_vec_push(
-		&found->copies,
-		(struct op_marker_place){
-			{ address, table->jump_register, table->slots == OLD_SLOTS }, file.path });
+
+	struct op_marker_place place = {
+		{ address, table->jump_register, table->slots == OLD_SLOTS }, file.path
+	};
+	locate_tables(&mapping->map, &file.tables, &place);
+	return op_vec_push(&found->copies, place);
 }
 
 static void take_place(struct op_marker_places *places, const struct op_marker_place *place,

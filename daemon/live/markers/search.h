@@ -5,7 +5,7 @@
 #include "daemon/live/markers/breakpoint.h"
 #include "daemon/live/markers/notice.h"
 #include "libop/base/pool.h"
-#include "pt/decode/tables.h"
+#include "pt/decode/meaning.h"
 
 /* A thread has four debug registers, and the loader's hook takes one. */
 enum {
@@ -19,6 +19,9 @@ struct op_marker_places {
 	struct op_marker_place {
 		struct op_mark_jump jump;
 		const char *path; /* it lasts as long as the search */
+		/* For Processor Trace. A table that is missing has no slots. */
+		struct op_pt_place marks, bytes;
+		struct op_range routines; /* offsets in the file */
 	} at[OP_MARK_JUMPS_MAX];
 };
 

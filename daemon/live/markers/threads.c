@@ -54,13 +54,72 @@ static struct op_error *arm_jump(struct op_traced_threads *threads, uint32_t tid
 	return NULL;
 }
 
-static void arm(struct op_traced_threads *threads, uint32_t tid, struct op_traced_thread *thread,
-		const struct op_marker_places *places)
+static void arm_jumps(struct op_traced_threads *threads, uint32_t tid,
+		      struct op_traced_thread *thread, const struct op_marker_places *places)
 {
 	disarm_all_but(thread, places);
 	for (size_t i = 0; i < places->count; i++)
 		op_notify_failure(&threads->notifier,
 				  arm_jump(threads, tid, thread, &places->at[i]));
+}
+
+/* All of a process's threads change together, so that it has one way. It takes `cause`. */
+static void leave_trace(struct op_traced_threads *threads, uint32_t pid, struct op_error *cause)
+{
+	struct op_traced_process *process = op_traced_process_map_find(&threads->processes, pid);
+
+	op_notify_failure(&threads->notifier,
+			  op_error_new(cause->code, "breakpoints replace Intel Processor Trace: %s",
+				       cause->message));
+	op_error_free(cause);
+	if (!process)
+		return;
+	process->has_left_trace = true;
+	op_map_each(at, &threads->all) {
+		struct op_traced_thread *thread = &op_map_value(&threads->all, at);
+
+		if (thread->pid != pid)
+			continue;
+		op_pt_thread_close(OP_TAKE(thread->trace), true);
+		arm_jumps(threads, op_map_key(&threads->all, at), thread, &process->places);
+	}
+}
+
+static struct op_error *aim_trace(struct op_traced_threads *threads, uint32_t tid,
+				  struct op_traced_thread *thread,
+				  const struct op_marker_places *places)
+{
+	if (!places->count) {
+		op_pt_thread_close(OP_TAKE(thread->trace), false);
+		return NULL;
+	}
+	if (!threads->has_pmu)
+		OP_TRY(op_pt_pmu_read(OP_PT_PMU_FOLDER, &threads->pmu));
+	threads->has_pmu = true;
+	if (!thread->trace)
+		OP_TRY(op_pt_thread_open(&threads->pmu, thread->pid, tid, &threads->relay,
+					 &thread->trace));
+	OP_TRY(op_pt_thread_aim(thread->trace, places));
+	for (size_t i = 0; i < places->count; i++)
+		op_notify(&threads->notifier, OP_MARKERS_BY_TRACE, places->at[i].path);
+	return NULL;
+}
+
+static void arm(struct op_traced_threads *threads, uint32_t tid, struct op_traced_thread *thread,
+		const struct op_traced_process *process)
+{
+	const struct op_marker_places *places = &process->places;
+	struct op_error *error = NULL;
+
+	if (threads->relay.socket < 0 || process->has_left_trace)
+		arm_jumps(threads, tid, thread, places);
+	else
+		error = aim_trace(threads, tid, thread, places);
+	if (error && error->system_errno != ESRCH)
+		leave_trace(threads, thread->pid, error);
+	else
+		op_error_free(error);
+
 	if (thread->loader_hook >= 0 || !places->loader_hook.value)
 		return;
 	thread->loader_hook = op_breakpoint_open_stop(tid, places->loader_hook);
@@ -90,7 +149,7 @@ static struct op_error *add(struct op_traced_threads *threads, uint32_t pid, uin
 					 &thread));
 	if (!process->threads++)
 		search(threads, tid, &process->places);
-	arm(threads, tid, thread, &process->places);
+	arm(threads, tid, thread, process);
 	return NULL;
 }
 
@@ -110,6 +169,7 @@ void op_traced_threads_remove(struct op_traced_threads *threads, uint32_t tid)
 	if (!thread)
 		return;
 	disarm_all_but(thread, &(struct op_marker_places){ 0 });
+	op_pt_thread_close(OP_TAKE(thread->trace), false);
 	op_vec_free(&thread->jumps);
 	op_close(&thread->loader_hook);
 
@@ -144,7 +204,18 @@ void op_traced_threads_update(struct op_traced_threads *threads, uint32_t tid)
 	op_map_each(at, &threads->all)
 		if (op_map_value(&threads->all, at).pid == thread->pid)
 			arm(threads, op_map_key(&threads->all, at),
-			    &op_map_value(&threads->all, at), &process->places);
+			    &op_map_value(&threads->all, at), process);
+}
+
+void op_traced_threads_read(struct op_traced_threads *threads)
+{
+	op_map_each(at, &threads->all) {
+		const struct op_traced_thread *thread = &op_map_value(&threads->all, at);
+		struct op_error *error = thread->trace ? op_pt_thread_read(thread->trace) : NULL;
+
+		if (error)
+			leave_trace(threads, thread->pid, error);
+	}
 }
 
 void op_traced_threads_free(struct op_traced_threads *threads)

@@ -118,13 +118,18 @@ static struct op_error *follow(struct op_traced_threads *threads)
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	OP_AUTO_CLOSE int stops = signalfd(-1, &child, SFD_NONBLOCK);
-	struct pollfd waited[] = { { threads->notifier.socket, POLLIN }, { stops, POLLIN } };
+	struct pollfd waited[] = { { threads->notifier.socket, POLLIN },
+				   { stops, POLLIN },
+				   { threads->relay.socket, POLLIN } };
 
 	while (stops >= 0 && TEMP_FAILURE_RETRY(poll(waited, OP_COUNT_OF(waited), -1)) > 0) {
 		if (waited[0].revents && !take_order(threads))
 			return NULL;
 		if (read(stops, &signal, sizeof(signal)) > 0)
 			resume_all(threads);
+		if (waited[2].revents && op_pt_relay_take_request(&threads->relay))
+			op_traced_threads_read(threads);
+		waited[2].events = op_pt_relay_send(&threads->relay) ? POLLIN : POLLIN | POLLOUT;
 	}
 	return op_error_errno("cannot wait for the traced processes");
 }
@@ -152,15 +157,26 @@ static void let_go(struct op_traced_threads *threads)
 	resume_all(NULL);
 }
 
+static void send_last_marks(struct op_pt_relay *relay)
+{
+	struct pollfd room = { relay->socket, POLLOUT };
+
+	while (!op_pt_relay_send(relay))
+		if (poll(&room, 1, LONGEST_PARTING / OP_MILLISECOND) <= 0)
+			_exit(EXIT_FAILURE);
+	op_pt_relay_close(relay);
+}
+
 /* When the command closes one that it inherited, the other end must see that. */
-static void close_others(int socket, int farewells, const struct op_rings *rings)
+static void close_others(int socket, int farewells, int relay, const struct op_rings *rings)
 {
 	OP_AUTO_VEC op_id_vec descriptors = { 0 };
 
 	op_error_free(op_procfs_own_descriptors(&descriptors));
 	op_vec_each(descriptor, &descriptors) {
 		int fd = (int)*descriptor;
-		bool is_kept = fd == socket || fd == farewells || fd == STDERR_FILENO;
+		bool is_kept =
+			fd == socket || fd == farewells || fd == relay || fd == STDERR_FILENO;
 
 		op_vec_each(ring, &rings->all)
 			is_kept |= fd == ring->fd;
@@ -169,10 +185,10 @@ static void close_others(int socket, int farewells, const struct op_rings *rings
 	}
 }
 
-void op_tracer_run(int socket, int farewells, const struct op_mark_hits *hits)
+void op_tracer_run(int socket, int farewells, int relay, const struct op_mark_hits *hits)
 {
 	struct op_traced_threads threads = {
-		&hits->rings, hits->counts_losses, farewells, { socket }
+		&hits->rings, hits->counts_losses, farewells, { socket }, { relay }
 	};
 	sigset_t all;
 
@@ -181,12 +197,13 @@ void op_tracer_run(int socket, int farewells, const struct op_mark_hits *hits)
 	/* Out of reach of what stops or kills the job. */
 	setpgid(0, 0);
 	prctl(PR_SET_NAME, "marker-tracer");
-	close_others(socket, farewells, &hits->rings);
+	close_others(socket, farewells, relay, &hits->rings);
 	op_host_raise_descriptor_limit();
 	op_pace_wake_promptly();
 
 	op_notify_failure(&threads.notifier, follow(&threads));
 	let_go(&threads);
 	op_traced_threads_free(&threads);
+	send_last_marks(&threads.relay);
 	_exit(0);
 }

@@ -10,8 +10,9 @@
 /*
  * Be that process. Each packet from `socket` is the id of a process to follow, and is answered when
  * that has its breakpoints. Notices go back the same way, and the socket's end is the order to let
- * go. `farewells` is the other end of the pipe of `hits`.
+ * go. `farewells` is the other end of the pipe of `hits`. `relay` is the socket for marks from
+ * Processor Trace, or -1 to use only breakpoints.
  */
-_Noreturn void op_tracer_run(int socket, int farewells, const struct op_mark_hits *hits);
+_Noreturn void op_tracer_run(int socket, int farewells, int relay, const struct op_mark_hits *hits);
 
 #endif
