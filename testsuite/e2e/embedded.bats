@@ -76,6 +76,7 @@ holds_no_secret() { run -1 grep -r PAYLOAD-SECRET opsis_data; }
 }
 
 @test "a memfd that was closed is named from memory" {
+	need_slow
 	payload a
 	payload b
 	placed from_closed_memfd a.so b.so
@@ -131,6 +132,7 @@ holds_no_secret() { run -1 grep -r PAYLOAD-SECRET opsis_data; }
 }
 
 @test "text that was moved before opsis attached" {
+	need_slow
 	need_sampling
 	payload a -DLINKAGE=static
 	compile private_loader.c loader

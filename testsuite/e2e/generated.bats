@@ -42,6 +42,7 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 }
 
 @test "two methods at one address each get their own samples" {
+	need_slow
 	local channel
 	build_toy
 	for channel in ijit oprofile dump map buffered-dump; do
@@ -74,6 +75,7 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 }
 
 @test "a late announcement names earlier samples of the same code, and not of other code" {
+	need_slow
 	local channel
 	build_toy
 	for channel in ijit map; do
@@ -178,6 +180,7 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 }
 
 @test "methods are found in a memfd and over a file's own code, and without call graphs" {
+	need_slow
 	build_toy
 	toy map split_in_memfd
 	has_split
@@ -188,6 +191,7 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 }
 
 @test "-p names what a preloaded runtime compiled earlier, in a child whose parent has gone too" {
+	need_slow
 	local scene
 	build_toy
 	for scene in serve 'serve fork' serve_from_grandchild; do
@@ -252,6 +256,7 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 }
 
 @test "a runtime with its own pids, /tmp and user is followed" {
+	need_slow
 	local channel
 	need_root
 	build_toy

@@ -40,6 +40,7 @@ is_unknown_because() {
 }
 
 @test "enclaves that come and go at one address keep their own samples" {
+	need_slow
 	payload a
 	payload b
 	payload c -Wl,-z,noseparate-code

@@ -56,6 +56,7 @@ has_other_kinds() {
 }
 
 @test "tasks of a 32-bit program" {
+	need_slow
 	[ -e bin/agents/32/libopsis-itt.a ] || skip "needs a multilib compiler"
 	build -m32 bin/agents/32/libopsis-itt.a
 	scene tasks
@@ -77,6 +78,7 @@ has_other_kinds() {
 }
 
 @test "threads in another PID namespace keep their regions" {
+	need_slow
 	need_root
 	unshare --pid --fork true || skip "needs PID namespaces"
 	build
