@@ -13,6 +13,7 @@ setup_file() {
 }
 
 need_breakpoints() {
+	[ ! -e /sys/bus/event_source/devices/intel_pt ] || skip "with Intel PT, opsis does not choose breakpoints"
 	need_x86
 	need_unprivileged_sampling
 	cp "$BATS_FILE_TMPDIR"/* .
