@@ -70,6 +70,10 @@ struct op_run {
 	uint32_t exit_status;
 	bool has_cpu_time, has_exit_status;
 	bool finished;
+	const char *cpu_name; /* as people know it, or "" */
+	const char *cpu_type; /* OProfile's, such as "ppc64/cell-be", or "" */
+	uint32_t cpu_khz;
+	bool separates_threads, separates_cpus; /* OProfile's layouts give each its own columns */
 };
 
 /* How one run sampled one event, and what it got. */
@@ -82,6 +86,7 @@ struct op_sampling {
 	const char *pmus;    /* on a hybrid CPU, such as "cpu_atom:8-15 cpu_core:0-7" */
 	uint64_t samples, weight;
 	uint64_t enabled_ns, running_ns; /* these differ when counters were shared */
+	uint64_t unit_mask;		 /* OProfile's */
 };
 
 /* The counts of one run; `id` is the run's. */
@@ -97,7 +102,10 @@ struct op_quality {
 	uint64_t lost_region_steps;
 };
 
-/* A process from its fork or exec to its exit or next exec. Times are 0 if outside the run. */
+/*
+ * A process from its fork or exec to its exit or next exec. Times are 0 if outside the run. In an
+ * import that does not tell them apart, a pid, tid or CPU is OP_NONE.
+ */
 struct op_process {
 	uint32_t id, run, pid;
 	uint32_t parent; /* an id, or OP_NONE */
@@ -118,8 +126,10 @@ struct op_image_header {
 	uint64_t embedded_offset, size;
 	struct op_identity identity;
 	uint16_t machine;
-	const char *problem; /* why it has no names, or "" */
-	bool is_kept;	     /* it has no lasting file, so the session holds a copy */
+	const char *problem;  /* why it has no names, or "" */
+	bool is_kept;	      /* it has no lasting file, so the session holds a copy */
+	const char *found_at; /* where an import read the container, if not at `path`; else "" */
+	bool is_unverified;   /* what was found there has another mtime than what was sampled */
 };
 
 /* A stretch of a function that was hit. */
@@ -145,6 +155,13 @@ struct op_frame {
 struct op_binding {
 	struct op_file_offset offset;
 	struct op_frame frame;
+};
+
+/* How often one frame was seen to call another. OProfile has these in place of stacks. */
+struct op_arc {
+	struct op_frame caller, callee;
+	uint32_t thread, cpu, event;
+	uint64_t samples;
 };
 
 struct op_stack {

@@ -154,6 +154,8 @@ static struct op_error *add_row(struct op_session *session, enum op_table_type t
 		return op_vec_push(&session->frames, *(const struct op_frame *)row);
 	case OP_TABLE_STACK:
 		return add_stack(session, row);
+	case OP_TABLE_ARC:
+		return op_vec_push(&session->arcs, *(const struct op_arc *)row);
 	default:
 		return NULL;
 	}
@@ -225,6 +227,9 @@ static struct op_error *check_ids(const struct op_session *session)
 		valid &= name->kind < OP_REGION_KINDS;
 	op_vec_each(frame, &session->frames)
 		valid &= frame->image < session->images.count;
+	op_vec_each(arc, &session->arcs)
+		valid &= MAX(arc->caller.image, arc->callee.image) < session->images.count &&
+			 arc->thread < session->threads.count && arc->event < session->events.count;
 	return valid ? NULL : inconsistent("the session");
 }
 
@@ -292,6 +297,7 @@ void op_session_close(struct op_session *session)
 	op_vec_free(&session->images);
 	op_vec_free(&session->frames);
 	op_vec_free(&session->stacks);
+	op_vec_free(&session->arcs);
 	if (session->files) {
 		op_vec_each(stored, &session->files->all)
 			op_block_file_free(&stored->contents);
@@ -310,7 +316,8 @@ struct op_image_file op_session_image_file(const struct op_session *session, uin
 	const struct op_image_header *header = &session->images.at[image].header;
 
 	if (header->kind != OP_IMAGE_GENERATED && !header->is_kept)
-		return (struct op_image_file){ header->path, header->embedded_offset };
+		return (struct op_image_file){ *header->found_at ? header->found_at : header->path,
+					       header->embedded_offset };
 	return (struct op_image_file){ op_pool_printf(
 					       pool, "%s/%s", session->path,
 					       op_session_elf_name(image, header->kind).text),

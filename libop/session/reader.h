@@ -23,6 +23,7 @@ struct op_session {
 	OP_VEC(struct op_sample_file) images; /* with sorted symbols */
 	OP_VEC(struct op_frame) frames;
 	OP_VEC(struct op_stack) stacks; /* the first OP_FIRST_STACK are unused */
+	OP_VEC(struct op_arc) arcs;	/* read with the stacks */
 
 	uint32_t epoch;		  /* the last that was taken */
 	uint32_t epochs_dropped;  /* because of `damaged_file` */

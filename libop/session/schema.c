@@ -43,6 +43,11 @@ static const struct op_column run_columns[] = {
 	COLUMN(FLAG, op_run, has_cpu_time),
 	COLUMN(FLAG, op_run, has_exit_status),
 	COLUMN(FLAG, op_run, finished),
+	COLUMN(TEXT, op_run, cpu_name),
+	COLUMN(TEXT, op_run, cpu_type),
+	COLUMN(NUMBER, op_run, cpu_khz),
+	COLUMN(FLAG, op_run, separates_threads),
+	COLUMN(FLAG, op_run, separates_cpus),
 };
 
 static const struct op_column sampling_columns[] = {
@@ -52,7 +57,7 @@ static const struct op_column sampling_columns[] = {
 	COLUMN(FLAG, op_sampling, kernel),	 COLUMN(FLAG, op_sampling, kernel_refused),
 	COLUMN(TEXT, op_sampling, pmus),	 COLUMN(NUMBER, op_sampling, samples),
 	COLUMN(NUMBER, op_sampling, weight),	 COLUMN(NUMBER, op_sampling, enabled_ns),
-	COLUMN(NUMBER, op_sampling, running_ns),
+	COLUMN(NUMBER, op_sampling, running_ns), COLUMN(NUMBER, op_sampling, unit_mask),
 };
 
 static const struct op_column quality_columns[] = {
@@ -105,6 +110,8 @@ static const struct op_column image_header_columns[] = {
 	COLUMN(NUMBER, op_image_header, machine),
 	COLUMN(TEXT, op_image_header, problem),
 	COLUMN(FLAG, op_image_header, is_kept),
+	COLUMN(TEXT, op_image_header, found_at),
+	COLUMN(FLAG, op_image_header, is_unverified),
 };
 
 static const struct op_column segment_columns[] = {
@@ -138,6 +145,13 @@ static const struct op_column frame_columns[] = {
 static const struct op_column stack_columns[] = {
 	COLUMN(NUMBER, op_stack_row, back_to_parent),
 	COLUMN(NUMBER, op_stack_row, frame),
+};
+
+static const struct op_column arc_columns[] = {
+	COLUMN(NUMBER, op_arc, caller.image), COLUMN(DELTA, op_arc, caller.offset.value),
+	COLUMN(NUMBER, op_arc, callee.image), COLUMN(DELTA, op_arc, callee.offset.value),
+	COLUMN(DELTA, op_arc, thread),	      COLUMN(NUMBER, op_arc, cpu),
+	COLUMN(NUMBER, op_arc, event),	      COLUMN(NUMBER, op_arc, samples),
 };
 
 static const struct op_column sample_columns[] = {
@@ -201,4 +215,5 @@ const struct op_schema op_schemas[OP_TABLE_TYPES] = {
 	[OP_TABLE_REGION_NAME] = SCHEMA(op_region_name, region_name_columns),
 	[OP_TABLE_REGION] = SCHEMA(op_region, region_columns),
 	[OP_TABLE_INSTANT] = SCHEMA(op_instant, instant_columns),
+	[OP_TABLE_ARC] = SCHEMA(op_arc, arc_columns),
 };

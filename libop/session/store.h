@@ -6,6 +6,7 @@
 #include "libop/base/error.h"
 
 #define OP_DEFAULT_STORE "opsis_data"
+#define OP_OPROFILE_STORE "oprofile_data" /* the default of OProfile's tools */
 
 /*
  * The session to read in `folder`: its `current`, or itself if it is a session. The caller frees

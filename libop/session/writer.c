@@ -45,7 +45,7 @@ static const struct {
 	enum op_session_file file;
 	enum op_table_type tables[5];
 } layout[] = {
-	{ OP_FILE_STACKS, { OP_TABLE_FRAME, OP_TABLE_STACK } },
+	{ OP_FILE_STACKS, { OP_TABLE_FRAME, OP_TABLE_STACK, OP_TABLE_ARC } },
 	{ OP_FILE_TIMELINE, { OP_TABLE_SAMPLE, OP_TABLE_LOSS } },
 	{ OP_FILE_REGIONS, { OP_TABLE_REGION, OP_TABLE_INSTANT } },
 	{ OP_FILE_TASKS,
@@ -369,6 +369,11 @@ struct op_error *op_writer_add_sample(struct op_writer *writer, const struct op_
 
 	OP_TRY(op_writer_add_count(writer, leaf.image, count));
 	return add_row(writer, OP_TABLE_SAMPLE, sample);
+}
+
+struct op_error *op_writer_add_arc(struct op_writer *writer, const struct op_arc *arc)
+{
+	return add_row(writer, OP_TABLE_ARC, arc);
 }
 
 struct op_error *op_writer_add_loss(struct op_writer *writer, struct op_loss loss)

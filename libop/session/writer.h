@@ -76,6 +76,8 @@ OP_MUST_CHECK struct op_error *op_writer_add_sample(struct op_writer *writer,
 /* For samples that have no times or stacks. */
 OP_MUST_CHECK struct op_error *op_writer_add_count(struct op_writer *writer, uint32_t image,
 						   struct op_count count);
+OP_MUST_CHECK struct op_error *op_writer_add_arc(struct op_writer *writer,
+						 const struct op_arc *arc);
 OP_MUST_CHECK struct op_error *op_writer_add_loss(struct op_writer *writer, struct op_loss loss);
 OP_MUST_CHECK struct op_error *op_writer_add_region(struct op_writer *writer,
 						    const struct op_region *region);
