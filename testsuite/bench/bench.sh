@@ -11,7 +11,7 @@ command -v perf >/dev/null || { echo "bench: perf is missing; install linux-perf
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp -r "$1"/{opsis,agents,testsuite/bench/stopwatch} "$scratch"
+cp -r "$1"/{op*,ocount,agents,testsuite/bench/stopwatch} "$scratch"
 cp "$here"/../workloads/{big.cc,script.py,mixed.js,App.java} "$scratch"
 shift
 cd "$scratch"
@@ -154,7 +154,21 @@ run_regions() {
 	note bare mark "$(./marks 100000000)"
 }
 
-[ $# -gt 0 ] || set -- compile python processes node java methods images regions
+# A file in cases/ defines prepare_NAME, and run_NAME, which notes its figures with these two.
+# ratio TITLE OURS THEIRS LEAST_RATIO; at_most TITLE VALUE LIMIT. Each number may be a formula.
+ratio() {
+	note opsis "ratio:$4:${1// /_}" "$2"
+	note perf "ratio:$4:${1// /_}" "$3"
+}
+at_most() { note opsis "limit:$3:${1// /_}" "$2"; }
+cases=()
+for file in "$here"/cases/*.bash; do
+	# shellcheck disable=SC1090 # Each is checked by itself.
+	[ ! -f "$file" ] || { . "$file" && cases+=("$(basename "$file" .bash)"); }
+done
+
+all=(compile python processes node java methods images regions "${cases[@]}")
+[ $# -gt 0 ] || set -- "${all[@]}"
 for workload in "$@"; do
 	for_perf=()
 	# shellcheck disable=SC2016 # The loop is for the inner shell.
@@ -182,11 +196,14 @@ for workload in "$@"; do
 		cc -O2 -D_GNU_SOURCE -I"$sources/libitt" -o regions "$here/../workloads/regions.c" agents/libopsis-itt.a
 		cc -O2 -D_GNU_SOURCE -I"$sources/pt/marks" -o marks "$here/marks.c" agents/libopsis-pt.a
 		;;
-	*) echo "bench: the workloads are compile, python, processes, node, java, methods, images and regions" >&2 && exit 2 ;;
+	*)
+		[ -f "$here/cases/$workload.bash" ] || { echo "bench: the workloads are ${all[*]}" >&2 && exit 2; }
+		"prepare_$workload"
+		;;
 	esac
 	for ((round = 1; round <= rounds; round++)); do
 		echo "bench: $workload, round $round of $rounds" >&2
-		if [[ $workload =~ methods|images|regions ]]; then
+		if [[ $workload =~ ^(methods|images|regions)$ || -f $here/cases/$workload.bash ]]; then
 			"run_$workload"
 			continue
 		fi

@@ -2,6 +2,8 @@
 # Exits with 1 if a figure is under 2x or over its limit, or if a sample was lost.
 {
 	values[$1, $2, $3, ++count[$1, $2, $3]] = $4
+	if ($3 ~ /^(ratio|limit):/ && !listed[$1, $3]++)
+		figures[$1] = figures[$1] " " $3
 }
 
 function median(workload, tool, figure,    n) {
@@ -19,7 +21,7 @@ function row(workload, figure, title, goal,    ours, theirs) {
 }
 
 function limit(title, value, most) {
-	printf "  %-32s %9.3f %9d\n", title, value, most
+	printf "  %-32s %9.3f %9s\n", title, value, most
 	if (value > most)
 		short = 1
 }
@@ -54,6 +56,20 @@ function regions() {
 	limit("most tasks lost in a round", values["regions", "opsis", "lost", count["regions", "opsis", "lost"]], 0)
 }
 
+# The figures of a file in cases/ are named KIND:GOAL:TITLE.
+function self_described(workload,    all, n, i, parts) {
+	printf "%-34s %9s %9s %8s %6s\n", workload, "opsis", "perf/limit", "ratio", "goal"
+	n = split(figures[workload], all)
+	for (i = 1; i <= n; i++) {
+		split(all[i], parts, ":")
+		gsub(/_/, " ", parts[3])
+		if (parts[1] == "ratio")
+			row(workload, all[i], parts[3], parts[2])
+		else
+			limit(parts[3], median(workload, "opsis", all[i]), parts[2] + 0)
+	}
+}
+
 END {
 	total = split(workloads, names)
 	for (i = 1; i <= total; i++) {
@@ -64,7 +80,9 @@ END {
 			images()
 		if (name == "regions")
 			regions()
-		if (name ~ /methods|images|regions/)
+		if (name in figures)
+			self_described(name)
+		if (name ~ /^(methods|images|regions)$/ || name in figures)
 			continue
 		printf "%-34s %9s %9s %8s %6s\n", name, "opsis", "perf", "ratio", "goal"
 		row(name, "table", "end to symbol table (s)", 5)
