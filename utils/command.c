@@ -1,3 +1,5 @@
+#include "config.h"
+
 #include "utils/command.h"
 
 #include <limits.h>
@@ -6,7 +8,9 @@
 #include "utils/text.h"
 
 enum {
-	OPTION_HELP = INT_MAX
+	OPTION_VERSION = INT_MAX - 2,
+	OPTION_USAGE,
+	OPTION_HELP,
 };
 
 OP_DEFINE_AUTO(poptContext, poptFreeContext);
@@ -55,39 +59,65 @@ struct op_error *op_option_keep_path(char **kept, const char *value)
 	return NULL;
 }
 
-static struct op_error *note_help(void *wants_help, int option, const char *value)
+static struct op_error *note_question(void *question, int option, const char *value)
 {
 	(void)value;
-	*(bool *)wants_help |= option == OPTION_HELP;
+	if (option >= OPTION_VERSION)
+		*(int *)question = option;
 	return NULL;
+}
+
+static const char *prefix_of(const struct op_command *command)
+{
+	return command->is_oprofile_tool ? "" : "opsis ";
+}
+
+static void answer(const struct op_command *command, poptContext parser, int question)
+{
+	poptSetOtherOptionHelp(parser, command->operands);
+	if (question == OPTION_VERSION) {
+		printf("%s: " PACKAGE_STRING "\n", command->name);
+	} else if (question == OPTION_USAGE) {
+		poptPrintUsage(parser, stdout, 0);
+	} else {
+		poptPrintHelp(parser, stdout, 0);
+		printf("\nExamples:\n%s", command->examples);
+	}
 }
 
 static struct op_error *run(const struct op_command *command, int count, const char **words,
 			    int *status)
 {
-	const struct poptOption options[] = {
+	/* A tool's own letters come first, and win. */
+	static const struct poptOption oprofile_questions[] = {
+		{ "help", '?', POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_HELP },
+		{ NULL, 'u', POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_USAGE },
+		{ "usage", 0, POPT_ARG_NONE, NULL, OPTION_USAGE, "list the options in brief" },
+		{ "version", 'v', POPT_ARG_NONE, NULL, OPTION_VERSION, "show the version" },
+		POPT_TABLEEND,
+	};
+	struct poptOption options[4] = {
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)command->options },
 		{ "help", 'h', POPT_ARG_NONE, NULL, OPTION_HELP, "show this help" },
-		POPT_TABLEEND,
 	};
 	unsigned flags = command->options_end_at_operand ? POPT_CONTEXT_POSIXMEHARDER : 0;
 	char title[64];
-	bool wants_help = false;
+	int question = 0;
 
-	snprintf(title, sizeof(title), "opsis %s", command->name);
+	if (command->is_oprofile_tool)
+		options[2] = (struct poptOption){ NULL, 0, POPT_ARG_INCLUDE_TABLE,
+						  (void *)oprofile_questions };
+	snprintf(title, sizeof(title), "%s%s", prefix_of(command), command->name);
 	words[0] = title;
 	OP_AUTO(poptFreeContext)
 	poptContext survey = poptGetContext(NULL, count, words, options, flags);
 	OP_AUTO(poptFreeContext)
 	poptContext parser = poptGetContext(NULL, count, words, options, flags);
 	OP_TRY_ALLOC(survey && parser);
-	OP_TRY(op_options_read(survey, note_help, &wants_help));
-	if (!wants_help)
+	OP_TRY(op_options_read(survey, note_question, &question));
+	if (!question)
 		return command->run(parser, status);
-
-	poptSetOtherOptionHelp(parser, command->operands);
-	poptPrintHelp(parser, stdout, 0);
-	printf("\nExamples:\n%s", command->examples);
+	answer(command, parser, question);
 	return NULL;
 }
 
@@ -101,7 +131,8 @@ int op_command_run(const struct op_command *command, int count, const char **wor
 	if (!status)
 		status = error->code == OP_EUSAGE ? OP_EXIT_USAGE : command->failure_status;
 	if (error->code == OP_EUSAGE && !error->remedy)
-		error = op_error_remedy(error, "see 'opsis %s --help'", command->name);
+		error = op_error_remedy(error, "see '%s%s --help'", prefix_of(command),
+					command->name);
 	op_error_report(error);
 	return status;
 }

@@ -19,13 +19,16 @@ struct op_command {
 	const char *examples;
 	const struct poptOption *options; /* each has a `val`, and no `arg` */
 	bool options_end_at_operand;
+	bool is_oprofile_tool; /* it is also reached by a link of its name to the program */
 	int failure_status;
 	/* `*status` starts as 0. An error makes it `failure_status`, unless it has been set. */
 	struct op_error *(*run)(poptContext words, int *status);
 };
 
-extern const struct op_command op_record_command, op_report_command, op_export_command,
-	op_images_command, op_import_command, op_pause_command, op_resume_command;
+/* Each is defined in utils/cmd, or for OProfile's tools in utils/oprofile. */
+#define OP_COMMAND(name) extern const struct op_command op_##name##_command;
+#include "utils/commands.h"
+#undef OP_COMMAND
 
 /* `value` is NULL for an option that takes none, and lasts only for the call. */
 typedef struct op_error *op_option_taker(void *context, int option, const char *value);

@@ -1,11 +1,9 @@
 #include "utils/reading.h"
 
-#include "libop/session/store.h"
 #include "utils/output.h"
 
 enum {
-	OPTION_STORE = 1,
-	OPTION_OUTPUT,
+	OPTION_OUTPUT = OP_FIRST_OPTION_AFTER_SOURCE,
 	OPTION_INLINE,
 	OPTION_SLOWER_THAN,
 	OPTION_FIRST_TAG
@@ -17,8 +15,7 @@ enum {
 	}
 
 const struct poptOption op_reading_options[] = {
-	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
-	  "read the session in DIR (default: " OP_DEFAULT_STORE ")", "DIR" },
+	OP_INCLUDE_SOURCE_OPTIONS,
 	FILTER("process", OP_TAG_PROCESS, "only these processes, by pid or name", "LIST"),
 	FILTER("thread", OP_TAG_THREAD, "only these threads, by tid or name", "LIST"),
 	FILTER("cpu", OP_TAG_CPU, "only these CPUs, such as 0,2-5", "LIST"),
@@ -37,15 +34,15 @@ const struct poptOption op_reading_options[] = {
 void op_reading_free(struct op_reading *reading)
 {
 	op_selector_free(&reading->query.selector);
-	free(reading->store);
+	op_source_free(&reading->source);
 	free(reading->output_path);
 }
 
 struct op_error *op_reading_take_option(struct op_reading *reading, int option, const char *value)
 {
+	if (option < OP_FIRST_OPTION_AFTER_SOURCE)
+		return op_source_take_option(&reading->source, option, value);
 	switch (option) {
-	case OPTION_STORE:
-		return op_option_keep_path(&reading->store, value);
 	case OPTION_OUTPUT:
 		return op_option_keep_path(&reading->output_path, value);
 	case OPTION_SLOWER_THAN:
@@ -102,14 +99,12 @@ static struct op_error *write_profile(struct op_reading *reading, const struct o
 
 struct op_error *op_reading_run(struct op_reading *reading, poptContext words)
 {
-	OP_AUTO_FREE char *path = NULL;
 	OP_AUTO(op_session_close) struct op_session *session = NULL;
 	OP_AUTO_CLEAR(op_profile_free) struct op_profile profile = { 0 };
 
 	for (const char *word; (word = poptGetArg(words));)
-		OP_TRY(op_selector_add_word(&reading->query.selector, word));
-	OP_TRY(op_store_find_session(reading->store ? reading->store : OP_DEFAULT_STORE, &path));
-	OP_TRY(op_session_open(path, op_query_detail(&reading->query), &session));
+		OP_TRY(op_source_take_word(&reading->source, &reading->query.selector, word));
+	OP_TRY(op_source_open(&reading->source, op_query_detail(&reading->query), &session));
 	if (reading->one_event)
 		OP_TRY(choose_first_event(&reading->query, session));
 	OP_TRY(op_profile_populate(&profile, session, &reading->query));

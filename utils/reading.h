@@ -2,8 +2,8 @@
 #ifndef OP_UTILS_READING_H
 #define OP_UTILS_READING_H
 
-#include "utils/command.h"
 #include "utils/format/format.h"
+#include "utils/source.h"
 
 /* A command's own options start here. */
 enum {
@@ -20,7 +20,8 @@ extern const struct poptOption op_reading_options[];
 /* It starts zeroed. */
 struct op_reading {
 	struct op_query query;
-	char *store, *output_path;
+	struct op_source source;
+	char *output_path;
 	const struct op_format *format;
 	struct op_presentation presentation;
 	bool one_event; /* the format has room for no more */

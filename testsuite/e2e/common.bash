@@ -3,6 +3,7 @@
 bats_require_minimum_version 1.5.0
 
 WORKLOADS=$(cd "$BATS_TEST_DIRNAME/../workloads" && pwd)
+OPROFILE_DATA=$BATS_TEST_DIRNAME/../../../shared/data/oprofile
 : "${OPSIS_BUILD:=$BATS_TEST_DIRNAME/../../build}"
 
 setup() {
@@ -11,7 +12,7 @@ setup() {
 	cd "$scratch" || return
 	# A copy, since the build tree may be closed to nobody.
 	mkdir bin
-	cp -r "$OPSIS_BUILD/opsis" "$OPSIS_BUILD/agents" bin/
+	cp -r "$OPSIS_BUILD"/{op*,ocount,agents} bin/
 	chmod -R a+rX bin
 	umask 022
 	export PATH="$scratch/bin:/usr/bin:/bin:/usr/sbin:$PATH" LC_ALL=C
@@ -29,6 +30,7 @@ is_root() { [ "$(id -u)" = 0 ]; }
 need_root() { is_root || skip "needs root"; }
 need_x86() { [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"; }
 need_slow() { [ -n "${OPSIS_SLOW_TESTS:-}" ] || skip "slow: './build.sh check-full' runs it"; }
+need_oprofile_data() { [ -d "$OPROFILE_DATA" ] || skip "needs real OProfile sessions in $OPROFILE_DATA"; }
 paranoia() { cat /proc/sys/kernel/perf_event_paranoid; }
 has_counters() { compgen -G '/sys/bus/event_source/devices/*/events/cpu[-_]cycles' >/dev/null; }
 
