@@ -13,6 +13,7 @@ enum op_view {
 	OP_VIEW_CALL_GRAPH, /* totals, and both trees, with recursion folded */
 	OP_VIEW_STACKS,	    /* the callee tree alone, with every frame */
 	OP_VIEW_REGIONS,
+	OP_VIEW_SAMPLES, /* symbols; and the observer is shown each sample, with its stack */
 };
 
 static inline bool op_view_has_trees(enum op_view view)
@@ -27,6 +28,13 @@ enum op_sort_key {
 	OP_SORT_IMAGE,
 };
 
+/* Is shown what is selected. A count has no time, and its stack is OP_NONE. */
+struct op_observer {
+	struct op_error *(*see)(void *context, const struct op_hit *hit, struct op_cost cost,
+				uint32_t stack);
+	void *context;
+};
+
 struct op_query {
 	struct op_selector selector;
 	struct op_grouping by;
@@ -36,7 +44,8 @@ struct op_query {
 	bool reverse;
 	/* In percent of the event's selected weight. */
 	double row_threshold, tree_threshold;
-	size_t least_rows; /* this many are kept in each group, whatever the threshold */
+	size_t least_rows;	     /* this many are kept in each group, whatever the threshold */
+	struct op_observer observer; /* optional */
 };
 
 struct op_row {

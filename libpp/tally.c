@@ -5,6 +5,7 @@ struct counting {
 	const struct op_session *session;
 	struct op_selection selection;
 	bool with_stacks;
+	struct op_observer observer;
 	const uint32_t *holder; /* of the next sample; NULL unless regions narrow them */
 	/* By run, then event: what makes up for the time when another event had the counter. */
 	double *scales;
@@ -70,6 +71,8 @@ static struct op_error *count_hit(struct counting *counting, const struct op_hit
 		return NULL;
 	}
 	cost.weight = scaled_weight(counting, hit, cost.weight);
+	if (counting->observer.see)
+		OP_TRY(counting->observer.see(counting->observer.context, hit, cost, stack));
 	OP_TRY(op_groups_find(&tally->groups, hit, &group));
 	op_cost_add(&tally->groups.all.at[group].cost, cost);
 	if (counting->with_stacks)
@@ -109,7 +112,8 @@ static struct op_error *count_sample_files(struct counting *counting)
 
 enum op_session_detail op_query_detail(const struct op_query *query)
 {
-	if (query->view == OP_VIEW_REGIONS || op_selector_needs_regions(&query->selector))
+	if (query->view == OP_VIEW_REGIONS || query->view == OP_VIEW_SAMPLES ||
+	    op_selector_needs_regions(&query->selector))
 		return OP_READ_REGIONS;
 	return op_view_has_trees(query->view) || query->by.time_slice ||
 			       op_selector_has(&query->selector, OP_TAG_TIME)
@@ -125,6 +129,7 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 		.tally = tally,
 		.session = session,
 		.with_stacks = op_view_has_trees(query->view),
+		.observer = query->observer,
 	};
 
 	tally->groups.session = session;
@@ -141,7 +146,7 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 					     run->command),
 				"'opsis report' shows its functions");
 	}
-	if (op_query_detail(query) == OP_READ_REGIONS)
+	if (query->view == OP_VIEW_REGIONS || op_selector_needs_regions(&query->selector))
 		OP_TRY(op_regions_measure(&tally->regions, session, &counting.selection,
 					  query->view == OP_VIEW_REGIONS));
 	if (op_selector_needs_regions(&query->selector))

@@ -81,34 +81,72 @@ static struct op_error *check_one_event(const struct op_profile *profile)
 	return NULL;
 }
 
-static struct op_error *write_profile(struct op_reading *reading, const struct op_profile *profile)
+static struct op_error *check_fit(const struct op_format *format, const struct op_walk *walk)
 {
-	OP_AUTO_CLEAR(op_assessment_free) struct op_assessment assessment = { 0 };
-	OP_AUTO_CLEAR(op_output_abandon) struct op_output output = { 0 };
-	OP_AUTO_CLEAR(op_page_free)
-	struct op_page page = { profile, &assessment, reading->presentation };
+	if (format->needs_times && !walk->has_times)
+		return op_error_remedy(
+			op_error_new(
+				OP_EUNSUPPORTED,
+				"the %s format needs the samples' times, and an import has none",
+				format->name),
+			"choose another format, such as pprof or svg");
+	return format->has_one_event ? check_one_event(&walk->profile) : NULL;
+}
 
-	OP_TRY(op_assess(profile, &assessment));
-	OP_TRY(op_output_open(&output, reading->output_path));
-	page.out = output.stream;
-	if (reading->format->for_machines)
+static struct op_error *open_output(const struct op_reading *reading, struct op_output *output)
+{
+	OP_TRY(op_output_open(output, reading->output_path));
+	if (reading->format->is_binary && isatty(fileno(output->stream)))
+		return op_error_remedy(
+			op_error_new(OP_EUSAGE, "the %s format is binary, and not for a terminal",
+				     reading->format->name),
+			"add -o FILE, or pipe it to a program");
+	return NULL;
+}
+
+static struct op_error *write_profile(const struct op_reading *reading, const struct op_walk *walk,
+				      FILE *out)
+{
+	const struct op_format *format = reading->format;
+	OP_AUTO_CLEAR(op_assessment_free) struct op_assessment assessment = { 0 };
+	OP_AUTO_CLEAR(op_page_free)
+	struct op_page page = { &walk->profile, &assessment, reading->presentation, out };
+
+	OP_TRY(op_assess(&walk->profile, &assessment));
+	if (format->for_machines)
 		OP_TRY(op_page_write_quality(&page, stderr));
-	OP_TRY(reading->format->write(&page));
-	return op_output_finish(&output);
+	OP_TRY(format->write_walk ? format->write_walk(&page, walk) : format->write(&page));
+	return op_page_check(&page);
+}
+
+static void fit_query(struct op_query *query, const struct op_format *format)
+{
+	query->places.lines |= format->places.lines;
+	query->places.inlines |= format->places.inlines;
+	query->places.merge_names |= format->places.merge_names;
+	if (format->write_walk)
+		query->view = OP_VIEW_SAMPLES;
 }
 
 struct op_error *op_reading_run(struct op_reading *reading, poptContext words)
 {
 	OP_AUTO(op_session_close) struct op_session *session = NULL;
-	OP_AUTO_CLEAR(op_profile_free) struct op_profile profile = { 0 };
+	OP_AUTO_CLEAR(op_output_abandon) struct op_output output = { 0 };
+	/* Other formats need only its profile. */
+	OP_AUTO_CLEAR(op_walk_free) struct op_walk walk = { 0 };
+	const struct op_format *format = reading->format;
+	struct op_query *query = &reading->query;
 
 	for (const char *word; (word = poptGetArg(words));)
-		OP_TRY(op_source_take_word(&reading->source, &reading->query.selector, word));
-	OP_TRY(op_source_open(&reading->source, op_query_detail(&reading->query), &session));
-	if (reading->one_event)
-		OP_TRY(choose_first_event(&reading->query, session));
-	OP_TRY(op_profile_populate(&profile, session, &reading->query));
-	if (reading->one_event)
-		OP_TRY(check_one_event(&profile));
-	return write_profile(reading, &profile);
+		OP_TRY(op_source_take_word(&reading->source, &query->selector, word));
+	fit_query(query, format);
+	OP_TRY(op_source_open(&reading->source, op_query_detail(query), &session));
+	if (format->has_one_event)
+		OP_TRY(choose_first_event(query, session));
+	OP_TRY(format->write_walk ? op_walk_populate(&walk, session, query, format->grain)
+				  : op_profile_populate(&walk.profile, session, query));
+	OP_TRY(check_fit(format, &walk));
+	OP_TRY(open_output(reading, &output));
+	OP_TRY(write_profile(reading, &walk, output.stream));
+	return op_output_finish(&output);
 }

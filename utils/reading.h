@@ -24,7 +24,6 @@ struct op_reading {
 	char *output_path;
 	const struct op_format *format;
 	struct op_presentation presentation;
-	bool one_event; /* the format has room for no more */
 };
 
 void op_reading_free(struct op_reading *reading);

@@ -6,12 +6,15 @@ enum {
 
 static const struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT,
-	  "folded: a line for each stack, for flame graphs", "FORMAT" },
+	  "what to write; without it, the name after -o decides", "FORMAT" },
 	OP_INCLUDE_READING_OPTIONS,
 	POPT_TABLEEND,
 };
 
-static const struct op_format *const formats[] = { &op_folded_format, NULL };
+static const struct op_format *const formats[] = {
+	&op_folded_format,
+	NULL,
+};
 
 static struct op_error *take_option(void *context, int option, const char *value)
 {
@@ -21,28 +24,41 @@ static struct op_error *take_option(void *context, int option, const char *value
 				       : op_reading_take_option(reading, option, value);
 }
 
+static struct op_error *ask_for_format(const char *path)
+{
+	struct op_error *error =
+		path ? op_error_new(OP_EUSAGE, "the name %s does not say which format to write",
+				    path)
+		     : op_error_new(OP_EUSAGE, "export needs a format");
+
+	error = op_error_remedy(error, "choose one with --format, or by the name after -o:");
+	for (size_t i = 0; formats[i] && error->remedy; i++)
+		error = op_error_remedy(error, "%s%s %s (%s)", error->remedy, i ? "," : "",
+					formats[i]->name, formats[i]->file_names[0]);
+	return error;
+}
+
 static struct op_error *run(poptContext words, int *status)
 {
-	OP_AUTO_CLEAR(op_reading_free)
-	struct op_reading reading = {
-		.query = { .view = OP_VIEW_STACKS,
-			   .by.process_name = true,
-			   .places.merge_names = true },
-		.one_event = true,
-	};
+	OP_AUTO_CLEAR(op_reading_free) struct op_reading reading = { 0 };
 
 	(void)status;
 	OP_TRY(op_options_read(words, take_option, &reading));
+	if (!reading.format && reading.output_path)
+		reading.format = op_format_for_file(formats, reading.output_path);
 	if (!reading.format)
-		return op_error_remedy(op_error_new(OP_EUSAGE, "export needs a format"),
-				       "add --format %s", formats[0]->name);
+		return ask_for_format(reading.output_path);
+	if (!reading.format->write_walk) {
+		reading.query.view = OP_VIEW_STACKS;
+		reading.query.by.process_name = true;
+	}
 	return op_reading_run(&reading, words);
 }
 
 const struct op_command op_export_command = {
 	.name = "export",
 	.summary = "write the stacks for another tool",
-	.operands = "--format FORMAT [OPTION]... [SPEC]...",
+	.operands = "[--format FORMAT] [-o FILE] [OPTION]... [SPEC]...",
 	.examples = "  opsis export --format folded -o app.folded\n"
 		    "  opsis export --format folded --inline --thread 'worker*'\n",
 	.options = options,

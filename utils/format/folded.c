@@ -73,4 +73,11 @@ static struct op_error *write_folded(struct op_page *page)
 	return NULL;
 }
 
-const struct op_format op_folded_format = { "folded", true, write_folded };
+const struct op_format op_folded_format = {
+	.name = "folded",
+	.for_machines = true,
+	.write = write_folded,
+	.file_names = { "*.folded", "*.collapsed" },
+	.places.merge_names = true,
+	.has_one_event = true,
+};

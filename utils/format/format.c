@@ -1,6 +1,9 @@
 #include "utils/format/format.h"
 
+#include <fnmatch.h>
 #include <strings.h>
+
+#include "libop/base/file.h"
 
 struct op_error *op_format_find(const struct op_format *const *formats, const char *name,
 				const struct op_format **found)
@@ -19,4 +22,16 @@ struct op_error *op_format_find(const struct op_format *const *formats, const ch
 	}
 	return op_error_remedy(op_error_new(OP_EUSAGE, "unknown format '%s'", name),
 			       "choose from %s", choices);
+}
+
+const struct op_format *op_format_for_file(const struct op_format *const *formats, const char *path)
+{
+	for (; *formats; formats++) {
+		const char *const *patterns = (*formats)->file_names;
+
+		for (size_t i = 0; i < OP_COUNT_OF((*formats)->file_names) && patterns[i]; i++)
+			if (!fnmatch(patterns[i], op_path_base(path), FNM_CASEFOLD))
+				return *formats;
+	}
+	return NULL;
 }

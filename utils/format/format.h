@@ -2,13 +2,23 @@
 #ifndef OP_FORMAT_FORMAT_H
 #define OP_FORMAT_FORMAT_H
 
+#include "libpp/walk.h"
 #include "utils/format/page.h"
 
 struct op_format {
 	const char *name;
 	bool for_machines; /* then the quality line goes to stderr, and nothing is shortened */
-	/* A failed write is left for the stream to tell. */
+	/* It has this or `write_walk`. A failed write is left for the stream to tell. */
 	struct op_error *(*write)(struct op_page *page);
+
+	/* The rest is for exports. `page->profile` is the walk's. */
+	struct op_error *(*write_walk)(struct op_page *page, const struct op_walk *walk);
+	const char *file_names[4]; /* patterns, such as "*.svg", for the files that choose it */
+	enum op_grain grain;
+	struct op_place_options places; /* what it gets without being asked */
+	bool is_binary;			/* then it is not sent to a terminal */
+	bool has_one_event;		/* it has room for no more */
+	bool needs_times;
 };
 
 extern const struct op_format op_text_format, op_csv_format, op_json_format, op_folded_format;
@@ -16,5 +26,9 @@ extern const struct op_format op_text_format, op_csv_format, op_json_format, op_
 /* `formats` ends with NULL. Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_format_find(const struct op_format *const *formats,
 					      const char *name, const struct op_format **found);
+
+/* The one that the name of the file at `path` asks for; NULL if none does. */
+const struct op_format *op_format_for_file(const struct op_format *const *formats,
+					   const char *path);
 
 #endif
