@@ -11,7 +11,7 @@ command -v perf >/dev/null || { echo "bench: perf is missing; install linux-perf
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp -r "$1"/{op*,ocount,agents,testsuite/bench/stopwatch} "$scratch"
+cp -r "$1"/{op*,ocount,agents,testsuite/bench/{stopwatch,make_session}} "$scratch"
 cp "$here"/../workloads/{big.cc,script.py,mixed.js,App.java} "$scratch"
 shift
 cd "$scratch"
