@@ -65,6 +65,7 @@ struct op_error *op_groups_find(struct op_groups *groups, const struct op_hit *h
 		.thread = by->thread ? hit->thread : 0,
 		.cpu = by->cpu ? hit->cpu : 0,
 		.image = by->image ? hit->leaf.image : 0,
+		.run = by->run ? op_session_run_of(groups->session, hit->thread)->id : 0,
 		.time = by->time_slice ? hit->time - hit->time % by->time_slice : 0,
 	};
 	uint32_t *known;

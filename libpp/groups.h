@@ -9,7 +9,8 @@
 struct op_grouping {
 	bool process, thread, cpu, image;
 	bool process_name; /* all processes of one name together */
-	bool line;	   /* splits rows, not groups */
+	bool run;
+	bool line; /* splits rows, not groups */
 	uint64_t time_slice;
 };
 
@@ -25,7 +26,7 @@ OP_MUST_CHECK struct op_error *op_grouping_parse(struct op_grouping *grouping, c
 
 /* What the grouping does not split by is 0. */
 struct op_group_key {
-	uint32_t event, process, thread, cpu, image, unused;
+	uint32_t event, process, thread, cpu, image, run;
 	uint64_t time; /* where its slice starts */
 };
 OP_MAP(op_group_map, struct op_group_key, uint32_t);

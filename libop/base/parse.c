@@ -42,6 +42,14 @@ bool op_parse_duration(const char *text, uint64_t *ns)
 	return false;
 }
 
+bool op_parse_percent(const char *text, double *percent)
+{
+	char *end;
+
+	*percent = strtod(text, &end);
+	return end != text && (!*end || !strcmp(end, "%")) && *percent >= 0;
+}
+
 static struct op_error *take_range(void *context, char *item)
 {
 	op_range_vec *ranges = context;

@@ -15,6 +15,9 @@ bool op_parse_number(const char *text, uint64_t *number);
 /* Seconds, or a number with a unit: ns, us, ms, s, m or h. */
 bool op_parse_duration(const char *text, uint64_t *ns);
 
+/* A number from 0 up, with or without a percent sign. */
+bool op_parse_percent(const char *text, double *percent);
+
 /* Append a list such as "0,2-5" to `ranges`. Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_parse_ranges(const char *text, op_range_vec *ranges);
 

@@ -88,6 +88,7 @@ char *op_demangle(const char *symbol, enum op_name_style style)
 		[OP_NAME_PLAIN] = DMGL_NO_OPTS,
 		[OP_NAME_SHORT] = DMGL_NO_OPTS,
 		[OP_NAME_OVERLOAD] = DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP,
+		[OP_NAME_STABLE] = DMGL_PARAMS | DMGL_ANSI,
 	};
 	bool full = style == OP_NAME_FULL;
 	char *name;

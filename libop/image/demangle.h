@@ -7,6 +7,7 @@ enum op_name_style {
 	OP_NAME_PLAIN,	  /* ns::f<int> */
 	OP_NAME_SHORT,	  /* ns::f<> */
 	OP_NAME_OVERLOAD, /* ns::f<>(int) const */
+	OP_NAME_STABLE,	  /* in full, but Rust without its hash, which changes with each build */
 };
 
 /* The caller frees the result; NULL when memory runs out. Other names come back as they are. */

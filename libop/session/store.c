@@ -8,7 +8,7 @@
 #include "libop/session/block.h"
 
 #define CURRENT "current"
-#define PREVIOUS "previous"
+#define PREVIOUS OP_PREVIOUS_SESSION
 
 enum {
 	PRIVATE = 0700

@@ -6,6 +6,7 @@
 #include "libop/base/error.h"
 
 #define OP_DEFAULT_STORE "opsis_data"
+#define OP_PREVIOUS_SESSION "previous"
 #define OP_OPROFILE_STORE "oprofile_data" /* the default of OProfile's tools */
 
 /*

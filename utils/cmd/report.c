@@ -68,10 +68,9 @@ static void settings_free(struct settings *settings)
 
 static struct op_error *take_threshold(struct op_query *query, const char *value)
 {
-	char *end;
-	double percent = strtod(value, &end);
+	double percent;
 
-	if (end == value || (*end && strcmp(end, "%") != 0) || !(percent >= 0 && percent <= 100))
+	if (!op_parse_percent(value, &percent) || percent > 100)
 		return op_error_new(
 			OP_EUSAGE, "--threshold takes a percentage from 0 to 100, not '%s'", value);
 	query->row_threshold = query->tree_threshold = percent;

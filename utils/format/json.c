@@ -1,11 +1,11 @@
-#include <jansson.h>
+#include "utils/format/json.h"
 
 #include "utils/format/cells.h"
 #include "utils/format/format.h"
 
 /* Each row is built and written by itself, so that memory does not grow with the output. */
 
-static struct op_error *write_value(FILE *out, const char *before, json_t *value)
+struct op_error *op_json_write_value(FILE *out, const char *before, json_t *value)
 {
 	OP_AUTO_FREE char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(7));
 
@@ -30,7 +30,7 @@ struct op_error *op_json_write_row(FILE *out, const struct op_cells *cells, size
 	for (size_t i = 0; i < cells->count; i++)
 		OP_TRY_ALLOC(
 			!json_object_set_new(row, cells->at[i].name, cell_value(&cells->at[i])));
-	return write_value(out, row_number ? ",\n  " : "\n  ", OP_TAKE(row));
+	return op_json_write_value(out, row_number ? ",\n  " : "\n  ", OP_TAKE(row));
 }
 
 static struct op_error *write_row(struct op_page *page, const struct op_cells *cells,
@@ -39,7 +39,7 @@ static struct op_error *write_row(struct op_page *page, const struct op_cells *c
 	return op_json_write_row(page->out, cells, row_number);
 }
 
-static json_t *quality_of(struct op_page *page)
+json_t *op_json_quality(struct op_page *page)
 {
 	const struct op_assessment *figures = page->assessment;
 	json_auto_t *notes = json_array();
@@ -101,12 +101,12 @@ static struct op_error *write_part(struct op_page *page, const char *name, enum 
 
 static struct op_error *write_json(struct op_page *page)
 {
-	OP_TRY(write_value(page->out, "{\n \"quality\": ", quality_of(page)));
-	OP_TRY(write_value(page->out, ",\n \"runs\": ", runs_of(page)));
-	OP_TRY(write_value(page->out, ",\n \"events\": ", events_of(page)));
+	OP_TRY(op_json_write_value(page->out, "{\n \"quality\": ", op_json_quality(page)));
+	OP_TRY(op_json_write_value(page->out, ",\n \"runs\": ", runs_of(page)));
+	OP_TRY(op_json_write_value(page->out, ",\n \"events\": ", events_of(page)));
 	if (page->shown.callees || page->shown.callers)
-		OP_TRY(write_value(page->out, ",\n \"tree_threshold\": ",
-				   json_real(page->profile->query->tree_threshold)));
+		OP_TRY(op_json_write_value(page->out, ",\n \"tree_threshold\": ",
+					   json_real(page->profile->query->tree_threshold)));
 	if (page->shown.rows)
 		OP_TRY(write_part(page, "rows", OP_PART_ROWS));
 	if (page->shown.callees)
