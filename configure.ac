@@ -41,6 +41,9 @@ AM_CONDITIONAL([HAVE_LIBIPT], [test "$have_libipt" = yes])
 AM_COND_IF([HAVE_LIBIPT], [AC_DEFINE([HAVE_LIBIPT], [1], [libipt decodes Processor Trace.])],
   [AC_MSG_WARN([libipt (libipt-dev) is missing: Intel Processor Trace cannot be imported])])
 
+AC_CHECK_HEADERS([elfutils/debuginfod.h], [],
+  [AC_MSG_WARN([libdebuginfod (libdebuginfod-dev) is missing: DEBUGINFOD_URLS will not be used])])
+
 AC_ARG_WITH([jdk], [AS_HELP_STRING([--with-jdk=DIR], [the JDK whose headers the JVMTI agent uses])],
   [], [with_jdk=yes])
 AS_IF([test "$with_jdk" = yes], [

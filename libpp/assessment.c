@@ -156,8 +156,10 @@ static struct op_error *note_image(struct op_assessment *assessment,
 		return OP_NOTE(assessment, "%s has no lines or inlined calls: %s", label,
 			       profile->places.images.at[image].problem);
 	if (!*reason)
+		reason = profile->session->images.at[image].why_unnamed;
+	if (!reason)
 		reason = header->kind == OP_IMAGE_FILE
-				 ? "it is stripped; install its debug symbols and record again"
+				 ? "it is stripped, or its symbols do not cover that code"
 				 : "the kernel gives no names for that code";
 	return OP_NOTE(assessment, "%.1f%% of samples are unnamed in %s: %s",
 		       op_percent(profile->images.at[image].unnamed, profile->samples), label,

@@ -4,6 +4,7 @@
 
 #include "libop/base/file.h"
 #include "libop/image/demangle.h"
+#include "libop/session/lookup.h"
 
 const char *op_image_label(const struct op_image_header *header, bool brief, struct op_pool *pool)
 {
@@ -139,14 +140,10 @@ static struct op_error *open_lines(struct op_places *places, uint32_t image)
 	if (OP_EXCHANGE(state->tried, true) || (header->kind != OP_IMAGE_FILE && !is_generated) ||
 	    !places->session->images.at[image].segments.count)
 		return NULL;
-	struct op_image_file file = op_session_image_file(places->session, image, &places->text);
-	OP_TRY_ALLOC(file.path);
-	struct op_error *error = op_lines_open(file, &header->identity, &state->lines);
+	struct op_error *error = op_session_open_lines(places->session, image, &state->lines);
 	if (!error)
 		return NULL;
-	state->problem = is_generated && error->code == OP_ENOTFOUND
-				 ? "its runtime announced none"
-				 : op_pool_string(&places->text, error->message);
+	state->problem = op_pool_string(&places->text, error->message);
 	op_error_free(error);
 	OP_TRY_ALLOC(state->problem);
 	return NULL;
@@ -171,10 +168,10 @@ static const char *path_of(struct op_places *places, const struct op_source_fram
 {
 	if (!source->file || !places->options.lines)
 		return "";
-	/* A relative folder is part of the name that libdw gives, or means nothing here. */
-	if (*source->file == '/' || !source->folder || *source->folder != '/')
-		return op_pool_string(&places->text, source->file);
-	return op_pool_printf(&places->text, "%s/%s", source->folder, source->file);
+	const char *path = op_source_path(source->folder, source->file, &places->text);
+
+	return path ? op_source_map_apply(&places->session->search->source_map, path, &places->text)
+		    : NULL;
 }
 
 static struct op_error *add_chain(struct op_places *places, struct op_frame frame, uint32_t *id)

@@ -28,8 +28,8 @@ static bool has_crc(const struct op_image *image, uint32_t expected)
 }
 
 /* The build id decides where there is one: a checksum means reading the whole file. */
-static struct op_image *open_if_matching(const char *path, const struct op_build_id *id,
-					 uint32_t crc, enum op_image_access access)
+struct op_image *op_debug_file_open(const char *path, const struct op_build_id *id, uint32_t crc,
+				    enum op_image_access access)
 {
 	OP_AUTO(op_image_close) struct op_image *candidate = NULL;
 
@@ -40,7 +40,7 @@ static struct op_image *open_if_matching(const char *path, const struct op_build
 	return matches ? OP_TAKE(candidate) : NULL;
 }
 
-struct op_image *op_debug_file_by_id(const struct op_build_id *id, enum op_image_access access)
+static struct op_image *find_by_id(const struct op_build_id *id, enum op_image_access access)
 {
 	char path[PATH_MAX];
 
@@ -48,16 +48,16 @@ struct op_image *op_debug_file_by_id(const struct op_build_id *id, enum op_image
 		return NULL;
 	snprintf(path, sizeof(path), OP_DEBUG_ROOT "/.build-id/%.2s/%s.debug", id->hex,
 		 id->hex + 2);
-	return open_if_matching(path, id, 0, access);
+	return op_debug_file_open(path, id, 0, access);
 }
 
-struct op_image *op_debug_file_find(const struct op_image *image, enum op_image_access access)
+struct op_image *op_debug_file_by_link(const struct op_image *image, enum op_image_access access)
 {
 	static const struct {
 		const char *before_folder, *after_folder;
 	} places[] = { { "", ".debug/" }, { OP_DEBUG_ROOT, "" }, { "", "" } };
 	const struct op_image_info *info = op_image_info(image);
-	struct op_image *found = op_debug_file_by_id(&info->identity.build_id, access);
+	struct op_image *found = NULL;
 	int folder_length = (int)(op_path_base(info->source.path) - info->source.path);
 	GElf_Word crc;
 	const char *link = dwelf_elf_gnu_debuglink(op_image_elf(image), &crc);
@@ -68,9 +68,15 @@ struct op_image *op_debug_file_find(const struct op_image *image, enum op_image_
 		snprintf(path, sizeof(path), "%s%.*s%s%s", places[i].before_folder, folder_length,
 			 info->source.path, places[i].after_folder, link);
 		if (strcmp(path, info->source.path) != 0)
-			found = open_if_matching(path, &info->identity.build_id, crc, access);
+			found = op_debug_file_open(path, &info->identity.build_id, crc, access);
 	}
 	return found;
+}
+
+struct op_image *op_debug_file_find(const struct op_image *image, enum op_image_access access)
+{
+	return find_by_id(&op_image_info(image)->identity.build_id, access)
+		       ?: op_debug_file_by_link(image, access);
 }
 
 static bool unpack_xz(const Elf_Data *packed, struct op_buffer *out)

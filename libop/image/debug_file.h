@@ -8,10 +8,14 @@
 
 /* Each returns an image that the caller closes, or NULL if none is found that is sure to match. */
 
-/* Under OP_DEBUG_ROOT, by build id alone. */
-struct op_image *op_debug_file_by_id(const struct op_build_id *id, enum op_image_access access);
+/* The file at `path`, if it has this build id, or this checksum where `id` is empty. */
+struct op_image *op_debug_file_open(const char *path, const struct op_build_id *id, uint32_t crc,
+				    enum op_image_access access);
 
-/* By build id, then by the image's .gnu_debuglink. */
+/* By the image's .gnu_debuglink: beside it, or under OP_DEBUG_ROOT. */
+struct op_image *op_debug_file_by_link(const struct op_image *image, enum op_image_access access);
+
+/* Under OP_DEBUG_ROOT by build id, then by link. */
 struct op_image *op_debug_file_find(const struct op_image *image, enum op_image_access access);
 
 /* The MiniDebugInfo packed in the image's .gnu_debugdata. */

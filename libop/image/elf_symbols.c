@@ -3,7 +3,6 @@
 #include "libop/base/pool.h"
 #include "libop/image/debug_file.h"
 #include "libop/image/plt.h"
-#include "libop/image/symtab.h"
 #include "libop/image/unwind_entries.h"
 
 /* Symbol tables are read with libelf, since libbfd's public interface has no symbol sizes. */
@@ -142,6 +141,12 @@ static struct op_error *add_unwind_entries(struct collection *collection,
 	return NULL;
 }
 
+/* The low bit marks Thumb code. */
+static uint64_t address_mask_of(const struct op_image *image)
+{
+	return op_image_info(image)->machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
+}
+
 struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buffer *out)
 {
 	OP_AUTO_CLEAR(collection_free)
@@ -150,8 +155,7 @@ struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buf
 		.overlaid = op_segments_overlap(&op_image_info(image)->segments)
 				    ? op_image_elf(image)
 				    : NULL,
-		/* The low bit marks Thumb code. */
-		.address_mask = op_image_info(image)->machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX,
+		.address_mask = address_mask_of(image),
 	};
 	OP_AUTO(op_image_close) struct op_image *debug = op_debug_file_find(image, OP_IMAGE_MAP);
 	OP_AUTO(op_image_close) struct op_image *mini = op_debug_file_unpack_mini(image);
@@ -162,5 +166,20 @@ struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buf
 	OP_TRY(add_stubs(&collection, image));
 	if (!op_image_info(image)->is_relocatable)
 		OP_TRY(add_unwind_entries(&collection, image));
+	return op_symtab_build(&collection.builder, out);
+}
+
+struct op_error *op_elf_symbols_merge(const struct op_image *debug, const op_segment_vec *segments,
+				      struct op_symtab_builder *known, struct op_buffer *out)
+{
+	OP_AUTO_CLEAR(collection_free)
+	struct collection collection = {
+		.segments = segments,
+		.address_mask = address_mask_of(debug),
+		.builder = *known,
+	};
+
+	*known = (struct op_symtab_builder){ 0 };
+	OP_TRY(add_tables(&collection, debug));
 	return op_symtab_build(&collection.builder, out);
 }

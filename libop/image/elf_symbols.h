@@ -4,6 +4,7 @@
 
 #include "libop/base/buffer.h"
 #include "libop/image/image.h"
+#include "libop/image/symtab.h"
 
 /*
  * Append the image's table (see symtab.h) to `out`, from .symtab, .dynsym, its debug file, its
@@ -12,5 +13,14 @@
  */
 OP_MUST_CHECK struct op_error *op_elf_symbols_read(const struct op_image *image,
 						   struct op_buffer *out);
+
+/*
+ * Append a table of the names in `debug`, a debug file or unstripped copy of an image with these
+ * segments, and of those in `known`, which is emptied. This needs neither the image nor libbfd.
+ */
+OP_MUST_CHECK struct op_error *op_elf_symbols_merge(const struct op_image *debug,
+						    const op_segment_vec *segments,
+						    struct op_symtab_builder *known,
+						    struct op_buffer *out);
 
 #endif

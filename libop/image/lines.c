@@ -3,9 +3,6 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "libop/base/file.h"
-#include "libop/image/debug_file.h"
-
 /*
  * libdw's own searches will not do: dwarf_addrdie() needs .debug_aranges, which clang leaves out,
  * and dwarf_getscopes() walks a whole unit for each address. So units and functions are indexed.
@@ -29,8 +26,8 @@ struct unit {
 };
 
 struct op_lines {
-	struct op_image *image; /* NULL if `dwarf` is borrowed */
-	Dwarf *dwarf;
+	struct op_debug_files files; /* none if `dwarf` is borrowed */
+	Dwarf *dwarf, *shared;
 	span_vec unit_spans;
 	OP_VEC(struct unit) units;
 };
@@ -58,52 +55,33 @@ static struct op_error *index_units(struct op_lines *lines)
 	return op_ranges_sort(&lines->unit_spans);
 }
 
-static bool has_debug_info(const struct op_image *image)
+static struct op_error *begin_dwarf(const struct op_image *image, Dwarf **dwarf)
 {
-	GElf_Shdr header;
-
-	return image && (op_image_section(image, ".debug_info", &header) ||
-			 op_image_section(image, ".zdebug_info", &header));
+	*dwarf = dwarf_begin_elf(op_image_elf(image), DWARF_C_READ, NULL);
+	return *dwarf ? NULL
+		      : op_error_new(OP_EUNSUPPORTED, "libdw cannot read %s: %s",
+				     op_image_info(image)->source.path, dwarf_errmsg(-1));
 }
 
-static struct op_error *find_holder(struct op_image_file file, const struct op_identity *identity,
-				    struct op_image **holder)
-{
-	OP_AUTO(op_image_close) struct op_image *image = NULL;
-	struct op_image_source source = { -1, file.embedded_offset, 0, file.path };
-
-	*holder = op_debug_file_by_id(&identity->build_id, OP_IMAGE_MAP);
-	if (has_debug_info(*holder))
-		return NULL;
-	op_image_close(OP_TAKE(*holder));
-
-	OP_TRY(op_file_open_regular(source.path, &source.fd));
-	OP_TRY(op_image_open(source, OP_IMAGE_MAP, &image));
-	if (!file.is_copy && !op_identity_equal(identity, &op_image_info(image)->identity))
-		return op_error_new(OP_EREFUSED, "%s has changed since it was recorded",
-				    source.path);
-	*holder = has_debug_info(image) ? OP_TAKE(image) : op_debug_file_find(image, OP_IMAGE_MAP);
-	if (has_debug_info(*holder))
-		return NULL;
-	return op_error_new(OP_ENOTFOUND,
-			    "it has no debug information, in itself, beside it or in " OP_DEBUG_ROOT
-			    "; build it with -g, or install its debug package");
-}
-
-struct op_error *op_lines_open(struct op_image_file file, const struct op_identity *identity,
-			       struct op_lines **out)
+struct op_error *op_lines_open(struct op_debug_files *files, struct op_lines **out)
 {
 	OP_AUTO(op_lines_close) struct op_lines *lines = calloc(1, sizeof(*lines));
 
 	OP_TRY_ALLOC(lines);
-	OP_TRY(find_holder(file, identity, &lines->image));
-	lines->dwarf = dwarf_begin_elf(op_image_elf(lines->image), DWARF_C_READ, NULL);
-	if (!lines->dwarf)
-		return op_error_new(OP_EUNSUPPORTED, "libdw cannot read %s: %s",
-				    op_image_info(lines->image)->source.path, dwarf_errmsg(-1));
+	lines->files = OP_EXCHANGE(*files, (struct op_debug_files){ 0 });
+	OP_TRY(begin_dwarf(lines->files.main, &lines->dwarf));
+	/* libdw refuses a file of strings alone, and then looks for it in vain by itself. */
+	if (lines->files.shared && op_succeeded(begin_dwarf(lines->files.shared, &lines->shared)))
+		dwarf_setalt(lines->dwarf, lines->shared);
 	OP_TRY(index_units(lines));
 	*out = OP_TAKE(lines);
 	return NULL;
+}
+
+void op_debug_files_close(struct op_debug_files *files)
+{
+	op_image_close(OP_TAKE(files->main));
+	op_image_close(OP_TAKE(files->shared));
 }
 
 struct op_error *op_lines_open_dwarf(Dwarf *dwarf, struct op_lines **out)
@@ -125,9 +103,10 @@ void op_lines_close(struct op_lines *lines)
 		op_vec_free(&unit->functions);
 	op_vec_free(&lines->units);
 	op_vec_free(&lines->unit_spans);
-	if (lines->image)
+	if (lines->files.main)
 		dwarf_end(lines->dwarf);
-	op_image_close(lines->image);
+	dwarf_end(lines->shared);
+	op_debug_files_close(&lines->files);
 	free(lines);
 }
 

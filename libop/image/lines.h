@@ -16,13 +16,14 @@ typedef OP_VEC(struct op_source_frame) op_source_frame_vec;
 struct Dwarf;
 struct op_lines;
 
-/*
- * Find the debug information of the image that was in `file` with this identity: in a debug file
- * by build id, or through the image if it is still the same. Errors say what is missing.
- */
-OP_MUST_CHECK struct op_error *op_lines_open(struct op_image_file file,
-					     const struct op_identity *identity,
-					     struct op_lines **lines);
+struct op_debug_files {
+	struct op_image *main;	 /* the image itself, or its debug file */
+	struct op_image *shared; /* what dwz moved out of that, or NULL */
+};
+void op_debug_files_close(struct op_debug_files *files);
+
+/* It takes what `files` holds. See op_session_open_lines() for finding them. */
+OP_MUST_CHECK struct op_error *op_lines_open(struct op_debug_files *files, struct op_lines **lines);
 
 /* The same from debug information that is open already. It borrows `dwarf`. */
 OP_MUST_CHECK struct op_error *op_lines_open_dwarf(struct Dwarf *dwarf, struct op_lines **lines);

@@ -132,21 +132,38 @@ static struct op_error *find_blocks(struct op_block_file *file)
 	return NULL;
 }
 
-struct op_error *op_block_file_read(int folder, uint32_t file, struct op_block_file *out)
+struct op_error *op_folder_open_file(int folder, const char *name, int *fd)
 {
+	OP_AUTO_CLOSE int file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat status;
 
-	out->name = op_session_file_name(file);
-	/* Read, not mapped: a file that shrank would raise SIGBUS. */
-	OP_AUTO_CLOSE int fd = openat(folder, out->name.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0 && errno == ENOENT)
+	*fd = -1;
+	if (file < 0 && errno == ENOENT)
 		return NULL;
-	if (fd < 0 || fstat(fd, &status))
-		return op_error_errno("cannot open %s", out->name.text);
+	if (file < 0 || fstat(file, &status))
+		return op_error_errno("cannot open %s", name);
 	if (!S_ISREG(status.st_mode))
-		return op_error_new(OP_ECORRUPT, "%s is not a regular file", out->name.text);
+		return op_error_new(OP_ECORRUPT, "%s is not a regular file", name);
+	*fd = OP_TAKE_FD(file);
+	return NULL;
+}
+
+struct op_error *op_block_file_read_from(int fd, uint32_t file, struct op_block_file *out)
+{
+	out->name = op_session_file_name(file);
+	if (fd < 0)
+		return NULL;
+	/* Read, not mapped: a file that shrank would raise SIGBUS. */
 	OP_TRY(op_file_read_rest(fd, out->name.text, &out->bytes));
 	return find_blocks(out);
+}
+
+struct op_error *op_block_file_read(int folder, uint32_t file, struct op_block_file *out)
+{
+	OP_AUTO_CLOSE int fd = -1;
+
+	OP_TRY(op_folder_open_file(folder, op_session_file_name(file).text, &fd));
+	return op_block_file_read_from(fd, file, out);
 }
 
 void op_block_file_free(struct op_block_file *file)

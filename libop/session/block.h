@@ -61,9 +61,14 @@ struct op_block_file {
 	OP_VEC(struct op_block) blocks; /* those before the first that is cut or damaged */
 };
 
+/* Open a regular file. `*fd` is -1 if it is absent. */
+OP_MUST_CHECK struct op_error *op_folder_open_file(int folder, const char *name, int *fd);
+
 /* A file that is absent has no blocks. Errors: OP_EUNSUPPORTED for a newer version, OP_ESYSTEM. */
 OP_MUST_CHECK struct op_error *op_block_file_read(int folder, uint32_t file,
 						  struct op_block_file *out);
+OP_MUST_CHECK struct op_error *op_block_file_read_from(int fd, uint32_t file,
+						       struct op_block_file *out);
 void op_block_file_free(struct op_block_file *file);
 
 /* 0 if it has no blocks. */

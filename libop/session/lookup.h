@@ -22,6 +22,26 @@ OP_MUST_CHECK struct op_error *op_session_open_image(const struct op_session *se
 OP_MUST_CHECK struct op_error *op_session_open_lines(const struct op_session *session,
 						     uint32_t image, struct op_lines **lines);
 
+/* The files that those lines are in. `files` starts zeroed; close it even after a failure. */
+OP_MUST_CHECK struct op_error *op_session_open_debug_files(const struct op_session *session,
+							   uint32_t image,
+							   struct op_debug_files *files);
+
+/*
+ * A file with its full symbol table, from outside the session. NULL, and no error, if that is the
+ * very file that the session's names came from. Errors: OP_ENOTFOUND.
+ */
+OP_MUST_CHECK struct op_error *op_session_open_symbols(const struct op_session *session,
+						       uint32_t image, struct op_image **out);
+
+/*
+ * What an archive calls its copies, relative to the session's folder: of the debug file with this
+ * build id, which may be empty, and of a source. NULL when memory runs out.
+ */
+const char *op_session_debug_name(uint32_t image, const struct op_build_id *id,
+				  struct op_pool *pool);
+const char *op_session_source_name(uint32_t image, const char *path, struct op_pool *pool);
+
 struct op_source_text {
 	char *path;	   /* where it was found, to show */
 	uint64_t mtime_ns; /* 0 if it is not known */

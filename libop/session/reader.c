@@ -5,6 +5,7 @@
 
 #include "libop/session/bindings.h"
 #include "libop/session/block.h"
+#include "libop/session/zip_reader.h"
 
 struct stored_file {
 	struct op_block_file contents;
@@ -14,6 +15,8 @@ struct stored_file {
 
 struct op_session_files {
 	int folder;
+	struct op_zip_reader *archive; /* in place of the folder, or NULL */
+	struct op_search no_search;
 	enum op_session_detail detail;
 	OP_VEC(struct stored_file) all; /* by enum op_session_file */
 	struct op_pool text;
@@ -35,6 +38,24 @@ static bool is_wanted(const struct op_session_files *files, uint32_t file)
 	return file < OP_FIXED_FILES || file >= OP_FILE_IMAGES;
 }
 
+struct op_error *op_session_open_own_file(const struct op_session *session, const char *name,
+					  int *fd)
+{
+	const struct op_session_files *files = session->files;
+
+	return files->archive ? op_zip_reader_unpack(files->archive, name, fd)
+			      : op_folder_open_file(files->folder, name, fd);
+}
+
+static struct op_error *load(const struct op_session *session, uint32_t file,
+			     struct op_block_file *contents)
+{
+	OP_AUTO_CLOSE int fd = -1;
+
+	OP_TRY(op_session_open_own_file(session, op_session_file_name(file).text, &fd));
+	return op_block_file_read_from(fd, file, contents);
+}
+
 /* Note that `epoch` needs a block of `file`; if it is not there, that epoch is not whole. */
 static struct op_error *require_block(struct op_session *session, uint32_t file, uint32_t epoch)
 {
@@ -49,7 +70,7 @@ static struct op_error *require_block(struct op_session *session, uint32_t file,
 	struct stored_file *stored = &files->all.at[file];
 	if (!OP_EXCHANGE(stored->loaded, true)) {
 		stored->first_epoch = epoch;
-		OP_TRY(op_block_file_read(files->folder, file, &stored->contents));
+		OP_TRY(load(session, file, &stored->contents));
 	}
 	if (op_block_file_last_epoch(&stored->contents) < epoch) {
 		session->epochs_dropped = session->epoch - (epoch - 1);
@@ -96,7 +117,7 @@ static struct op_error *find_whole_epochs(struct op_session *session)
 	OP_TRY(op_vec_extend(&files->all, OP_FILE_IMAGES));
 	struct stored_file *manifest = &files->all.at[OP_FILE_MANIFEST];
 	manifest->loaded = true;
-	OP_TRY(op_block_file_read(files->folder, OP_FILE_MANIFEST, &manifest->contents));
+	OP_TRY(load(session, OP_FILE_MANIFEST, &manifest->contents));
 	session->epoch = op_block_file_last_epoch(&manifest->contents);
 	OP_TRY(visit_file(session, OP_FILE_MANIFEST, session->epoch, check_epoch, session));
 	if (!session->epoch)
@@ -273,7 +294,10 @@ struct op_error *op_session_open(const char *path, enum op_session_detail detail
 	files->detail = detail;
 	files->reader.pool = &files->text;
 	files->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (files->folder < 0)
+	session->search = &files->no_search;
+	if (files->folder < 0 && errno == ENOTDIR)
+		OP_TRY(op_zip_reader_open(path, &files->archive));
+	else if (files->folder < 0)
 		return op_error_errno("cannot read the session %s", path);
 	OP_TRY_ALLOC(session->path = op_pool_string(&files->text, path));
 	OP_TRY(name_session(read_session(session), path));
@@ -305,6 +329,7 @@ void op_session_close(struct op_session *session)
 		op_block_reader_free(&session->files->reader);
 		op_pool_free(&session->files->text);
 		op_close(&session->files->folder);
+		op_zip_reader_close(session->files->archive);
 	}
 	free(session->files);
 	free(session);
@@ -322,6 +347,11 @@ struct op_image_file op_session_image_file(const struct op_session *session, uin
 					       pool, "%s/%s", session->path,
 					       op_session_elf_name(image, header->kind).text),
 				       0, header->is_kept };
+}
+
+struct op_pool *op_session_text(struct op_session *session)
+{
+	return &session->files->text;
 }
 
 struct sample_walk {
@@ -411,4 +441,9 @@ bool op_session_whole_size(const struct op_session *session, uint32_t file, uint
 			*size = block->end;
 	}
 	return !is_compacted_ahead(session, stored);
+}
+
+const struct op_block_file *op_session_stored_file(const struct op_session *session, uint32_t file)
+{
+	return &session->files->all.at[file].contents;
 }

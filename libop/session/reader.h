@@ -2,6 +2,7 @@
 #ifndef OP_SESSION_READER_H
 #define OP_SESSION_READER_H
 
+#include "libop/image/search.h"
 #include "libop/session/sample_file.h"
 
 enum op_session_detail {
@@ -30,11 +31,12 @@ struct op_session {
 	const char *damaged_file; /* or NULL */
 	bool being_recorded;
 
+	struct op_search *search; /* never NULL; the opener may point it at its own */
 	struct op_session_files *files;
 };
 
 /*
- * `path` is a session's own folder, such as opsis_data/current.
+ * `path` is a session's own folder, such as opsis_data/current, or an archive.
  * Errors: OP_ECORRUPT if no epoch is whole, OP_EUNSUPPORTED, OP_ESYSTEM.
  */
 OP_MUST_CHECK struct op_error *op_session_open(const char *path, enum op_session_detail detail,
@@ -45,6 +47,13 @@ OP_DEFINE_AUTO(struct op_session *, op_session_close);
 /* Its path is NULL when memory runs out. */
 struct op_image_file op_session_image_file(const struct op_session *session, uint32_t image,
 					   struct op_pool *pool);
+
+/* Open a file in the session's folder, or its archive. `*fd` is -1 if there is none. */
+OP_MUST_CHECK struct op_error *op_session_open_own_file(const struct op_session *session,
+							const char *name, int *fd);
+
+/* For text that lasts as long as the session. */
+struct op_pool *op_session_text(struct op_session *session);
 
 typedef struct op_error *op_sample_visitor(void *context, const struct op_sample *sample);
 
@@ -73,5 +82,8 @@ static inline const struct op_run *op_session_run_of(const struct op_session *se
  * they cannot be parted from later ones.
  */
 bool op_session_whole_size(const struct op_session *session, uint32_t file, uint64_t *size);
+
+/* A file as it was read, with any later epochs. Private to libop/session. */
+const struct op_block_file *op_session_stored_file(const struct op_session *session, uint32_t file);
 
 #endif

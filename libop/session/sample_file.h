@@ -11,6 +11,7 @@ struct op_sample_file {
 	OP_VEC(struct op_symbol) symbols;
 	OP_VEC(struct op_count) counts;
 	OP_VEC(struct op_binding) bindings; /* oldest first; the reader has applied them */
+	const char *why_unnamed; /* where its debug file was sought in vain, or NULL. Not stored */
 };
 
 void op_sample_file_free(struct op_sample_file *file);

@@ -24,7 +24,10 @@ struct op_store {
 struct op_error *op_store_find_session(const char *folder, char **session_path)
 {
 	static const char *const places[] = { "/" CURRENT, "" };
+	struct stat status;
 
+	if (!stat(folder, &status) && S_ISREG(status.st_mode))
+		return (*session_path = strdup(folder)) ? NULL : op_error_nomem();
 	for (size_t i = 0; i < OP_COUNT_OF(places); i++) {
 		OP_AUTO_FREE char *manifest = NULL;
 

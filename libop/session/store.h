@@ -10,8 +10,8 @@
 #define OP_OPROFILE_STORE "oprofile_data" /* the default of OProfile's tools */
 
 /*
- * The session to read in `folder`: its `current`, or itself if it is a session. The caller frees
- * `*session_path`. Errors: OP_ENOTFOUND, OP_ESYSTEM.
+ * The session to read in `folder`: its `current`, or itself if it is a session or an archive. The
+ * caller frees `*session_path`. Errors: OP_ENOTFOUND, OP_ESYSTEM.
  */
 OP_MUST_CHECK struct op_error *op_store_find_session(const char *folder, char **session_path);
 
