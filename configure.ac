@@ -23,6 +23,9 @@ AC_CHECK_HEADER([libiberty/demangle.h], [], [OP_MISSING([libiberty/demangle.h (l
 AC_CHECK_HEADER([htslib/khash.h], [], [OP_MISSING([htslib/khash.h (libhts-dev)])])
 AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [], [OP_MISSING([libiberty (libiberty-dev)])])
 AC_SEARCH_LIBS([bfd_openr_iovec], [bfd], [], [OP_MISSING([libbfd (binutils-dev)])])
+AC_SEARCH_LIBS([disassemble_free_target], [opcodes], [], [OP_MISSING([libopcodes (binutils-dev)])])
+AC_CHECK_MEMBER([struct disassemble_info.fprintf_styled_func], [],
+  [AC_MSG_ERROR([opsis needs binutils 2.39 or later])], [#include <dis-asm.h>])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [OP_MISSING([libcsv (libcsv-dev)])])
 AC_SEARCH_LIBS([erfc], [m])
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([opsis needs glibc 2.34 or later])])

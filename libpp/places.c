@@ -152,16 +152,11 @@ static struct op_error *open_lines(struct op_places *places, uint32_t image)
 static struct op_error *find_source_frames(struct op_places *places, struct op_frame frame)
 {
 	const struct op_sample_file *image = &places->session->images.at[frame.image];
-	struct op_image_addr address;
 
 	if (places->options.lines || places->options.inlines)
 		OP_TRY(open_lines(places, frame.image));
-	struct op_lines *lines = places->images.at[frame.image].lines;
-	if (lines && op_segments_address(&image->segments, frame.offset, &address) &&
-	    op_segments_count_at(&image->segments, address) == 1)
-		return op_lines_find(lines, address, &places->source_frames);
-	places->source_frames.count = 0;
-	return op_vec_push(&places->source_frames, (struct op_source_frame){ 0 });
+	return op_lines_find_offset(places->images.at[frame.image].lines, &image->segments,
+				    frame.offset, &places->source_frames);
 }
 
 static const char *path_of(struct op_places *places, const struct op_source_frame *source)

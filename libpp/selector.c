@@ -74,6 +74,23 @@ struct op_error *op_selector_add(struct op_selector *selector, enum op_tag tag, 
 	return op_parse_list(values, add_value, &(struct addition){ selector, tag });
 }
 
+/* OP_TAGS if it has none that is known. */
+static enum op_tag tag_of(const char *word)
+{
+	size_t length = strcspn(word, ":");
+
+	for (size_t i = 0; word[length] && i < OP_COUNT_OF(tag_names); i++)
+		if (strlen(tag_names[i].name) == length &&
+		    !strncasecmp(word, tag_names[i].name, length))
+			return tag_names[i].tag;
+	return OP_TAGS;
+}
+
+bool op_selector_knows_tag(const char *word)
+{
+	return tag_of(word) != OP_TAGS;
+}
+
 struct op_error *op_selector_add_word(struct op_selector *selector, const char *word)
 {
 	size_t length = 0;
@@ -82,10 +99,8 @@ struct op_error *op_selector_add_word(struct op_selector *selector, const char *
 		length++;
 	if (word[length] != ':')
 		return op_selector_add(selector, OP_TAG_EITHER, word);
-	for (size_t i = 0; i < OP_COUNT_OF(tag_names); i++)
-		if (strlen(tag_names[i].name) == length &&
-		    !strncasecmp(word, tag_names[i].name, length))
-			return op_selector_add(selector, tag_names[i].tag, word + length + 1);
+	if (op_selector_knows_tag(word))
+		return op_selector_add(selector, tag_of(word), word + length + 1);
 	return op_error_remedy(op_error_new(OP_EUSAGE, "unknown tag in '%s'", word),
 			       "the tags are process, thread, tgid, tid, cpu, event, time, image, "
 			       "lib-image, image-exclude and region");

@@ -38,6 +38,8 @@ OP_MUST_CHECK struct op_error *op_selector_add(struct op_selector *selector, enu
 /* Add a word of a profile specification: TAG:VALUES, or a pattern for a program or library. */
 OP_MUST_CHECK struct op_error *op_selector_add_word(struct op_selector *selector, const char *word);
 
+bool op_selector_knows_tag(const char *word);
+
 bool op_selector_has(const struct op_selector *selector, enum op_tag tag);
 bool op_selector_takes_region(const struct op_selector *selector, const char *name);
 

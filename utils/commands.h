@@ -1,6 +1,7 @@
 /* The list of commands, in the order of the help. Define OP_COMMAND(name), then include it. */
 OP_COMMAND(record)
 OP_COMMAND(report)
+OP_COMMAND(annotate)
 OP_COMMAND(diff)
 OP_COMMAND(export)
 OP_COMMAND(images)

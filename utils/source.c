@@ -72,6 +72,15 @@ static const char *value_of(const char *tag, const char *word)
 	return strncasecmp(word, tag, strlen(tag)) ? NULL : word + strlen(tag);
 }
 
+bool op_source_word_has_tag(const char *word)
+{
+	const char *colon = strchr(word, ':');
+
+	return colon && colon[1] != ':' &&
+	       (op_selector_knows_tag(word) || value_of("archive:", word) ||
+		value_of("session:", word) || value_of("session-exclude:", word));
+}
+
 struct op_error *op_source_take_word(struct op_source *source, struct op_selector *selector,
 				     const char *word)
 {

@@ -38,6 +38,9 @@ OP_MUST_CHECK struct op_error *op_source_take_option(struct op_source *source, i
 OP_MUST_CHECK struct op_error *op_source_take_word(struct op_source *source,
 						   struct op_selector *selector, const char *word);
 
+/* Whether `word` is TAG:VALUES with a known tag, and not a name such as "thread::run". */
+bool op_source_word_has_tag(const char *word);
+
 /* Open the session, whoever wrote it, in place. `source` must outlive it. */
 OP_MUST_CHECK struct op_error *op_source_open(struct op_source *source,
 					      enum op_session_detail detail,

@@ -226,6 +226,18 @@ struct op_error *op_lines_find(struct op_lines *lines, struct op_image_addr addr
 	return op_vec_push(frames, frame);
 }
 
+struct op_error *op_lines_find_offset(struct op_lines *lines, const op_segment_vec *segments,
+				      struct op_file_offset offset, op_source_frame_vec *frames)
+{
+	struct op_image_addr address;
+
+	if (lines && op_segments_address(segments, offset, &address) &&
+	    op_segments_count_at(segments, address) == 1)
+		return op_lines_find(lines, address, frames);
+	frames->count = 0;
+	return op_vec_push(frames, (struct op_source_frame){ 0 });
+}
+
 struct op_error *op_lines_changes(struct op_lines *lines, struct op_range addresses,
 				  op_range_vec *changes)
 {

@@ -38,6 +38,12 @@ OP_DEFINE_AUTO(struct op_lines *, op_lines_close);
 OP_MUST_CHECK struct op_error *op_lines_find(struct op_lines *lines, struct op_image_addr address,
 					     op_source_frame_vec *frames);
 
+/* The same by offset. `lines` may be NULL. Overlays share addresses, so they have no lines. */
+OP_MUST_CHECK struct op_error *op_lines_find_offset(struct op_lines *lines,
+						    const op_segment_vec *segments,
+						    struct op_file_offset offset,
+						    op_source_frame_vec *frames);
+
 /* Append the addresses within `addresses` at which the line may change, in order. */
 OP_MUST_CHECK struct op_error *op_lines_changes(struct op_lines *lines, struct op_range addresses,
 						op_range_vec *changes);

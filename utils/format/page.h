@@ -9,6 +9,7 @@
 struct op_presentation {
 	bool rows, callees, callers;
 	bool full_names;
+	const struct op_excerpts_options *excerpts; /* for annotate */
 };
 
 /* Set the first four, and zero the rest. */
