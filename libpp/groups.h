@@ -13,6 +13,12 @@ struct op_grouping {
 	uint64_t time_slice;
 };
 
+/* What OProfile's layouts add up, even where a session keeps it apart. */
+struct op_merging {
+	bool cpus, threads, processes, unit_masks;
+	bool programs; /* a library is then one entry, whoever used it */
+};
+
 /* Whether there can be several groups of one event. */
 static inline bool op_grouping_splits(const struct op_grouping *by)
 {

@@ -29,6 +29,7 @@ enum op_sort_key {
 
 struct op_query {
 	struct op_selector selector;
+	bool programs_only; /* leave out samples in any file but the executable of their process */
 	struct op_grouping by;
 	struct op_place_options places;
 	enum op_view view;

@@ -4,7 +4,7 @@ struct counting {
 	struct op_tally *tally;
 	const struct op_session *session;
 	struct op_selection selection;
-	bool with_stacks;
+	bool with_stacks, programs_only;
 	const uint32_t *holder; /* of the next sample; NULL unless regions narrow them */
 	/* By run, then event: what makes up for the time when another event had the counter. */
 	double *scales;
@@ -59,13 +59,23 @@ static struct op_error *add_to(struct op_tally_table *table, struct op_tally_key
 	return NULL;
 }
 
+static bool takes(const struct counting *counting, const struct op_hit *hit)
+{
+	const struct op_session *session = counting->session;
+	uint32_t process = session->threads.at[hit->thread].process;
+
+	return op_selection_takes(&counting->selection, hit) &&
+	       (!counting->programs_only || !strcmp(session->images.at[hit->leaf.image].header.path,
+						    session->processes.at[process].program));
+}
+
 static struct op_error *count_hit(struct counting *counting, const struct op_hit *hit,
 				  struct op_cost cost, uint32_t stack)
 {
 	struct op_tally *tally = counting->tally;
 	uint32_t group;
 
-	if (!op_selection_takes(&counting->selection, hit)) {
+	if (!takes(counting, hit)) {
 		tally->unselected_samples += cost.samples;
 		return NULL;
 	}
@@ -125,6 +135,7 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 		.tally = tally,
 		.session = session,
 		.with_stacks = op_view_has_trees(query->view),
+		.programs_only = query->programs_only,
 	};
 
 	tally->groups.session = session;

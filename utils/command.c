@@ -59,6 +59,17 @@ struct op_error *op_option_keep_path(char **kept, const char *value)
 	return NULL;
 }
 
+struct op_error *op_option_threshold(const char *value, double *percent)
+{
+	char *end;
+
+	*percent = strtod(value, &end);
+	if (end == value || (*end && strcmp(end, "%") != 0) || !(*percent >= 0 && *percent <= 100))
+		return op_error_new(
+			OP_EUSAGE, "--threshold takes a percentage from 0 to 100, not '%s'", value);
+	return NULL;
+}
+
 static struct op_error *note_question(void *question, int option, const char *value)
 {
 	(void)value;

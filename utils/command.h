@@ -40,6 +40,9 @@ OP_MUST_CHECK struct op_error *op_options_read(poptContext words, op_option_take
 /* Replace `*kept`, which the caller frees, by a copy of `value`. An empty one is OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_option_keep_path(char **kept, const char *value);
 
+/* The value of --threshold, such as "0.5" or "2%". Errors: OP_EUSAGE. */
+OP_MUST_CHECK struct op_error *op_option_threshold(const char *value, double *percent);
+
 /* Run `command` on its words, the first of which is its name. Returns the exit status. */
 int op_command_run(const struct op_command *command, int count, const char **words);
 

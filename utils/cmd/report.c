@@ -66,18 +66,6 @@ static void settings_free(struct settings *settings)
 	op_reading_free(&settings->reading);
 }
 
-static struct op_error *take_threshold(struct op_query *query, const char *value)
-{
-	char *end;
-	double percent = strtod(value, &end);
-
-	if (end == value || (*end && strcmp(end, "%") != 0) || !(percent >= 0 && percent <= 100))
-		return op_error_new(
-			OP_EUSAGE, "--threshold takes a percentage from 0 to 100, not '%s'", value);
-	query->row_threshold = query->tree_threshold = percent;
-	return NULL;
-}
-
 static struct op_error *take_sort(struct op_query *query, const char *value)
 {
 	static const struct {
@@ -112,7 +100,9 @@ static struct op_error *take_option(void *context, int option, const char *value
 		return op_grouping_parse(&query->by, value);
 	case OPTION_THRESHOLD:
 		settings->has_threshold = true;
-		return take_threshold(query, value);
+		OP_TRY(op_option_threshold(value, &query->row_threshold));
+		query->tree_threshold = query->row_threshold;
+		return NULL;
 	case OPTION_SORT:
 		settings->has_sort = true;
 		return take_sort(query, value);
