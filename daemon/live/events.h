@@ -1,4 +1,4 @@
-/* The events that can be sampled, as users name them. */
+/* The events that can be sampled or counted, as users name them. */
 #ifndef OP_LIVE_EVENTS_H
 #define OP_LIVE_EVENTS_H
 
@@ -8,7 +8,9 @@
 
 enum {
 	OP_DEFAULT_FREQUENCY = 1000,
-	OP_EVENTS_MAX = 16
+	OP_EVENTS_MAX = 16,
+	OP_EVENT_TEXT_MAX = 200, /* of one event, as it is typed */
+	OP_EVENT_NAME_SIZE = 256,
 };
 
 enum op_kernel_mode {
@@ -18,9 +20,12 @@ enum op_kernel_mode {
 };
 
 struct op_event_spec {
-	char name[48]; /* the generic name, with ":u" or ":k" if it is confined to one mode */
+	/* The generic name or the vendor's NAME.MASK, with ":u" or ":k" if it keeps to one mode. */
+	char name[OP_EVENT_NAME_SIZE];
+	char typed[OP_EVENT_TEXT_MAX + 1];
 	uint32_t type; /* of perf_event_attr */
-	uint64_t config;
+	uint64_t config, config1, config2;
+	uint64_t unit_mask; /* it is part of `config` too */
 	uint64_t period; /* events between samples, or 0 to sample at the recording's frequency */
 	bool user;
 	enum op_kernel_mode kernel;
@@ -28,12 +33,33 @@ struct op_event_spec {
 typedef OP_VEC(struct op_event_spec) op_event_spec_vec;
 
 /*
- * Append a comma-separated list of NAME[:u|:k] and NAME:COUNT[:UNITMASK[:KERNEL[:USER]]].
- * Errors: OP_ENOTFOUND for an unknown name, else OP_EUSAGE.
+ * Append a comma-separated list of NAME[:u|:k] and NAME:COUNT[:UNITMASK[:KERNEL[:USER]]]. A
+ * vendor's name may have masks and modifiers after it, as libpfm4 writes them.
+ * Errors: OP_ENOTFOUND for an unknown name, OP_EUNSUPPORTED, else OP_EUSAGE.
  */
 OP_MUST_CHECK struct op_error *op_events_parse(const char *list, op_event_spec_vec *events);
 
+/* The same for counting, where there is no COUNT. */
+OP_MUST_CHECK struct op_error *op_events_parse_counted(const char *list, op_event_spec_vec *events);
+
 /* Whether it counts nanoseconds. */
 bool op_event_is_clock(const struct op_event_spec *event);
+
+/* Whether it takes one of the CPU's counters. */
+bool op_event_is_hardware(const struct op_event_spec *event);
+
+/*
+ * These take a name as a session has it, ours or OProfile's.
+ *
+ * One line on what the event counts, which lasts for good; NULL if this machine does not know it.
+ */
+const char *op_event_description(const char *name);
+
+struct op_event_name {
+	char text[OP_EVENT_NAME_SIZE];
+};
+
+/* As OProfile would write it, with no mask or mode: CPU_CLOCK for "cpu-clock:u". */
+struct op_event_name op_event_oprofile_name(const char *name);
 
 #endif

@@ -41,6 +41,56 @@ bool op_perf_can_open(struct perf_event_attr attr, int cpu)
 	return fd >= 0;
 }
 
+struct perf_event_attr op_perf_attr_of(struct perf_event_attr attr,
+				       const struct op_event_spec *event)
+{
+	attr.type = event->type;
+	attr.config = event->config;
+	attr.config1 = event->config1;
+	attr.config2 = event->config2;
+	attr.exclude_user = !event->user;
+	if (event->kernel != OP_KERNEL_IF_ALLOWED)
+		attr.exclude_kernel = event->kernel == OP_KERNEL_EXCLUDED;
+	return attr;
+}
+
+struct perf_event_attr op_perf_attr_on(struct perf_event_attr attr, const struct op_cpu *cpu)
+{
+	if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE)
+		attr.config = op_cpu_hardware_config(cpu, attr.config);
+	/* A guest's addresses would be named from this kernel's symbols. */
+	attr.exclude_guest = 1;
+	return attr;
+}
+
+static bool every_core_counts_cycles(const struct op_cpus *cpus, bool to_sample)
+{
+	struct perf_event_attr cycles = op_perf_dummy();
+
+	cycles.type = PERF_TYPE_HARDWARE;
+	cycles.config = PERF_COUNT_HW_CPU_CYCLES;
+	cycles.freq = to_sample;
+	cycles.sample_freq = to_sample;
+	op_vec_each(cpu, &cpus->all) {
+		if ((cpu == cpus->all.at || cpu->pmu_type != cpu[-1].pmu_type) &&
+		    !op_perf_can_open(op_perf_attr_on(cycles, cpu), (int)cpu->number))
+			return false;
+	}
+	return true;
+}
+
+bool op_perf_find_counters(struct op_cpus *cpus, bool to_sample)
+{
+	if (every_core_counts_cycles(cpus, to_sample))
+		return true;
+	if (!*cpus->pmus)
+		return false;
+	/* Before Linux 6.6, Arm's PMUs take no type in the config, and go by the CPU instead. */
+	op_vec_each(cpu, &cpus->all)
+		cpu->pmu_type = 0;
+	return every_core_counts_cycles(cpus, to_sample);
+}
+
 static bool has_capability(unsigned capability)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
@@ -62,8 +112,14 @@ static bool is_privileged(long paranoid)
 	       has_capability(CAP_SYS_ADMIN);
 }
 
+static const char *verb_of(const struct op_refusal *refusal)
+{
+	return refusal->is_counting ? "count" : "sample";
+}
+
 static struct op_error *explain_denial(const struct op_refusal *refusal, const char *what)
 {
+	const char *verb = verb_of(refusal);
 	long allowed = ALLOWS_OWN_PROCESSES;
 
 	if (refusal->whole_cpus)
@@ -74,58 +130,58 @@ static struct op_error *explain_denial(const struct op_refusal *refusal, const c
 	if (refusal->paranoid > allowed && !refusal->privileged)
 		return op_error_remedy(
 			op_error_new(OP_EREFUSED,
-				     "cannot sample %s%s: kernel.perf_event_paranoid is %ld", what,
-				     allowed == ALLOWS_KERNEL ? " in the kernel" : "",
+				     "cannot %s %s%s: kernel.perf_event_paranoid is %ld", verb,
+				     what, allowed == ALLOWS_KERNEL ? " in the kernel" : "",
 				     refusal->paranoid),
 			"run 'sudo sysctl kernel.perf_event_paranoid=%ld', or run opsis as root",
 			allowed);
 	if (refusal->pid)
-		return op_error_remedy(
-			op_error_new(OP_EREFUSED,
-				     "cannot sample process %u: it belongs to another "
-				     "user, or may not be traced",
-				     refusal->pid),
-			"run opsis as that user, or as root");
+		return op_error_remedy(op_error_new(OP_EREFUSED,
+						    "cannot %s process %u: it belongs to another "
+						    "user, or may not be traced",
+						    verb, refusal->pid),
+				       "run opsis as that user, or as root");
 	return op_error_remedy(
-		op_error_new(OP_EREFUSED, "cannot sample %s: a security module forbids it", what),
+		op_error_new(OP_EREFUSED, "cannot %s %s: a security module forbids it", verb, what),
 		"look for a perf_event denial in the SELinux or AppArmor log");
 }
 
 struct op_error *op_refusal_explain(const struct op_refusal *refusal)
 {
 	const char *what = refusal->event ? refusal->event : "anything";
+	const char *verb = verb_of(refusal);
 	int cause = refusal->cause;
 
 	if (refusal->filtered)
 		return op_error_remedy(
 			op_error_new(OP_EREFUSED,
-				     "cannot sample: a seccomp filter forbids perf_event_open"),
+				     "cannot %s: a seccomp filter forbids perf_event_open", verb),
 			"allow that call; for a container, '--cap-add PERFMON' does");
 	if (cause == ENOSYS)
-		return op_error_remedy(
-			op_error_new(OP_EUNSUPPORTED,
-				     "cannot sample: this kernel has no perf events"),
-			"use a kernel built with CONFIG_PERF_EVENTS");
+		return op_error_remedy(op_error_new(OP_EUNSUPPORTED,
+						    "cannot %s: this kernel has no perf events",
+						    verb),
+				       "use a kernel built with CONFIG_PERF_EVENTS");
 	if (cause == EACCES || cause == EPERM)
 		return explain_denial(refusal,
 				      refusal->whole_cpus ? "a cgroup or the system" : what);
 	if (cause == EMFILE)
 		return op_error_remedy(
-			op_error_new(
-				OP_EUNSUPPORTED,
-				"cannot sample: each thread needs a descriptor for each CPU and "
-				"event, and the limit is %lu",
-				refusal->descriptor_limit),
-			"raise it with 'ulimit -n', or record a cgroup");
-	if (refusal->is_hardware && (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV))
+			op_error_new(OP_EUNSUPPORTED,
+				     "cannot %s: each thread needs a descriptor for each CPU and "
+				     "event, and the limit is %lu",
+				     verb, refusal->descriptor_limit),
+			"raise it with 'ulimit -n', or name a cgroup");
+	if (refusal->is_hardware &&
+	    (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == EINVAL))
 		return op_error_remedy(
 			op_error_new(OP_EUNSUPPORTED,
-				     "cannot sample %s: this machine has no hardware "
+				     "cannot %s %s: this machine has no hardware "
 				     "counter for it",
-				     what),
-			"leave out -e, or use -e cpu-clock");
+				     verb, what),
+			"leave out -e, or use -e cpu-clock; 'opsis events' lists what it has");
 	errno = cause;
-	return op_error_errno("cannot sample %s: perf_event_open", what);
+	return op_error_errno("cannot %s %s: perf_event_open", verb, what);
 }
 
 struct op_error *op_refusal_examine(struct op_refusal refusal)

@@ -57,41 +57,10 @@ static struct op_error *check_rate(uint64_t rate)
 			       "choose a lower rate with -F, or a higher COUNT");
 }
 
-static struct perf_event_attr attr_on(struct perf_event_attr attr, const struct op_cpu *cpu)
-{
-	if (attr.type == PERF_TYPE_HARDWARE)
-		attr.config = op_cpu_hardware_config(cpu, attr.config);
-	/* A guest's addresses would be named from this kernel's symbols. */
-	attr.exclude_guest = 1;
-	return attr;
-}
-
-static bool every_core_counts_cycles(const struct op_cpus *cpus)
-{
-	struct perf_event_attr cycles = op_perf_dummy();
-
-	cycles.type = PERF_TYPE_HARDWARE;
-	cycles.config = PERF_COUNT_HW_CPU_CYCLES;
-	cycles.freq = 1;
-	cycles.sample_freq = 1;
-	op_vec_each(cpu, &cpus->all) {
-		if ((cpu == cpus->all.at || cpu->pmu_type != cpu[-1].pmu_type) &&
-		    !op_perf_can_open(attr_on(cycles, cpu), (int)cpu->number))
-			return false;
-	}
-	return true;
-}
-
 static struct op_error *choose_events(struct op_sampler *sampler, const op_event_spec_vec *events)
 {
-	bool has_pmu = every_core_counts_cycles(&sampler->cpus);
+	bool has_pmu = op_perf_find_counters(&sampler->cpus, true);
 
-	/* Before Linux 6.6, Arm's PMUs take no type in the config, and go by the CPU instead. */
-	if (!has_pmu && *sampler->cpus.pmus) {
-		op_vec_each(cpu, &sampler->cpus.all)
-			cpu->pmu_type = 0;
-		has_pmu = every_core_counts_cycles(&sampler->cpus);
-	}
 	op_vec_each(event, events)
 		OP_TRY(op_vec_push(&sampler->events, *event));
 	return events->count ? NULL
@@ -144,11 +113,7 @@ static struct perf_event_attr attr_for(const struct op_sampler *sampler,
 				       struct perf_event_attr attr,
 				       const struct op_event_spec *event, uint64_t frequency)
 {
-	attr.type = event->type;
-	attr.config = event->config;
-	attr.exclude_user = !event->user;
-	if (event->kernel != OP_KERNEL_IF_ALLOWED)
-		attr.exclude_kernel = event->kernel == OP_KERNEL_EXCLUDED;
+	attr = op_perf_attr_of(attr, event);
 	attr.exclude_idle = op_event_is_clock(event);
 	attr.freq = !event->period;
 	attr.sample_period = event->period ? event->period : frequency;
@@ -243,7 +208,7 @@ static struct op_error *open_descriptor(struct op_sampler *sampler, uint32_t eve
 {
 	enum op_scope scope = sampler->scope;
 	struct perf_event_attr attr =
-		attr_on(sampler->layout.events.at[event], &sampler->cpus.all.at[cpu]);
+		op_perf_attr_on(sampler->layout.events.at[event], &sampler->cpus.all.at[cpu]);
 	const struct op_ring *ring = &sampler->rings.all.at[cpu];
 	bool whole_cpus = covers_whole_cpus(scope);
 	uint32_t *slot;
@@ -260,7 +225,7 @@ static struct op_error *open_descriptor(struct op_sampler *sampler, uint32_t eve
 		struct op_refusal refusal = {
 			.cause = errno,
 			.event = sampler->events.at[event].name,
-			.is_hardware = attr.type == PERF_TYPE_HARDWARE,
+			.is_hardware = op_event_is_hardware(&sampler->events.at[event]),
 			.in_kernel = !attr.exclude_kernel,
 			.whole_cpus = whole_cpus,
 			.pid = scope == OP_SCOPE_PROCESSES ? (uint32_t)target : 0,
@@ -304,13 +269,13 @@ struct op_sampling op_sampler_describe(const struct op_sampler *sampler, uint32_
 		.kernel = !attr->exclude_kernel,
 		.kernel_refused = attr->exclude_kernel &&
 				  sampler->events.at[event].kernel == OP_KERNEL_IF_ALLOWED,
-		.pmus = attr->type == PERF_TYPE_HARDWARE ? sampler->cpus.pmus : "",
+		.pmus = op_event_is_hardware(&sampler->events.at[event]) ? sampler->cpus.pmus : "",
+		.unit_mask = sampler->events.at[event].unit_mask,
 	};
 }
 
 struct op_event_totals op_sampler_totals(const struct op_sampler *sampler, uint32_t event)
 {
-	const struct perf_event_attr *attr = &sampler->layout.events.at[event];
 	struct op_event_totals totals = { 0 };
 
 	op_vec_each(descriptor, &sampler->descriptors) {
@@ -329,7 +294,7 @@ struct op_event_totals op_sampler_totals(const struct op_sampler *sampler, uint3
 		totals.enabled_ns /= sampler->cpus.all.count;
 	/* Only hardware events share counters; a slight difference is from enabling CPUs in turn.
 	 */
-	if (attr->type != PERF_TYPE_HARDWARE ||
+	if (!op_event_is_hardware(&sampler->events.at[event]) ||
 	    totals.enabled_ns < totals.running_ns + totals.running_ns / 100)
 		totals.enabled_ns = totals.running_ns;
 	return totals;
