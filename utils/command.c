@@ -70,6 +70,21 @@ struct op_error *op_option_threshold(const char *value, double *percent)
 	return NULL;
 }
 
+static struct op_error *take_pid(void *context, char *text)
+{
+	op_id_vec *pids = context;
+	uint64_t pid;
+
+	if (!op_parse_number(text, &pid) || !pid || pid > INT32_MAX)
+		return op_error_new(OP_EUSAGE, "'%s' is not a process id", text);
+	return op_vec_push(pids, (uint32_t)pid);
+}
+
+struct op_error *op_option_add_pids(op_id_vec *pids, const char *list)
+{
+	return op_parse_list(list, take_pid, pids);
+}
+
 static struct op_error *note_question(void *question, int option, const char *value)
 {
 	(void)value;

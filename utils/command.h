@@ -7,10 +7,12 @@
 
 #include "libop/base/cleanup.h"
 #include "libop/base/error.h"
+#include "libop/base/parse.h"
 
 enum {
 	OP_EXIT_FAILURE = 1,
-	OP_EXIT_USAGE = 2
+	OP_EXIT_USAGE = 2,
+	OP_EXIT_OWN_FAILURE = 125, /* where a workload's status is passed on */
 };
 
 struct op_command {
@@ -42,6 +44,9 @@ OP_MUST_CHECK struct op_error *op_option_keep_path(char **kept, const char *valu
 
 /* The value of --threshold, such as "0.5" or "2%". Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_option_threshold(const char *value, double *percent);
+
+/* Append a list of process or thread ids. Errors: OP_EUSAGE. */
+OP_MUST_CHECK struct op_error *op_option_add_pids(op_id_vec *pids, const char *list);
 
 /* Run `command` on its words, the first of which is its name. Returns the exit status. */
 int op_command_run(const struct op_command *command, int count, const char **words);

@@ -248,16 +248,10 @@ static void handle_signals(struct op_recorder *recorder)
 	const struct op_recorder_observer *observer = &recorder->request->observer;
 
 	for (int number; (number = op_signals_next(&recorder->signals));) {
-		if (number == SIGCHLD) {
-			op_workload_poll(&recorder->workload);
-		} else if (number == SIGTSTP) {
+		if (number == SIGTSTP)
 			observer->hide(observer->context);
-			op_signals_suspend();
-		} else if (op_recorder_command_runs(recorder)) {
-			op_signals_forward(&recorder->signals, number, recorder->workload.pid);
-		} else {
-			recorder->told_to_stop = true;
-		}
+		recorder->told_to_stop |=
+			op_workload_take_signal(&recorder->workload, &recorder->signals, number);
 	}
 }
 
@@ -396,6 +390,8 @@ static struct op_error *record(struct op_recorder *recorder)
 {
 	const struct op_recorder_observer *observer = &recorder->request->observer;
 
+	OP_TRY(op_run_describe_cpu(&recorder->text, &recorder->run));
+	OP_TRY(op_writer_put_run(recorder->writer, &recorder->run));
 	OP_TRY(end_epoch(recorder, op_now()));
 	for (;;) {
 		sleep_until_needed(recorder);

@@ -37,6 +37,7 @@ struct op_recorder_request {
 	uint64_t frequency;
 	uint64_t duration; /* 0 for no limit */
 	bool call_graphs, append;
+	bool separates_threads, separates_cpus; /* only noted, for OProfile's layouts */
 	bool starts_paused, jit_calls, markers;
 	op_runtime_set runtimes; /* to make settings for, and attach to, where that is safe */
 	op_runtime_set forced_runtimes; /* and even where it may not be */

@@ -117,10 +117,18 @@ struct op_error *op_workload_release(struct op_workload *workload)
 					      : "check that it is a program that you may run");
 }
 
-void op_workload_poll(struct op_workload *workload)
+bool op_workload_take_signal(struct op_workload *workload, const struct op_signals *signals,
+			     int number)
 {
-	if (workload->state == OP_WORKLOAD_RUNNING)
+	if (number == SIGTSTP)
+		op_signals_suspend();
+	else if (workload->state != OP_WORKLOAD_RUNNING)
+		return number != SIGCHLD;
+	else if (number == SIGCHLD)
 		reap(workload, WNOHANG);
+	else
+		op_signals_forward(signals, number, workload->pid);
+	return false;
 }
 
 void op_workload_close(struct op_workload *workload)

@@ -37,8 +37,12 @@ OP_MUST_CHECK struct op_error *op_workload_prepare(struct op_workload *workload,
 /* Let it exec. If it cannot, `exit_status` is 126 or 127. */
 OP_MUST_CHECK struct op_error *op_workload_release(struct op_workload *workload);
 
-/* Take its status, if it has ended. */
-void op_workload_poll(struct op_workload *workload);
+/*
+ * Act on a signal that this process got: take the command's status, suspend, or pass it on. Returns
+ * true if there was no command to pass it to, which makes it an order to stop.
+ */
+bool op_workload_take_signal(struct op_workload *workload, const struct op_signals *signals,
+			     int number);
 
 /* End one that is still held. One that runs is left alone. */
 void op_workload_close(struct op_workload *workload);
