@@ -38,7 +38,7 @@ OP_MUST_CHECK struct op_error *op_counts_add(struct op_counts *counts, const cha
 					     uint64_t embedded_offset, struct op_image_addr address,
 					     uint64_t samples);
 
-/* Name the addresses, opening each image once, and write a new session in the folder `store`. */
-OP_MUST_CHECK struct op_error *op_counts_store(struct op_counts *counts, const char *store);
+/* Name the addresses, opening each image once, and write them as one more run. */
+OP_MUST_CHECK struct op_error *op_counts_store(struct op_counts *counts, struct op_writer *writer);
 
 #endif

@@ -9,11 +9,9 @@ enum {
 };
 
 struct session {
-	const char *path;
 	struct op_host host;
 	struct op_run run;
 	struct op_sampling sampling;
-	struct op_store *store;
 	struct op_writer *writer;
 	struct op_pipeline *pipeline;
 	struct op_range epoch;
@@ -23,16 +21,12 @@ struct session {
 static void session_free(struct session *session)
 {
 	op_pipeline_close(session->pipeline);
-	op_writer_close(session->writer);
-	op_store_close(session->store);
 }
 
 static struct op_error *open_session(struct session *session)
 {
 	struct op_event event = { OP_NONE, "samples", "events" };
 
-	OP_TRY(op_store_open(session->path, &session->store));
-	OP_TRY(op_writer_open(session->store, false, &session->writer));
 	OP_TRY(op_writer_put_run(session->writer, &session->run));
 	OP_TRY(op_writer_put_event(session->writer, &event));
 	session->sampling = (struct op_sampling){ OP_NONE, session->run.id, event.id, .period = 1,
@@ -65,11 +59,12 @@ static struct op_error *take_record(void *context, const struct op_record *recor
 	return record->kind == OP_RECORD_MARK ? NULL : op_pipeline_tidy(session->pipeline);
 }
 
-struct op_error *op_pt_session_store(struct op_pt_trace *trace, const char *store, uint64_t *marks)
+struct op_error *op_pt_session_store(struct op_pt_trace *trace, struct op_writer *writer,
+				     uint64_t *marks)
 {
 	OP_AUTO_CLEAR(session_free)
 	struct session session = {
-		.path = store,
+		.writer = writer,
 		.host = { .image_limit = OPEN_IMAGES },
 		.run = { OP_NONE, OP_SCOPE_COMMAND, trace->path,
 			 .start_since_1970 = op_clock_read(CLOCK_REALTIME) },

@@ -3,12 +3,13 @@
 #define OP_IMPORT_PT_SESSION_H
 
 #include "libimport/pt_trace.h"
+#include "libop/session/writer.h"
 
 /*
- * Replace the session in `store`, and add the number of markers to `*marks`.
- * Errors: those of op_pt_records_each() and of the store; OP_ENOTFOUND if there are no markers.
+ * Write them as one more run, and add the number of markers to `*marks`.
+ * Errors: those of op_pt_records_each() and of the writer; OP_ENOTFOUND if there are no markers.
  */
-OP_MUST_CHECK struct op_error *op_pt_session_store(struct op_pt_trace *trace, const char *store,
-						   uint64_t *marks);
+OP_MUST_CHECK struct op_error *op_pt_session_store(struct op_pt_trace *trace,
+						   struct op_writer *writer, uint64_t *marks);
 
 #endif

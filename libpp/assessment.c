@@ -155,6 +155,8 @@ static struct op_error *note_image(struct op_assessment *assessment,
 	if (about_lines)
 		return OP_NOTE(assessment, "%s has no lines or inlined calls: %s", label,
 			       profile->places.images.at[image].problem);
+	if (!*reason && header->kind == OP_IMAGE_GENERATED)
+		reason = "its runtime did not announce that code";
 	if (!*reason)
 		reason = header->kind == OP_IMAGE_FILE
 				 ? "it is stripped; install its debug symbols and record again"
@@ -183,6 +185,32 @@ static struct op_error *note_worst_images(struct op_assessment *assessment,
 		OP_TRY(note_image(assessment, profile, affected.at[affected.count - i].end,
 				  about_lines));
 	return NULL;
+}
+
+static struct op_error *note_unverified(struct op_assessment *assessment,
+					const struct op_profile *profile)
+{
+	const char *first = NULL;
+	size_t count = 0;
+
+	for (size_t image = 0; image < profile->images.count; image++) {
+		const struct op_image_header *header = &profile->session->images.at[image].header;
+
+		if (!header->is_unverified || !profile->images.at[image].samples)
+			continue;
+		assessment->unverified += profile->images.at[image].samples;
+		if (!count++)
+			OP_TRY_ALLOC(first = op_image_label(header, true, &assessment->text));
+	}
+	if (!count)
+		return NULL;
+	const char *others =
+		count > 1 ? op_pool_printf(&assessment->text, " and %zu more", count - 1) : "";
+	OP_TRY_ALLOC(others);
+	return OP_NOTE(assessment,
+		       "names in %s%s come from a file with another mtime than was recorded; "
+		       "copying changes it, but so does a rebuild",
+		       first, others);
 }
 
 static struct op_error *note_emptiness(struct op_assessment *assessment,
@@ -243,6 +271,7 @@ struct op_error *op_assess(const struct op_profile *profile, struct op_assessmen
 	OP_TRY(op_note_unsampled_time(assessment, session, &sum));
 	OP_TRY(note_truncation(assessment, &sum));
 	OP_TRY(note_worst_images(assessment, profile, false));
+	OP_TRY(note_unverified(assessment, profile));
 	OP_TRY(op_note_interpreters(assessment, profile));
 	return note_worst_images(assessment, profile, true);
 }

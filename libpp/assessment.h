@@ -7,6 +7,7 @@
 struct op_assessment {
 	/* Of the selection: */
 	uint64_t samples, named;
+	uint64_t unverified; /* in copies of files that cannot be shown to be the sampled ones */
 	/* Of the whole session: */
 	uint64_t session_samples, lost, bad_jit_records;
 	uint64_t stacks, whole, inferred; /* whole ones include the inferred */

@@ -14,18 +14,27 @@
 static const struct {
 	const char *name;
 	enum op_tag tag;
+	bool is_numeric;
 } tag_names[] = {
-	{ "process", OP_TAG_PROCESS }, { "tgid", OP_TAG_PROCESS },
-	{ "thread", OP_TAG_THREAD },   { "tid", OP_TAG_THREAD },
-	{ "cpu", OP_TAG_CPU },	       { "event", OP_TAG_EVENT },
-	{ "time", OP_TAG_TIME },       { "image", OP_TAG_PROGRAM },
-	{ "lib-image", OP_TAG_IMAGE }, { "image-exclude", OP_TAG_NEITHER },
+	{ "process", OP_TAG_PROCESS },
+	{ "tgid", OP_TAG_PROCESS, true },
+	{ "thread", OP_TAG_THREAD },
+	{ "tid", OP_TAG_THREAD, true },
+	{ "cpu", OP_TAG_CPU, true },
+	{ "event", OP_TAG_EVENT },
+	{ "time", OP_TAG_TIME },
+	{ "image", OP_TAG_PROGRAM },
+	{ "lib-image", OP_TAG_IMAGE },
+	{ "image-exclude", OP_TAG_NEITHER },
 	{ "region", OP_TAG_REGION },
+	{ "count", OP_TAG_COUNT, true },
+	{ "unit-mask", OP_TAG_UNIT_MASK, true },
 };
 
 struct addition {
 	struct op_selector *selector;
 	enum op_tag tag;
+	bool takes_all;
 };
 
 static struct op_error *add_time_range(op_range_vec *ranges, const char *text)
@@ -51,7 +60,11 @@ static struct op_error *add_value(void *context, char *value)
 
 	if (addition->tag == OP_TAG_TIME)
 		return add_time_range(&criterion->ranges, value);
-	if (addition->tag == OP_TAG_CPU)
+	/* OProfile's word for any number. */
+	if (!strcasecmp(value, "all") && addition->takes_all)
+		return op_vec_push(&criterion->ranges, (struct op_range){ 0, UINT64_MAX });
+	if (addition->tag == OP_TAG_CPU || addition->tag == OP_TAG_COUNT ||
+	    addition->tag == OP_TAG_UNIT_MASK)
 		return op_parse_ranges(value, &criterion->ranges);
 	if ((addition->tag == OP_TAG_PROCESS || addition->tag == OP_TAG_THREAD) &&
 	    op_parse_number(value, &id))
@@ -82,13 +95,21 @@ struct op_error *op_selector_add_word(struct op_selector *selector, const char *
 		length++;
 	if (word[length] != ':')
 		return op_selector_add(selector, OP_TAG_EITHER, word);
-	for (size_t i = 0; i < OP_COUNT_OF(tag_names); i++)
-		if (strlen(tag_names[i].name) == length &&
-		    !strncasecmp(word, tag_names[i].name, length))
-			return op_selector_add(selector, tag_names[i].tag, word + length + 1);
-	return op_error_remedy(op_error_new(OP_EUSAGE, "unknown tag in '%s'", word),
-			       "the tags are process, thread, tgid, tid, cpu, event, time, image, "
-			       "lib-image, image-exclude and region");
+	for (size_t i = 0; i < OP_COUNT_OF(tag_names); i++) {
+		struct addition addition = { selector, tag_names[i].tag, true };
+
+		if (strlen(tag_names[i].name) != length ||
+		    strncasecmp(word, tag_names[i].name, length) != 0)
+			continue;
+		return tag_names[i].is_numeric
+			       ? op_parse_list(word + length + 1, add_value, &addition)
+			       : op_selector_add(selector, addition.tag, word + length + 1);
+	}
+	return op_error_remedy(
+		op_error_new(OP_EUSAGE, "unknown tag in '%s'", word),
+		"the tags are process, thread, tgid, tid, cpu, event, count, unit-mask, "
+		"time, image, lib-image, image-exclude, region, archive, session and "
+		"session-exclude");
 }
 
 bool op_selector_has(const struct op_selector *selector, enum op_tag tag)
@@ -174,16 +195,48 @@ static unsigned match_image(const struct op_selector *selector,
 	return tags | match_file(selector, OP_TAG_IMAGE, place);
 }
 
+static bool holds_or_is_empty(const op_range_vec *ranges, uint64_t number)
+{
+	return !ranges->count || op_ranges_hold(ranges, number);
+}
+
+/* An event that was set up in several ways has them after its name, as in CYCLES:100000:1. */
+static bool has_event(const struct op_criterion *criterion, const char *name)
+{
+	char bare[NAME_MAX];
+
+	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(name, ":"), name);
+	return !criterion->patterns.count || has_name(criterion, name, FNM_CASEFOLD) ||
+	       has_name(criterion, bare, FNM_CASEFOLD);
+}
+
+static bool has_settings(const struct op_selector *selector, const struct op_session *session,
+			 uint32_t event)
+{
+	op_vec_each(sampling, &session->samplings) {
+		if (sampling->event == event &&
+		    holds_or_is_empty(&selector->tags[OP_TAG_COUNT].ranges, sampling->period) &&
+		    holds_or_is_empty(&selector->tags[OP_TAG_UNIT_MASK].ranges,
+				      sampling->unit_mask))
+			return true;
+	}
+	return !op_selector_has(selector, OP_TAG_COUNT) &&
+	       !op_selector_has(selector, OP_TAG_UNIT_MASK);
+}
+
 static struct op_error *match_events(struct op_selection *selection,
 				     const struct op_session *session)
 {
 	const struct op_criterion *criterion = &selection->selector->tags[OP_TAG_EVENT];
 	bool any = !criterion->patterns.count;
 
-	op_vec_each(event, &session->events)
-		any |= selection->events[event->id] =
-			!criterion->patterns.count ||
-			has_name(criterion, event->name, FNM_CASEFOLD);
+	op_vec_each(event, &session->events) {
+		bool is_named = has_event(criterion, event->name);
+
+		any |= is_named;
+		selection->events[event->id] =
+			is_named && has_settings(selection->selector, session, event->id);
+	}
 	if (any)
 		return NULL;
 
@@ -235,11 +288,6 @@ void op_selection_free(struct op_selection *selection)
 	free(selection->thread_tags);
 	free(selection->image_tags);
 	free(selection->events);
-}
-
-static bool holds_or_is_empty(const op_range_vec *ranges, uint64_t number)
-{
-	return !ranges->count || op_ranges_hold(ranges, number);
 }
 
 bool op_selection_takes(const struct op_selection *selection, const struct op_hit *hit)

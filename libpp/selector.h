@@ -6,16 +6,18 @@
 #include "libop/session/reader.h"
 
 enum op_tag {
-	OP_TAG_PROCESS, /* pids or name patterns */
-	OP_TAG_THREAD,	/* tids or name patterns */
-	OP_TAG_CPU,	/* numbers and ranges */
-	OP_TAG_EVENT,	/* name patterns */
-	OP_TAG_TIME,	/* FROM-TO since the start of the run; either may be left out */
-	OP_TAG_IMAGE,	/* patterns for the sampled image */
-	OP_TAG_PROGRAM, /* patterns for the process's executable */
-	OP_TAG_EITHER,	/* patterns for one or the other */
-	OP_TAG_NEITHER, /* patterns that neither may match */
-	OP_TAG_REGION,	/* name patterns; libpp/regions.c applies these */
+	OP_TAG_PROCESS,	  /* pids or name patterns */
+	OP_TAG_THREAD,	  /* tids or name patterns */
+	OP_TAG_CPU,	  /* numbers and ranges */
+	OP_TAG_EVENT,	  /* name patterns */
+	OP_TAG_TIME,	  /* FROM-TO since the start of the run; either may be left out */
+	OP_TAG_IMAGE,	  /* patterns for the sampled image */
+	OP_TAG_PROGRAM,	  /* patterns for the process's executable */
+	OP_TAG_EITHER,	  /* patterns for one or the other */
+	OP_TAG_NEITHER,	  /* patterns that neither may match */
+	OP_TAG_REGION,	  /* name patterns; libpp/regions.c applies these */
+	OP_TAG_COUNT,	  /* numbers: an event's period */
+	OP_TAG_UNIT_MASK, /* numbers */
 	OP_TAGS,
 };
 

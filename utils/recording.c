@@ -215,10 +215,14 @@ static struct op_error *check_for_oprofile_session(const struct op_record_order 
 	const char *store = order->request.store;
 	const char *theirs = op_pool_printf(&pool, "%s/samples/current", store);
 	const char *quoted = op_shell_quote(&pool, store);
-	OP_AUTO_FREE char *ours = NULL;
+	const char *ours = op_pool_printf(&pool, "%s/" OP_CURRENT_SESSION, store);
+	bool has_ours;
 
-	OP_TRY_ALLOC(theirs && quoted);
-	if (access(theirs, F_OK) || op_succeeded(op_store_find_session(store, &ours)))
+	OP_TRY_ALLOC(theirs && quoted && ours);
+	if (access(theirs, F_OK))
+		return NULL;
+	OP_TRY(op_store_is_session(ours, &has_ours));
+	if (has_ours)
 		return NULL;
 	if (order->request.append)
 		return op_error_remedy(

@@ -2,7 +2,8 @@
 
 #include <strings.h>
 
-#include "libop/session/store.h"
+#include "libimport/stored.h"
+#include "libop/session/copy.h"
 
 enum {
 	OPTION_STORE = 1,
@@ -11,7 +12,8 @@ enum {
 };
 
 const struct poptOption op_source_options[] = {
-	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE, "read the session in DIR", "DIR" },
+	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
+	  "the folder that holds the session", "DIR" },
 	{ "root", 'R', POPT_ARG_STRING, NULL, OPTION_ROOT, "look for programs under DIR, not /",
 	  "DIR" },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
@@ -23,7 +25,8 @@ void op_source_free(struct op_source *source)
 {
 	op_vec_free(&source->sessions);
 	op_vec_free(&source->excluded_sessions);
-	op_vec_free(&source->search.image_folders);
+	op_search_free(&source->search);
+	op_store_close(source->merged);
 	op_pool_free(&source->text);
 }
 
@@ -72,6 +75,11 @@ static const char *value_of(const char *tag, const char *word)
 	return strncasecmp(word, tag, strlen(tag)) ? NULL : word + strlen(tag);
 }
 
+bool op_source_names_session(const char *word)
+{
+	return value_of("archive:", word) || value_of("session:", word);
+}
+
 struct op_error *op_source_take_word(struct op_source *source, struct op_selector *selector,
 				     const char *word)
 {
@@ -86,14 +94,75 @@ struct op_error *op_source_take_word(struct op_source *source, struct op_selecto
 	return op_selector_add_word(selector, word);
 }
 
+/* The first that exists, so that each name of a tool finds what the other recorded. */
+static const char *default_store(const struct op_source *source)
+{
+	const char *const ours[] = { OP_DEFAULT_STORE, OP_OPROFILE_STORE, NULL };
+	const char *const theirs[] = { OP_OPROFILE_STORE, OP_OPROFILE_SYSTEM_STORE "/samples",
+				       OP_DEFAULT_STORE, NULL };
+	const char *const *stores = source->for_oprofile_tool ? theirs : ours;
+
+	for (const char *const *store = stores; *store; store++)
+		if (!access(*store, F_OK))
+			return *store;
+	return *stores;
+}
+
+static bool is_excluded(const struct op_source *source, const char *name)
+{
+	op_vec_each(excluded, &source->excluded_sessions) {
+		if (!strcmp(*excluded, name ?: OP_CURRENT_SESSION))
+			return true;
+	}
+	return false;
+}
+
+static struct op_error *find_sessions(struct op_source *source, op_path_vec *paths)
+{
+	const char *folder = source->archive ?: source->store ?: default_store(source);
+	size_t count = source->sessions.count;
+
+	for (size_t i = 0; i < (count ?: 1); i++) {
+		const char *name = count ? source->sessions.at[i] : NULL, *path;
+		bool is_new = true;
+
+		if (is_excluded(source, name))
+			continue;
+		OP_TRY(op_stored_find(folder, name, &source->text, &path));
+		op_vec_each(earlier, paths)
+			is_new &= *earlier != path;
+		if (is_new)
+			OP_TRY(op_vec_push(paths, path));
+	}
+	return paths->count ? NULL
+			    : op_error_new(OP_ENOTFOUND, "session-exclude: leaves no session");
+}
+
+static struct op_error *merge_sessions(struct op_source *source, const op_path_vec *paths)
+{
+	OP_AUTO(op_writer_close) struct op_writer *writer = NULL;
+
+	OP_TRY(op_store_open_temporary(&source->merged));
+	OP_TRY(op_writer_open(source->merged, false, &writer));
+	op_vec_each(path, paths) {
+		OP_AUTO(op_session_close) struct op_session *session = NULL;
+
+		OP_TRY(op_stored_open(*path, &source->search, &source->text, OP_READ_REGIONS,
+				      &session));
+		OP_TRY(op_session_copy(session, writer));
+	}
+	return NULL;
+}
+
 struct op_error *op_source_open(struct op_source *source, enum op_session_detail detail,
 				struct op_session **session)
 {
-	OP_AUTO_FREE char *path = NULL;
+	OP_AUTO_VEC op_path_vec paths = { 0 };
 
-	OP_TRY(op_store_find_session(source->store
-					     ?: source->for_oprofile_tool ? OP_OPROFILE_STORE
-									  : OP_DEFAULT_STORE,
-				     &path));
-	return op_session_open(path, detail, session);
+	OP_TRY(find_sessions(source, &paths));
+	if (paths.count == 1)
+		return op_stored_open(paths.at[0], &source->search, &source->text, detail, session);
+	if (!source->merged)
+		OP_TRY(merge_sessions(source, &paths));
+	return op_session_open(op_store_current(source->merged), detail, session);
 }

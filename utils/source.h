@@ -4,6 +4,7 @@
 
 #include "libop/image/search.h"
 #include "libop/session/reader.h"
+#include "libop/session/store.h"
 #include "libpp/selector.h"
 #include "utils/command.h"
 
@@ -25,6 +26,7 @@ struct op_source {
 	const char *archive;			 /* archive:, or NULL */
 	op_path_vec sessions, excluded_sessions; /* session: and session-exclude: */
 	struct op_search search;
+	struct op_store *merged; /* a temporary one, where several sessions are named */
 	struct op_pool text;
 };
 
@@ -33,6 +35,9 @@ void op_source_free(struct op_source *source);
 /* Take one of op_source_options. */
 OP_MUST_CHECK struct op_error *op_source_take_option(struct op_source *source, int option,
 						     const char *value);
+
+/* Whether `word` is archive: or session: with a value. */
+bool op_source_names_session(const char *word);
 
 /* Take a word of a profile specification. Those that do not name a session go to `selector`. */
 OP_MUST_CHECK struct op_error *op_source_take_word(struct op_source *source,

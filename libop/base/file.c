@@ -1,6 +1,7 @@
 #include "libop/base/file.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <string.h>
@@ -135,6 +136,36 @@ struct op_error *op_file_from_bytes(const void *bytes, size_t size, int *fd)
 	OP_TRY(op_file_write(file, "a file in memory", bytes, size));
 	*fd = OP_TAKE_FD(file);
 	return NULL;
+}
+
+OP_DEFINE_AUTO(FTS *, fts_close);
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+struct op_error *op_file_walk(const char *folder, enum op_walk_reach reach,
+			      struct op_error *(*visit)(void *context, const char *path),
+			      void *context)
+{
+	char *const roots[] = { (char *)folder, NULL };
+	OP_AUTO(fts_close)
+	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT,
+			     compare_names);
+
+	if (!tree)
+		return op_error_errno("cannot read %s", folder);
+	for (const FTSENT *entry; (entry = fts_read(tree));) {
+		if (entry->fts_errno && reach == OP_WALK_ALL) {
+			errno = entry->fts_errno;
+			return op_error_errno("cannot read %s", entry->fts_path);
+		}
+		if (!entry->fts_errno && entry->fts_level && entry->fts_info != FTS_D &&
+		    entry->fts_info != FTS_DP && entry->fts_info != FTS_DC)
+			OP_TRY(visit(context, entry->fts_path));
+	}
+	return errno && reach == OP_WALK_ALL ? op_error_errno("cannot read %s", folder) : NULL;
 }
 
 void op_file_close_others(int kept)

@@ -38,6 +38,16 @@ OP_MUST_CHECK struct op_error *op_file_write(int fd, const char *name, const voi
 /* A file in memory that holds a copy of `bytes`. */
 OP_MUST_CHECK struct op_error *op_file_from_bytes(const void *bytes, size_t size, int *fd);
 
+enum op_walk_reach {
+	OP_WALK_ALL,	  /* a folder that cannot be read is an error */
+	OP_WALK_READABLE, /* it is passed over */
+};
+
+/* Call `visit` with the path of all but folders under `folder`, in order. No link is followed. */
+OP_MUST_CHECK struct op_error *
+op_file_walk(const char *folder, enum op_walk_reach reach,
+	     struct op_error *(*visit)(void *context, const char *path), void *context);
+
 /* Close every descriptor but `kept`, and stderr. For a helper process. */
 void op_file_close_others(int kept);
 

@@ -12,6 +12,7 @@ struct collection {
 	const op_segment_vec *segments; /* of the image itself: a debug file's are not true */
 	Elf *overlaid; /* the image, if an address alone does not tell where in it the code is */
 	uint64_t address_mask;
+	bool is_relocatable; /* a symbol's value counts from its section */
 	struct op_symtab_builder builder;
 	struct op_pool made_names;
 };
@@ -74,6 +75,11 @@ static struct op_error *add_symbol(struct collection *collection, Elf *elf, size
 	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
 	    symbol->st_shndx == SHN_UNDEF)
 		return NULL;
+	if (collection->is_relocatable &&
+	    gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section)) {
+		candidate.offsets.start += section.sh_addr;
+		candidate.offsets.end += section.sh_addr;
+	}
 	if (!candidate.sized) {
 		if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
 		    !(section.sh_flags & SHF_EXECINSTR))
@@ -152,6 +158,7 @@ struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buf
 				    : NULL,
 		/* The low bit marks Thumb code. */
 		.address_mask = op_image_info(image)->machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX,
+		.is_relocatable = op_image_info(image)->is_relocatable,
 	};
 	OP_AUTO(op_image_close) struct op_image *debug = op_debug_file_find(image, OP_IMAGE_MAP);
 	OP_AUTO(op_image_close) struct op_image *mini = op_debug_file_unpack_mini(image);
@@ -160,7 +167,7 @@ struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buf
 	OP_TRY(add_tables(&collection, debug));
 	OP_TRY(add_tables(&collection, mini));
 	OP_TRY(add_stubs(&collection, image));
-	if (!op_image_info(image)->is_relocatable)
+	if (!collection.is_relocatable)
 		OP_TRY(add_unwind_entries(&collection, image));
 	return op_symtab_build(&collection.builder, out);
 }

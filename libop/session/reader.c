@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
+#include "libop/base/clock.h"
 #include "libop/session/bindings.h"
 #include "libop/session/block.h"
 
@@ -93,7 +94,6 @@ static struct op_error *find_whole_epochs(struct op_session *session)
 	struct op_session_files *files = session->files;
 
 	session->being_recorded = has_writer(files->folder);
-	OP_TRY(op_vec_extend(&files->all, OP_FILE_IMAGES));
 	struct stored_file *manifest = &files->all.at[OP_FILE_MANIFEST];
 	manifest->loaded = true;
 	OP_TRY(op_block_file_read(files->folder, OP_FILE_MANIFEST, &manifest->contents));
@@ -238,7 +238,6 @@ static struct op_error *read_session(struct op_session *session)
 	struct op_session_files *files = session->files;
 
 	OP_TRY(find_whole_epochs(session));
-	OP_TRY(op_vec_extend(&session->stacks, OP_FIRST_STACK));
 	OP_TRY(visit_file(session, OP_FILE_MANIFEST, session->epoch, add_table, session));
 	OP_TRY(visit_file(session, OP_FILE_TASKS, session->epoch, add_table, session));
 	OP_TRY(visit_file(session, OP_FILE_STACKS, session->epoch, add_table, session));
@@ -262,22 +261,60 @@ static struct op_error *name_session(struct op_error *error, const char *path)
 	return named;
 }
 
-struct op_error *op_session_open(const char *path, enum op_session_detail detail,
-				 struct op_session **out)
+/* The caller closes `*out` even after a failure. */
+static struct op_error *new_session(const char *path, struct op_session **out)
 {
-	OP_AUTO(op_session_close) struct op_session *session = calloc(1, sizeof(*session));
+	struct op_session *session = *out = calloc(1, sizeof(*session));
 
 	OP_TRY_ALLOC(session);
 	struct op_session_files *files = session->files = calloc(1, sizeof(*files));
 	OP_TRY_ALLOC(files);
-	files->detail = detail;
 	files->reader.pool = &files->text;
-	files->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (files->folder < 0)
-		return op_error_errno("cannot read the session %s", path);
+	files->folder = -1;
 	OP_TRY_ALLOC(session->path = op_pool_string(&files->text, path));
+	OP_TRY(op_vec_extend(&files->all, OP_FILE_IMAGES));
+	return op_vec_extend(&session->stacks, OP_FIRST_STACK);
+}
+
+struct op_error *op_session_open(const char *path, enum op_session_detail detail,
+				 struct op_session **out)
+{
+	OP_AUTO(op_session_close) struct op_session *session = NULL;
+
+	OP_TRY(new_session(path, &session));
+	session->files->detail = detail;
+	session->files->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (session->files->folder < 0)
+		return op_error_errno("cannot read the session %s", path);
 	OP_TRY(name_session(read_session(session), path));
 	*out = OP_TAKE(session);
+	return NULL;
+}
+
+struct op_error *op_session_new_import(const char *path, const char *inputs,
+				       struct op_session **out)
+{
+	OP_AUTO(op_session_close) struct op_session *session = NULL;
+	struct op_run run = { 0, OP_SCOPE_IMPORT, inputs,
+			      .start_since_1970 = op_clock_read(CLOCK_REALTIME), .finished = true };
+
+	OP_TRY(new_session(path, &session));
+	OP_TRY(op_table_keep_text(OP_TABLE_RUN, &run, op_session_text(session)));
+	OP_TRY(op_vec_push(&session->runs, run));
+	OP_TRY(op_vec_push(&session->qualities, (struct op_quality){ .first_refusal = "" }));
+	*out = OP_TAKE(session);
+	return NULL;
+}
+
+struct op_pool *op_session_text(const struct op_session *session)
+{
+	return &session->files->text;
+}
+
+struct op_error *op_session_sort_symbols(struct op_session *session)
+{
+	op_vec_each(image, &session->images)
+		OP_TRY(op_sample_file_sort_symbols(image));
 	return NULL;
 }
 
@@ -315,9 +352,10 @@ struct op_image_file op_session_image_file(const struct op_session *session, uin
 {
 	const struct op_image_header *header = &session->images.at[image].header;
 
+	if (*header->found_at)
+		return (struct op_image_file){ header->found_at, header->embedded_offset };
 	if (header->kind != OP_IMAGE_GENERATED && !header->is_kept)
-		return (struct op_image_file){ *header->found_at ? header->found_at : header->path,
-					       header->embedded_offset };
+		return (struct op_image_file){ header->path, header->embedded_offset };
 	return (struct op_image_file){ op_pool_printf(
 					       pool, "%s/%s", session->path,
 					       op_session_elf_name(image, header->kind).text),

@@ -42,6 +42,17 @@ OP_MUST_CHECK struct op_error *op_session_open(const char *path, enum op_session
 void op_session_close(struct op_session *session);
 OP_DEFINE_AUTO(struct op_session *, op_session_close);
 
+/*
+ * A session in memory, for an importer to fill. It has one run, of OP_SCOPE_IMPORT, and that run's
+ * quality. `path` is where its samples are, and `inputs` how the user named them.
+ */
+OP_MUST_CHECK struct op_error *op_session_new_import(const char *path, const char *inputs,
+						     struct op_session **session);
+/* For text that has to last as long as the session. */
+struct op_pool *op_session_text(const struct op_session *session);
+/* The last step of filling one. */
+OP_MUST_CHECK struct op_error *op_session_sort_symbols(struct op_session *session);
+
 /* Its path is NULL when memory runs out. */
 struct op_image_file op_session_image_file(const struct op_session *session, uint32_t image,
 					   struct op_pool *pool);

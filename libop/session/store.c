@@ -1,13 +1,15 @@
 #include "libop/session/store.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include "libop/base/file.h"
 #include "libop/session/block.h"
 
-#define CURRENT "current"
+#define CURRENT OP_CURRENT_SESSION
+#define DRAFT CURRENT OP_DRAFT_SUFFIX
 #define PREVIOUS "previous"
 
 enum {
@@ -18,33 +20,22 @@ struct op_store {
 	struct op_pool text;
 	const char *path, *current;
 	int fd;
+	bool has_draft;
 	OP_VEC(const char *) made; /* outermost first */
 };
 
-struct op_error *op_store_find_session(const char *folder, char **session_path)
+struct op_error *op_store_is_session(const char *path, bool *is_session)
 {
-	static const char *const places[] = { "/" CURRENT, "" };
+	OP_AUTO_FREE char *manifest = NULL;
 
-	for (size_t i = 0; i < OP_COUNT_OF(places); i++) {
-		OP_AUTO_FREE char *manifest = NULL;
-
-		if (asprintf(&manifest, "%s%s/%s", folder, places[i],
-			     op_session_file_name(OP_FILE_MANIFEST).text) < 0)
-			return op_error_nomem();
-		if (!access(manifest, F_OK)) {
-			*strrchr(manifest, '/') = '\0';
-			*session_path = OP_TAKE(manifest);
-			return NULL;
-		}
-		if (errno == EACCES)
-			return op_error_remedy(
-				op_error_errno("cannot read the session in %s", folder),
-				"a session is private to the user who recorded it: "
-				"read it as that user, or change its owner");
-	}
-	return op_error_remedy(op_error_new(OP_ENOTFOUND, "there is no session in %s", folder),
-			       "make one with 'opsis record COMMAND', or name another folder with "
-			       "--session-dir");
+	if (asprintf(&manifest, "%s/%s", path, op_session_file_name(OP_FILE_MANIFEST).text) < 0)
+		return op_error_nomem();
+	*is_session = !access(manifest, F_OK);
+	if (*is_session || errno != EACCES)
+		return NULL;
+	return op_error_remedy(op_error_errno("cannot read the session in %s", path),
+			       "a session is private to the user who recorded it: "
+			       "read it as that user, or change its owner");
 }
 
 static bool is_fixed_file(const char *name)
@@ -149,8 +140,6 @@ static struct op_error *make_folders(struct op_store *store)
 	return NULL;
 }
 
-OP_DEFINE_AUTO(struct op_store *, op_store_close);
-
 struct op_error *op_store_open(const char *folder, struct op_store **out)
 {
 	OP_AUTO(op_store_close) struct op_store *store = calloc(1, sizeof(*store));
@@ -182,10 +171,42 @@ struct op_error *op_store_open(const char *folder, struct op_store **out)
 	return NULL;
 }
 
+struct op_error *op_store_open_draft(const char *folder, struct op_store **out)
+{
+	OP_AUTO(op_store_close) struct op_store *store = NULL;
+
+	OP_TRY(op_store_open(folder, &store));
+	OP_TRY(sweep(store, store->fd, folder, DRAFT, CHECK));
+	OP_TRY_ALLOC(store->current = op_pool_printf(&store->text, "%s/" DRAFT, folder));
+	store->has_draft = true;
+	*out = OP_TAKE(store);
+	return NULL;
+}
+
+struct op_error *op_store_open_temporary(struct op_store **out)
+{
+	OP_AUTO(op_store_close) struct op_store *store = NULL;
+	char folder[PATH_MAX];
+
+	snprintf(folder, sizeof(folder), "%s/opsis-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+	if (!mkdtemp(folder))
+		return op_error_remedy(op_error_errno("cannot create %s", folder),
+				       "set TMPDIR to a folder that may be written in");
+	struct op_error *error = op_store_open_draft(folder, &store);
+	if (error || (error = op_vec_push(&store->made, store->path))) {
+		rmdir(folder);
+		return error;
+	}
+	*out = OP_TAKE(store);
+	return NULL;
+}
+
 void op_store_close(struct op_store *store)
 {
 	if (!store)
 		return;
+	if (store->has_draft)
+		op_error_free(sweep(store, store->fd, store->path, DRAFT, REMOVE));
 	while (store->made.count)
 		rmdir(store->made.at[--store->made.count]);
 	op_vec_free(&store->made);
@@ -208,18 +229,33 @@ bool op_store_has_current(const struct op_store *store)
 	       status.st_size;
 }
 
-struct op_error *op_store_rotate(struct op_store *store)
+static struct op_error *make_way(struct op_store *store)
 {
 	/* A recording that died before its first epoch must not push a real one out. */
-	if (!op_store_has_current(store)) {
-		OP_TRY(sweep(store, store->fd, store->path, CURRENT, REMOVE));
-	} else {
-		OP_TRY(sweep(store, store->fd, store->path, PREVIOUS, REMOVE));
-		if (renameat(store->fd, CURRENT, store->fd, PREVIOUS))
-			return op_error_errno("cannot move %s to " PREVIOUS, store->current);
-	}
-	if (mkdirat(store->fd, CURRENT, PRIVATE) ||
-	    mkdirat(store->fd, CURRENT "/" OP_IMAGES_FOLDER, PRIVATE))
+	if (!op_store_has_current(store))
+		return sweep(store, store->fd, store->path, CURRENT, REMOVE);
+	OP_TRY(sweep(store, store->fd, store->path, PREVIOUS, REMOVE));
+	if (renameat(store->fd, CURRENT, store->fd, PREVIOUS))
+		return op_error_errno("cannot move %s/" CURRENT " to " PREVIOUS, store->path);
+	return NULL;
+}
+
+struct op_error *op_store_rotate(struct op_store *store)
+{
+	bool is_draft = store->has_draft;
+
+	OP_TRY(is_draft ? sweep(store, store->fd, store->path, DRAFT, REMOVE) : make_way(store));
+	if (mkdirat(store->fd, is_draft ? DRAFT : CURRENT, PRIVATE) ||
+	    mkdirat(store->fd, is_draft ? DRAFT "/" OP_IMAGES_FOLDER : CURRENT "/" OP_IMAGES_FOLDER,
+		    PRIVATE))
 		return op_error_errno("cannot create %s", store->current);
+	return NULL;
+}
+
+struct op_error *op_store_publish(struct op_store *store)
+{
+	OP_TRY(make_way(store));
+	if (renameat(store->fd, DRAFT, store->fd, CURRENT))
+		return op_error_errno("cannot move %s to " CURRENT, store->current);
 	return NULL;
 }

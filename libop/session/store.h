@@ -8,11 +8,10 @@
 #define OP_DEFAULT_STORE "opsis_data"
 #define OP_OPROFILE_STORE "oprofile_data" /* the default of OProfile's tools */
 
-/*
- * The session to read in `folder`: its `current`, or itself if it is a session. The caller frees
- * `*session_path`. Errors: OP_ENOTFOUND, OP_ESYSTEM.
- */
-OP_MUST_CHECK struct op_error *op_store_find_session(const char *folder, char **session_path);
+#define OP_CURRENT_SESSION "current"
+
+/* Whether `path` is a session's own folder. Errors: OP_ESYSTEM if it may not be read. */
+OP_MUST_CHECK struct op_error *op_store_is_session(const char *path, bool *is_session);
 
 struct op_store;
 
@@ -22,14 +21,25 @@ struct op_store;
  */
 OP_MUST_CHECK struct op_error *op_store_open(const char *folder, struct op_store **store);
 
+/*
+ * The same, but what is written becomes `current` only through op_store_publish(), and is removed
+ * by op_store_close() until then.
+ */
+OP_MUST_CHECK struct op_error *op_store_open_draft(const char *folder, struct op_store **store);
+OP_MUST_CHECK struct op_error *op_store_publish(struct op_store *store);
+
+/* A draft in a new folder under $TMPDIR, of which op_store_close() leaves nothing. */
+OP_MUST_CHECK struct op_error *op_store_open_temporary(struct op_store **store);
+
 /* Unlocks it, and removes any folder that op_store_open() made and that is still empty. */
 void op_store_close(struct op_store *store);
+OP_DEFINE_AUTO(struct op_store *, op_store_close);
 
-/* The path of `current`, which may not exist yet. */
+/* The path of `current`, or of the draft, which may not exist yet. */
 const char *op_store_current(const struct op_store *store);
 bool op_store_has_current(const struct op_store *store);
 
-/* Move `current` over `previous`, and make an empty `current`. */
+/* Move `current` over `previous`, and make an empty `current`; or make an empty draft. */
 OP_MUST_CHECK struct op_error *op_store_rotate(struct op_store *store);
 
 #endif

@@ -100,8 +100,9 @@ static struct op_error *image_slot(struct op_writer *writer, const struct op_ima
 
 	return id_slot(&writer->image_ids,
 		       op_pool_printf(&writer->lasting_text,
-				      "%d %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %s %s",
-				      (int)header->kind, header->embedded_offset,
+				      "%d %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %s %s",
+				      (int)header->kind, header->is_unverified,
+				      header->embedded_offset,
 				      by_time ? identity->container_size : 0,
 				      by_time ? identity->container_mtime_ns : 0,
 				      by_time ? identity->container_ctime_ns : 0,
@@ -256,26 +257,12 @@ struct op_error *op_writer_put_thread(struct op_writer *writer, struct op_thread
 	return put_row(writer, OP_TABLE_THREAD, thread, &thread->id);
 }
 
-struct op_error *op_writer_put_image(struct op_writer *writer, const struct op_image_header *header,
-				     const op_segment_vec *segments, struct op_bytes contents,
-				     uint32_t *id)
+static struct op_error *set_image(struct op_writer *writer, const struct op_image_header *header,
+				  const op_segment_vec *segments, struct op_bytes contents,
+				  uint32_t id)
 {
-	uint32_t *known;
-
-	OP_TRY(image_slot(writer, header, &known));
-	/* That its file was missed this time takes nothing from what is known of it. */
-	if (*known != OP_NONE && !segments && header->kind == OP_IMAGE_FILE) {
-		*id = *known;
-		return NULL;
-	}
-	if (*known == OP_NONE) {
-		OP_TRY(op_vec_extend(&writer->images, writer->images.count + 1));
-		*known = (uint32_t)writer->images.count - 1;
-	}
-	*id = *known;
-
-	struct op_sample_file *file = &writer->images.at[*id].file;
-	writer->images.at[*id].header_changed = true;
+	struct op_sample_file *file = &writer->images.at[id].file;
+	writer->images.at[id].header_changed = true;
 	file->header = *header;
 	OP_TRY(op_table_keep_text(OP_TABLE_IMAGE_HEADER, &file->header, &writer->epoch_text));
 	file->segments.count = 0;
@@ -284,6 +271,31 @@ struct op_error *op_writer_put_image(struct op_writer *writer, const struct op_i
 	file->contents.size = contents.size;
 	OP_TRY_ALLOC(file->contents.at =
 			     op_pool_copy(&writer->epoch_text, contents.at, contents.size));
+	return NULL;
+}
+
+struct op_error *op_writer_add_image(struct op_writer *writer, const struct op_image_header *header,
+				     const op_segment_vec *segments, struct op_bytes contents,
+				     uint32_t *id)
+{
+	*id = (uint32_t)writer->images.count;
+	OP_TRY(op_vec_extend(&writer->images, writer->images.count + 1));
+	return set_image(writer, header, segments, contents, *id);
+}
+
+struct op_error *op_writer_put_image(struct op_writer *writer, const struct op_image_header *header,
+				     const op_segment_vec *segments, struct op_bytes contents,
+				     uint32_t *id)
+{
+	uint32_t *known;
+
+	OP_TRY(image_slot(writer, header, &known));
+	if (*known == OP_NONE)
+		OP_TRY(op_writer_add_image(writer, header, segments, contents, known));
+	/* That its file was missed this time takes nothing from what is known of it. */
+	else if (segments || header->kind != OP_IMAGE_FILE)
+		OP_TRY(set_image(writer, header, segments, contents, *known));
+	*id = *known;
 	return NULL;
 }
 

@@ -42,6 +42,11 @@ OP_MUST_CHECK struct op_error *op_writer_put_image(struct op_writer *writer,
 						   const struct op_image_header *header,
 						   const op_segment_vec *segments,
 						   struct op_bytes contents, uint32_t *id);
+/* The same for one that is to stay apart from all others. */
+OP_MUST_CHECK struct op_error *op_writer_add_image(struct op_writer *writer,
+						   const struct op_image_header *header,
+						   const op_segment_vec *segments,
+						   struct op_bytes contents, uint32_t *id);
 OP_MUST_CHECK struct op_error *op_writer_add_symbol(struct op_writer *writer, uint32_t image,
 						    struct op_symbol symbol);
 

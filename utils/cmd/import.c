@@ -1,17 +1,20 @@
+#include "utils/cmd/import.h"
+
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "libimport/counts_csv.h"
+#include "libimport/oprofile/sample_file.h"
 #include "libimport/perf_data.h"
 #include "libimport/pt_raw.h"
 #include "libimport/pt_session.h"
 #include "libop/base/parse.h"
 #include "libop/base/shell.h"
-#include "utils/command.h"
+#include "libop/session/copy.h"
+#include "utils/source.h"
 
 enum {
-	OPTION_STORE = 1,
-	OPTION_ROOT,
-	OPTION_PROGRAM,
+	OPTION_PROGRAM = OP_FIRST_OPTION_AFTER_SOURCE,
 	OPTION_LOAD_ADDRESS,
 	OPTION_TSC_HZ,
 	OPTION_TSC_RATIO,
@@ -20,10 +23,6 @@ enum {
 };
 
 static const struct poptOption options[] = {
-	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
-	  "keep the session in DIR (default: " OP_DEFAULT_STORE ")", "DIR" },
-	{ "root", 0, POPT_ARG_STRING, NULL, OPTION_ROOT,
-	  "look for the programs of a perf.data under DIR", "DIR" },
 	{ "program", 0, POPT_ARG_STRING, NULL, OPTION_PROGRAM,
 	  "read a raw Intel PT trace, of the marker routines in FILE", "FILE" },
 	{ "load-address", 0, POPT_ARG_STRING, NULL, OPTION_LOAD_ADDRESS,
@@ -36,19 +35,20 @@ static const struct poptOption options[] = {
 	  "for its MTC packets: their setting, from 0 to 15", "N" },
 	{ "nominal-ratio", 0, POPT_ARG_STRING, NULL, OPTION_NOMINAL_RATIO,
 	  "for its CYC packets: the highest non-turbo ratio", "N" },
+	OP_INCLUDE_SOURCE_OPTIONS,
 	POPT_TABLEEND,
 };
 
 struct request {
-	char *store, *root, *program;
+	struct op_source source;
+	char *program;
 	struct op_pt_raw raw;
 	bool describes_raw, has_mtc_period;
 };
 
 static void request_free(struct request *request)
 {
-	free(request->store);
-	free(request->root);
+	op_source_free(&request->source);
 	free(request->program);
 }
 
@@ -92,10 +92,8 @@ static struct op_error *take_option(void *context, int option, const char *value
 {
 	struct request *request = context;
 
-	if (option == OPTION_STORE)
-		return op_option_keep_path(&request->store, value);
-	if (option == OPTION_ROOT)
-		return op_option_keep_path(&request->root, value);
+	if (option < OPTION_PROGRAM)
+		return op_source_take_option(&request->source, option, value);
 	request->describes_raw = true;
 	request->has_mtc_period |= option == OPTION_MTC_PERIOD;
 	if (option == OPTION_PROGRAM)
@@ -103,27 +101,13 @@ static struct op_error *take_option(void *context, int option, const char *value
 	if (parse_raw_option(&request->raw, option, value))
 		return NULL;
 	return op_error_new(OP_EUSAGE, "'%s' is no value for --%s", value,
-			    options[option - OPTION_STORE].longName);
+			    options[option - OPTION_PROGRAM].longName);
 }
 
 static void warn(void *context, const char *text)
 {
 	(void)context;
 	op_say("%s", text);
-}
-
-static struct op_error *import_counts(poptContext words, const char *store, struct op_pool *pool,
-				      const char **summary)
-{
-	OP_AUTO_CLEAR(op_counts_free) struct op_counts counts = { { NULL, warn } };
-
-	for (const char *path; (path = poptGetArg(words));)
-		OP_TRY(op_counts_read_csv(&counts, path));
-	OP_TRY(op_counts_store(&counts, store));
-	*summary = op_pool_printf(pool, "%" PRIu64 " samples in %zu image%s; next: opsis report",
-				  counts.samples, counts.images.count,
-				  counts.images.count == 1 ? "" : "s");
-	return NULL;
 }
 
 static struct op_error *read_raw(struct request *request, struct op_pt_trace *trace)
@@ -138,53 +122,150 @@ static struct op_error *read_raw(struct request *request, struct op_pt_trace *tr
 	return op_pt_raw_read(trace, &request->raw);
 }
 
-static struct op_error *import_trace(poptContext words, struct request *request, const char *store,
-				     struct op_pool *pool, const char **summary)
-{
-	OP_AUTO_CLEAR(op_pt_trace_free)
-	struct op_pt_trace trace = { poptGetArg(words), request->root, { NULL, warn } };
-	uint64_t marks = 0;
+struct import {
+	struct request *request;
+	struct op_store *store;
+	struct op_writer *writer;
+	struct op_counts counts; /* of all CSV files, which make one run */
+	uint64_t samples, marks;
+};
 
-	if (poptPeekArg(words))
-		return op_error_new(OP_EUSAGE, "import takes one trace at a time");
+static void import_free(struct import *import)
+{
+	op_counts_free(&import->counts);
+	op_writer_close(import->writer);
+	op_store_close(import->store);
+}
+
+static struct op_error *import_trace(struct import *import, const char *path)
+{
+	struct request *request = import->request;
+	OP_AUTO_CLEAR(op_pt_trace_free)
+	struct op_pt_trace trace = { path, request->source.search.root, { NULL, warn } };
+
 	OP_TRY(request->describes_raw ? read_raw(request, &trace) : op_perf_data_read(&trace));
-	OP_TRY(op_pt_session_store(&trace, store, &marks));
-	*summary = op_pool_printf(pool, "%" PRIu64 " marker%s; next: opsis report --regions", marks,
-				  marks == 1 ? "" : "s");
+	return op_pt_session_store(&trace, import->writer, &import->marks);
+}
+
+static void tell_of_images(const struct op_session *session)
+{
+	op_vec_each(image, &session->images) {
+		if (session->runs.at[0].scope == OP_SCOPE_IMPORT && image->counts.count &&
+		    image->header.kind == OP_IMAGE_FILE && *image->header.problem)
+			op_say("%s has no names: %s", image->header.path, image->header.problem);
+	}
+}
+
+/* `word` is a folder, or archive:DIR or session:PATH as in a profile specification. */
+static struct op_error *import_session(struct import *import, const char *word)
+{
+	const struct op_search *search = &import->request->source.search;
+	OP_AUTO_CLEAR(op_source_free) struct op_source source = { .search.root = search->root };
+	OP_AUTO(op_session_close) struct op_session *session = NULL;
+
+	op_vec_each(folder, &search->image_folders)
+		OP_TRY(op_vec_push(&source.search.image_folders, *folder));
+	if (access(word, F_OK))
+		OP_TRY(op_source_take_word(&source, NULL, word));
+	else
+		source.store = word;
+	OP_TRY(op_source_open(&source, OP_READ_REGIONS, &session));
+	if (session->damaged_file)
+		return op_error_remedy(op_error_new(OP_ECORRUPT, "%s/%s is damaged or cut short",
+						    session->path, session->damaged_file),
+				       "'opsis report' reads what is whole, in place");
+	tell_of_images(session);
+	op_vec_each(image, &session->images) {
+		op_vec_each(count, &image->counts)
+			import->samples += count->samples;
+	}
+	return op_session_copy(session, import->writer);
+}
+
+static bool is_session(const char *word)
+{
+	struct stat status;
+
+	return stat(word, &status) ? op_source_names_session(word) : S_ISDIR(status.st_mode);
+}
+
+static struct op_error *import_one(struct import *import, const char *word)
+{
+	if (is_session(word))
+		return import_session(import, word);
+	if (import->request->describes_raw || op_perf_data_is_at(word))
+		return import_trace(import, word);
+	if (op_odb_is_at(word))
+		return op_error_remedy(
+			op_error_new(OP_EUNSUPPORTED, "%s is only one of OProfile's sample files",
+				     word),
+			"import the session's folder, whose paths say what was sampled");
+	return op_counts_read_csv(&import->counts, word);
+}
+
+static const char *amount(struct op_pool *pool, uint64_t count, const char *noun)
+{
+	return op_pool_printf(pool, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static struct op_error *tell_result(const struct import *import)
+{
+	OP_AUTO_CLEAR(op_pool_free) struct op_pool pool = { 0 };
+	const struct op_source *source = &import->request->source;
+	uint64_t samples = import->samples + import->counts.samples;
+	const char *counted = samples || !import->marks ? amount(&pool, samples, "sample") : "";
+	const char *marked = import->marks ? amount(&pool, import->marks, "marker") : "";
+	const char *store = source->store ? op_shell_quote(&pool, source->store) : "";
+
+	OP_TRY_ALLOC(counted && marked && store);
+	op_say("imported %s%s%s; next: %sreport%s%s%s", counted, *counted && *marked ? " and " : "",
+	       marked, source->for_oprofile_tool ? "op" : "opsis ", *counted ? "" : " --regions",
+	       *store ? " --session-dir " : "", store);
 	return NULL;
+}
+
+static struct op_error *import_all(struct request *request, poptContext words)
+{
+	OP_AUTO_CLEAR(import_free) struct import import = { request, .counts.warnings.hear = warn };
+	const struct op_source *source = &request->source;
+	const char *usual = source->for_oprofile_tool ? OP_OPROFILE_STORE : OP_DEFAULT_STORE;
+
+	if (!poptPeekArg(words))
+		return op_error_new(OP_EUSAGE, "import needs a file or a folder");
+	OP_TRY(op_store_open_draft(source->store ?: usual, &import.store));
+	OP_TRY(op_writer_open(import.store, false, &import.writer));
+	for (const char *word; (word = poptGetArg(words));)
+		OP_TRY(import_one(&import, word));
+	if (import.counts.inputs)
+		OP_TRY(op_counts_store(&import.counts, import.writer));
+	OP_TRY(op_store_publish(import.store));
+	return tell_result(&import);
+}
+
+struct op_error *op_import_operands(struct op_source *source, poptContext words)
+{
+	OP_AUTO_CLEAR(request_free)
+	struct request request = { OP_EXCHANGE(*source, (struct op_source){ 0 }) };
+
+	return import_all(&request, words);
 }
 
 static struct op_error *run(poptContext words, int *status)
 {
 	OP_AUTO_CLEAR(request_free) struct request request = { 0 };
-	OP_AUTO_CLEAR(op_pool_free) struct op_pool pool = { 0 };
-	const char *summary = NULL;
 
 	(void)status;
 	OP_TRY(op_options_read(words, take_option, &request));
-	if (!poptPeekArg(words))
-		return op_error_new(OP_EUSAGE, "import needs a file");
-
-	const char *store = request.store ?: OP_DEFAULT_STORE;
-	bool is_perf_data = !request.describes_raw && op_perf_data_is_at(poptPeekArg(words));
-	if (request.root && !is_perf_data)
-		return op_error_new(OP_EUSAGE, "--root is for a perf.data");
-	if (is_perf_data || request.describes_raw)
-		OP_TRY(import_trace(words, &request, store, &pool, &summary));
-	else
-		OP_TRY(import_counts(words, store, &pool, &summary));
-
-	const char *quoted = request.store ? op_shell_quote(&pool, store) : "";
-	OP_TRY_ALLOC(summary && quoted);
-	op_say("imported %s%s%s", summary, request.store ? " --session-dir " : "", quoted);
-	return NULL;
+	return import_all(&request, words);
 }
 
 const struct op_command op_import_command = {
 	.name = "import",
-	.summary = "make a session from counts in CSV, or from markers in Intel PT",
-	.operands = "[OPTION]... FILE...",
-	.examples = "  opsis import perf.data\n"
+	.summary = "make one session from those of OProfile, perf and opsis, or from CSV",
+	.operands = "[OPTION]... PATH...",
+	.examples = "  opsis import oprofile_data\n"
+		    "  opsis import --session-dir both monday/opsis_data tuesday/opsis_data\n"
+		    "  opsis import perf.data\n"
 		    "  opsis import --program app --tsc-hz 2400000000 trace.pt\n"
 		    "  opsis import samples.csv\n\n"
 		    "with rows such as:\n"

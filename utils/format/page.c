@@ -112,8 +112,9 @@ static const char *quality_line(struct op_page *page)
 	if (figures->samples != figures->session_samples)
 		selection = op_page_printf(page, " of %" PRIu64, figures->session_samples);
 	if (figures->samples)
-		named = op_page_printf(page, ", %s named",
-				       op_text_share(figures->named, figures->samples).text);
+		named = op_page_printf(page, ", %s named%s",
+				       op_text_share(figures->named, figures->samples).text,
+				       figures->unverified ? " (mtime differs)" : "");
 	if (figures->stacks)
 		stacks = op_page_printf(page, ", %s whole stacks (%s inferred)",
 					op_text_share(figures->whole, figures->stacks).text,
