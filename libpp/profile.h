@@ -37,6 +37,7 @@ struct op_observer {
 
 struct op_query {
 	struct op_selector selector;
+	bool programs_only; /* leave out samples in any file but the executable of their process */
 	struct op_grouping by;
 	struct op_place_options places;
 	enum op_view view;

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdarg.h>
 
+#include "libop/base/parse.h"
 #include "utils/text.h"
 
 enum {
@@ -57,6 +58,29 @@ struct op_error *op_option_keep_path(char **kept, const char *value)
 	free(*kept);
 	OP_TRY_ALLOC(*kept = strdup(value));
 	return NULL;
+}
+
+struct op_error *op_option_threshold(const char *value, double *percent)
+{
+	if (!op_parse_percent(value, percent) || *percent > 100)
+		return op_error_new(
+			OP_EUSAGE, "--threshold takes a percentage from 0 to 100, not '%s'", value);
+	return NULL;
+}
+
+static struct op_error *take_pid(void *context, char *text)
+{
+	op_id_vec *pids = context;
+	uint64_t pid;
+
+	if (!op_parse_number(text, &pid) || !pid || pid > INT32_MAX)
+		return op_error_new(OP_EUSAGE, "'%s' is not a process id", text);
+	return op_vec_push(pids, (uint32_t)pid);
+}
+
+struct op_error *op_option_add_pids(op_id_vec *pids, const char *list)
+{
+	return op_parse_list(list, take_pid, pids);
 }
 
 static struct op_error *note_question(void *question, int option, const char *value)

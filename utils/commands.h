@@ -1,5 +1,6 @@
 /* The list of commands, in the order of the help. Define OP_COMMAND(name), then include it. */
 OP_COMMAND(record)
+OP_COMMAND(operf)
 OP_COMMAND(report)
 OP_COMMAND(annotate)
 OP_COMMAND(diff)
@@ -8,3 +9,4 @@ OP_COMMAND(images)
 OP_COMMAND(import)
 OP_COMMAND(pause)
 OP_COMMAND(resume)
+OP_COMMAND(opimport)
