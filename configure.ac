@@ -27,6 +27,8 @@ AC_SEARCH_LIBS([disassemble_free_target], [opcodes], [], [OP_MISSING([libopcodes
 AC_CHECK_MEMBER([struct disassemble_info.fprintf_styled_func], [],
   [AC_MSG_ERROR([opsis needs binutils 2.39 or later])], [#include <dis-asm.h>])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [OP_MISSING([libcsv (libcsv-dev)])])
+AC_SEARCH_LIBS([compress2], [z], [], [OP_MISSING([zlib (zlib1g-dev)])])
+AC_SEARCH_LIBS([__b64_ntop], [resolv], [], [OP_MISSING([libresolv (libc6-dev)])])
 AC_SEARCH_LIBS([erfc], [m])
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([opsis needs glibc 2.34 or later])])
 AC_CHECK_DECL([PERF_FORMAT_LOST], [],

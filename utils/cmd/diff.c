@@ -24,7 +24,7 @@ static const struct poptOption options[] = {
 	  "hide noise that is a smaller share of the whole; 0 shows all", "PERCENT" },
 	{ "full-names", 0, POPT_ARG_NONE, NULL, OPTION_FULL_NAMES,
 	  "show whole names and paths in text" },
-	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), csv or json",
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), csv, json or html",
 	  "FORMAT" },
 	OP_INCLUDE_READING_OPTIONS,
 	POPT_TABLEEND,
@@ -34,6 +34,7 @@ static const struct op_format *const formats[] = {
 	&op_diff_text_format.base,
 	&op_diff_csv_format.base,
 	&op_diff_json_format.base,
+	&op_diff_html_format.base,
 	NULL,
 };
 

@@ -13,6 +13,7 @@ static const struct poptOption options[] = {
 
 static const struct op_format *const formats[] = {
 	&op_folded_format,
+	&op_html_format,
 	NULL,
 };
 

@@ -7,6 +7,11 @@ const char *op_side_name(enum op_side side)
 	return side == OP_BEFORE ? "before" : "after";
 }
 
+const char *op_verdict_name(enum op_verdict verdict)
+{
+	return verdict == OP_SIGNIFICANT ? "yes" : verdict == OP_WITHIN_NOISE ? "no" : "unknown";
+}
+
 const char *op_diff_page_name(struct op_diff_page *page, uint32_t function)
 {
 	return op_page_text(page->sides, page->diff->matching.all.at[function].name);

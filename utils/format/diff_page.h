@@ -19,9 +19,12 @@ struct op_diff_format {
 };
 
 extern const struct op_diff_format op_diff_text_format, op_diff_csv_format, op_diff_json_format;
+extern const struct op_diff_format op_diff_html_format;
 
 /* "before" or "after". */
 const char *op_side_name(enum op_side side);
+/* Whether it is significant: "yes", "no" or "unknown". */
+const char *op_verdict_name(enum op_verdict verdict);
 
 /* Escaped text, as from op_page_text(). `function` is in the diff's matching. */
 const char *op_diff_page_name(struct op_diff_page *page, uint32_t function);

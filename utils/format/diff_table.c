@@ -5,11 +5,6 @@
 #include "utils/format/diff_page.h"
 #include "utils/format/json.h"
 
-static const char *verdict_name(enum op_verdict verdict)
-{
-	return verdict == OP_SIGNIFICANT ? "yes" : verdict == OP_WITHIN_NOISE ? "no" : "unknown";
-}
-
 static uint64_t whole_mean(const struct op_diff *diff, const struct op_change *change,
 			   enum op_side side)
 {
@@ -25,7 +20,7 @@ static struct op_cells cells_of(const struct op_diff *diff, const struct op_chan
 		{ "symbol", OP_CELL_TEXT, .text = symbol },
 		{ "before", OP_CELL_COUNT, .count = whole_mean(diff, change, OP_BEFORE) },
 		{ "after", OP_CELL_COUNT, .count = whole_mean(diff, change, OP_AFTER) },
-		{ "significant", OP_CELL_TEXT, .text = verdict_name(change->verdict) },
+		{ "significant", OP_CELL_TEXT, .text = op_verdict_name(change->verdict) },
 		{ "percent_of_whole", OP_CELL_PERCENT, .percent = share },
 		{ "before_samples", OP_CELL_COUNT, .count = change->of[OP_BEFORE].samples },
 		{ "after_samples", OP_CELL_COUNT, .count = change->of[OP_AFTER].samples },
@@ -89,7 +84,7 @@ static json_t *summary_of(struct op_diff_page *page)
 			 op_page_text(page->sides, diff->events[OP_AFTER]->name), "unit",
 			 op_page_text(page->sides, diff->events[OP_AFTER]->unit), "cost",
 			 diff->request.by_total ? "total" : "self", "significant",
-			 verdict_name(diff->experiment.whole.verdict), "drift",
+			 op_verdict_name(diff->experiment.whole.verdict), "drift",
 			 exp(diff->experiment.drift.log), "notes", notes);
 }
 

@@ -104,7 +104,7 @@ const char *op_page_subject(struct op_page *page, const struct op_run *run)
 	}
 }
 
-static const char *quality_line(struct op_page *page)
+const char *op_page_quality_line(struct op_page *page)
 {
 	const struct op_assessment *figures = page->assessment;
 	const char *selection = "", *named = "", *stacks = "", *cpu = "", *bad = "", *times = "";
@@ -137,7 +137,7 @@ struct op_error *op_page_write_quality(struct op_page *page, FILE *out)
 {
 	size_t width = op_text_columns(out);
 
-	op_text_print_wrapped(out, quality_line(page), width);
+	op_text_print_wrapped(out, op_page_quality_line(page), width);
 	op_vec_each(note, &page->assessment->notes)
 		op_text_print_wrapped(out, op_page_printf(page, "note: %s", *note), width);
 	return op_page_check(page);

@@ -42,6 +42,7 @@ OP_MUST_CHECK struct op_error *op_page_tell_overloads_apart(struct op_page *page
 
 OP_MUST_CHECK struct op_error *op_page_check(const struct op_page *page);
 
+const char *op_page_quality_line(struct op_page *page);
 /* The quality line, and a line for each note. */
 OP_MUST_CHECK struct op_error *op_page_write_quality(struct op_page *page, FILE *out);
 

@@ -1,0 +1,91 @@
+#include "utils/format/html/columns.h"
+
+#include <resolv.h>
+#include <string.h>
+#include <sys/param.h>
+#include <zlib.h>
+
+#include "libop/base/cleanup.h"
+
+static const struct {
+	const char *name;
+	enum op_html_encoding encoding;
+} schema[] = {
+#define DESCRIBE(table, column, encoding) { #table "." #column, OP_HTML_##encoding },
+	OP_HTML_EACH_COLUMN(DESCRIBE)
+};
+
+void op_html_put_number(struct op_html_columns *columns, enum op_html_column column,
+			uint64_t number)
+{
+	uint64_t last = OP_EXCHANGE(columns->at[column].last, number);
+
+	if (schema[column].encoding == OP_HTML_STEPS)
+		number = number >= last ? 2 * (number - last) : 2 * (last - number) - 1;
+	op_buffer_varint(&columns->at[column].bytes, number);
+	columns->at[column].count++;
+}
+
+void op_html_put_text(struct op_html_columns *columns, enum op_html_column column, const char *text)
+{
+	op_buffer_bytes(&columns->at[column].bytes, text, strlen(text));
+	op_buffer_bytes(&columns->at[column].bytes, "\n", 1);
+	columns->at[column].count++;
+}
+
+void op_html_columns_free(struct op_html_columns *columns)
+{
+	for (size_t i = 0; i < OP_HTML_COLUMNS; i++)
+		op_buffer_free(&columns->at[i].bytes);
+	*columns = (struct op_html_columns){ 0 };
+}
+
+static void put_run(struct op_buffer *out, const void *bytes, size_t size)
+{
+	op_buffer_varint(out, size);
+	op_buffer_bytes(out, bytes, size);
+}
+
+static struct op_error *join(struct op_html_columns *columns, struct op_buffer *joined)
+{
+	for (size_t i = 0; i < OP_HTML_COLUMNS; i++) {
+		struct op_buffer *bytes = &columns->at[i].bytes;
+
+		OP_TRY(op_buffer_check(bytes));
+		put_run(joined, schema[i].name, strlen(schema[i].name));
+		op_buffer_varint(joined, schema[i].encoding);
+		op_buffer_varint(joined, columns->at[i].count);
+		put_run(joined, bytes->bytes, bytes->size);
+		op_buffer_free(bytes);
+	}
+	op_html_columns_free(columns);
+	return op_buffer_check(joined);
+}
+
+/* In lines, since mail programs may break those that are longer than 998 bytes. */
+static void write_base64(const uint8_t *bytes, size_t size, FILE *out)
+{
+	enum {
+		BYTES_PER_LINE = 720
+	};
+	char line[BYTES_PER_LINE / 3 * 4 + 1];
+
+	for (size_t at = 0; at < size; at += BYTES_PER_LINE) {
+		b64_ntop(bytes + at, MIN(size - at, BYTES_PER_LINE), line, sizeof(line));
+		fprintf(out, "%s\n", line);
+	}
+}
+
+struct op_error *op_html_columns_write(struct op_html_columns *columns, FILE *out)
+{
+	OP_AUTO_BUFFER struct op_buffer joined = { 0 };
+
+	OP_TRY(join(columns, &joined));
+	uLong size = compressBound(joined.size);
+	OP_AUTO_FREE uint8_t *packed = malloc(size);
+
+	OP_TRY_ALLOC(packed &&
+		     compress2(packed, &size, joined.bytes, joined.size, Z_BEST_SPEED) == Z_OK);
+	write_base64(packed, size, out);
+	return NULL;
+}
