@@ -86,8 +86,10 @@ static struct op_error *open_by_path(const struct op_session *session,
 	OP_AUTO_VEC op_path_vec paths = { 0 };
 	struct op_error *reason = NULL;
 
-	if (header->is_kept || (header->kind != OP_IMAGE_FILE && !*header->found_at))
+	if (header->is_kept || (header->kind == OP_IMAGE_GENERATED && !*header->found_at))
 		return op_error_new(OP_ENOTFOUND, "the session's copy of its code is missing");
+	if (header->kind != OP_IMAGE_FILE && !*header->found_at)
+		return op_error_new(OP_EUNSUPPORTED, "no file holds its code");
 	OP_TRY(list_paths(session, header, &text, &paths));
 	op_vec_each(path, &paths) {
 		struct op_error *error = open_at(*path, header, image);
@@ -130,14 +132,8 @@ static bool has_layout(const struct op_image *image, const op_segment_vec *segme
 static struct op_error *open_recorded(const struct op_session *session, uint32_t id,
 				      struct op_image **image)
 {
-	const struct op_sample_file *stored = &session->images.at[id];
-
-	if (!stored->contents.size && stored->header.kind != OP_IMAGE_FILE &&
-	    stored->header.kind != OP_IMAGE_GENERATED && !*stored->header.found_at &&
-	    !stored->header.is_kept)
-		return op_error_new(OP_EUNSUPPORTED, "no file holds its code");
 	OP_TRY(open_own_image(session, id, image));
-	return *image ? NULL : open_by_path(session, &stored->header, image);
+	return *image ? NULL : open_by_path(session, &session->images.at[id].header, image);
 }
 
 struct op_error *op_session_open_image(const struct op_session *session, uint32_t id,
@@ -190,6 +186,13 @@ struct op_error *op_session_open_symbols(const struct op_session *session, uint3
 	return *out ? NULL
 		    : no_debug_file(session, header, "it is stripped", NULL,
 				    "install its debug package, or give --debug-dir");
+}
+
+const char *op_session_image_name(const struct op_session *session, uint32_t image,
+				  struct op_pool *pool)
+{
+	return op_pool_string(
+		pool, op_session_elf_name(image, session->images.at[image].header.kind).text);
 }
 
 const char *op_session_debug_name(uint32_t image, const struct op_build_id *id,

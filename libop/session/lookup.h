@@ -35,9 +35,12 @@ OP_MUST_CHECK struct op_error *op_session_open_symbols(const struct op_session *
 						       uint32_t image, struct op_image **out);
 
 /*
- * What an archive calls its copies, relative to the session's folder: of the debug file with this
- * build id, which may be empty, and of a source. NULL when memory runs out.
+ * What an archive calls its copies, relative to the session's folder: of an image, of the debug
+ * file with this build id, which may be empty, and of a source. Interned; NULL when memory runs
+ * out.
  */
+const char *op_session_image_name(const struct op_session *session, uint32_t image,
+				  struct op_pool *pool);
 const char *op_session_debug_name(uint32_t image, const struct op_build_id *id,
 				  struct op_pool *pool);
 const char *op_session_source_name(uint32_t image, const char *path, struct op_pool *pool);

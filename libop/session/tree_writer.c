@@ -1,0 +1,215 @@
+#include "libop/session/tree_writer.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <ftw.h>
+#include <sys/stat.h>
+
+#include "libop/base/clock.h"
+#include "libop/base/file.h"
+
+enum {
+	OPEN_FOLDERS = 16
+};
+
+struct op_tree_writer {
+	struct op_pool text;
+	const char *folder;
+	const char *session; /* its path in the tree */
+	char *draft;	     /* in `folder`; it holds the new tree, and the session replaced */
+	const char *tree;    /* in `draft` */
+	OP_VEC(const char *) made; /* `folder` and those above it, outermost first */
+};
+
+/* Make each folder that `path` lies in, from its byte `first` on. False with errno set. */
+static bool make_parents(struct op_tree_writer *writer, const char *path, size_t first)
+{
+	for (const char *end = path + first; (end = strchr(end + 1, '/'));) {
+		const char *folder = op_pool_copy(&writer->text, path, (size_t)(end - path));
+
+		if (folder && !mkdir(folder, S_IRWXU)) {
+			if (!first && !op_succeeded(op_vec_push(&writer->made, folder)))
+				return false;
+		} else if (!folder || errno != EEXIST) {
+			return false;
+		}
+	}
+	return true;
+}
+
+static bool is_entry(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static struct op_error *check_folder(struct op_tree_writer *writer)
+{
+	const char *store = op_pool_printf(&writer->text, "%s" OP_TREE_STORE, writer->folder);
+	OP_AUTO_FREE char *real = realpath(writer->folder, NULL);
+	OP_AUTO(closedir) DIR *listing = opendir(writer->folder);
+
+	OP_TRY_ALLOC(store);
+	if (real && !strcmp(real, "/"))
+		return op_error_new(OP_EREFUSED, "an archive in / would replace the binaries");
+	if (!listing || !access(store, F_OK))
+		return NULL;
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		if (is_entry(entry))
+			return op_error_remedy(op_error_new(OP_EREFUSED,
+							    "%s is neither empty nor an archive",
+							    writer->folder),
+					       "name a new folder");
+	return NULL;
+}
+
+struct op_error *op_tree_writer_open(const char *folder, const char *session_name,
+				     struct op_tree_writer **out)
+{
+	OP_AUTO(op_tree_writer_close) struct op_tree_writer *writer = calloc(1, sizeof(*writer));
+
+	OP_TRY_ALLOC(writer);
+	struct op_pool *text = &writer->text;
+	OP_TRY_ALLOC(writer->folder = op_pool_string(text, folder));
+	OP_TRY_ALLOC(writer->session = op_pool_printf(text, OP_TREE_STORE "/%s", session_name));
+	OP_TRY(check_folder(writer));
+
+	const char *pattern = op_pool_printf(text, "%s/.draft-XXXXXX", folder);
+	char *draft = pattern ? op_pool_copy(text, pattern, strlen(pattern)) : NULL;
+	OP_TRY_ALLOC(draft);
+	if (!make_parents(writer, draft, 0) || !(writer->draft = mkdtemp(draft)))
+		return op_error_errno("cannot write in %s", folder);
+	OP_TRY_ALLOC(writer->tree = op_pool_printf(text, "%s/new", draft));
+	*out = OP_TAKE(writer);
+	return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	(void)status;
+	(void)kind;
+	(void)place;
+	remove(path);
+	return 0;
+}
+
+void op_tree_writer_close(struct op_tree_writer *writer)
+{
+	if (!writer)
+		return;
+	if (writer->draft)
+		nftw(writer->draft, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	while (writer->made.count)
+		rmdir(writer->made.at[--writer->made.count]);
+	op_vec_free(&writer->made);
+	op_pool_free(&writer->text);
+	free(writer);
+}
+
+/* -1 with errno set on failure. The draft has no links, so `path` cannot lead out of it. */
+static int create(struct op_tree_writer *writer, const char *path, mode_t mode)
+{
+	return make_parents(writer, path, strlen(writer->draft))
+		       ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
+		       : -1;
+}
+
+struct destination {
+	int fd;
+	const char *name;
+};
+
+static struct op_error *write_chunk(void *context, struct op_bytes chunk)
+{
+	const struct destination *to = context;
+
+	return op_file_write(to->fd, to->name, chunk.at, chunk.size);
+}
+
+/* The mtime is part of the identity of an image that has no build id. */
+static struct op_error *fill(const struct op_tree_writer *writer, int fd,
+			     const struct op_member *member)
+{
+	struct timespec mtime = { (time_t)(member->mtime_ns / OP_SECOND),
+				  (long)(member->mtime_ns % OP_SECOND) };
+
+	OP_TRY(op_member_read(member, write_chunk, &(struct destination){ fd, writer->folder }));
+	return futimens(fd, (struct timespec[]){ mtime, mtime })
+		       ? op_error_errno("cannot write in %s", writer->folder)
+		       : NULL;
+}
+
+/* A session may name any path. */
+static bool can_stand_in_tree(const char *path)
+{
+	return path && *path == '/' && !strstr(path, "/../") && !strstr(path, "/./") &&
+	       !strstr(path, "//") &&
+	       fnmatch("@(/var|/var/lib|" OP_TREE_STORE "?(/*))", path, FNM_EXTMATCH);
+}
+
+/* Another version of the file may have the place already. */
+static struct op_error *put_at_system_path(struct op_tree_writer *writer,
+					   const struct op_member *member, bool *is_put)
+{
+	const char *path = op_pool_printf(&writer->text, "%s%s", writer->tree, member->system_path);
+	struct stat source, earlier;
+
+	OP_TRY_ALLOC(path);
+	if (fstat(member->fd, &source))
+		return op_error_errno("cannot examine %s", member->origin);
+	OP_AUTO_CLOSE int fd = create(writer, path, S_IRUSR | S_IWUSR | (source.st_mode & S_IXUSR));
+	*is_put = fd >= 0 || (!stat(path, &earlier) && earlier.st_size == source.st_size &&
+			      op_timespec_ns(earlier.st_mtim) == op_timespec_ns(source.st_mtim));
+	if (fd < 0)
+		return NULL;
+	return fill(writer, fd,
+		    &(struct op_member){ member->origin, .fd = member->fd,
+					 .size = (uint64_t)source.st_size,
+					 .mtime_ns = op_timespec_ns(source.st_mtim) });
+}
+
+struct op_error *op_tree_writer_put(struct op_tree_writer *writer, const struct op_member *member)
+{
+	const char *path = op_pool_printf(&writer->text, "%s%s/%s", writer->tree, writer->session,
+					  member->name);
+	bool is_put = false;
+
+	OP_TRY_ALLOC(path);
+	if (can_stand_in_tree(member->system_path))
+		OP_TRY(put_at_system_path(writer, member, &is_put));
+	if (is_put)
+		return NULL;
+	OP_AUTO_CLOSE int fd = create(writer, path, S_IRUSR | S_IWUSR);
+	return fd < 0 ? op_error_errno("cannot write %s in %s", member->name, writer->folder)
+		      : fill(writer, fd, member);
+}
+
+/* Move `path` from the draft into the folder. A link there is replaced or refused, not followed. */
+static struct op_error *publish(struct op_tree_writer *writer, const char *path)
+{
+	const char *from = op_pool_printf(&writer->text, "%s%s", writer->tree, path);
+	const char *to = op_pool_printf(&writer->text, "%s%s", writer->folder, path);
+	const char *old = op_pool_printf(&writer->text, "%s/old", writer->draft);
+
+	OP_TRY_ALLOC(from && to && old);
+	if (!strcmp(path, writer->session))
+		rename(to, old);
+	if (*path && !rename(from, to))
+		return NULL;
+	bool merges = !*path || errno == ENOTEMPTY || errno == EEXIST;
+	OP_AUTO(closedir) DIR *listing = merges ? opendir(from) : NULL;
+	if (!listing)
+		return op_error_errno("cannot replace %s", to);
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		const char *inner = op_pool_printf(&writer->text, "%s/%s", path, entry->d_name);
+
+		OP_TRY_ALLOC(inner);
+		if (is_entry(entry))
+			OP_TRY(publish(writer, inner));
+	}
+	return NULL;
+}
+
+struct op_error *op_tree_writer_finish(struct op_tree_writer *writer)
+{
+	return publish(writer, "");
+}
