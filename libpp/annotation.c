@@ -115,7 +115,6 @@ static struct op_error *charge_lines(struct work *work, const struct op_spot *sp
 	return NULL;
 }
 
-/* Those with no samples too, since they tell how far the function reaches in its source. */
 static struct op_error *add_lines(struct work *work)
 {
 	OP_AUTO_VEC op_range_vec changes = { 0 };
@@ -128,7 +127,8 @@ static struct op_error *add_lines(struct work *work)
 		OP_TRY(find_chain(work, work->offsets.start));
 		if (work->annotation->first_line == OP_NONE)
 			work->annotation->first_line = *op_vec_last(&work->chain);
-		OP_TRY(op_lines_changes(code->lines, body->addresses, &changes));
+		if (work->parts & OP_WITH_COLD_LINES)
+			OP_TRY(op_lines_changes(code->lines, body->addresses, &changes));
 	}
 	op_vec_each(change, &changes)
 		OP_TRY(find_chain(work,

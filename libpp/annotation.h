@@ -8,6 +8,7 @@
 enum op_annotation_parts {
 	OP_WITH_LINES = 1,
 	OP_WITH_INSTRUCTIONS = 2,
+	OP_WITH_COLD_LINES = 4, /* OP_WITH_LINES then gives those with no samples too */
 };
 
 /* A line that has code in the function: its own, or of a call that was inlined. */

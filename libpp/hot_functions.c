@@ -65,6 +65,14 @@ struct op_error *op_hot_functions_add_selected(struct op_hot_functions *hot,
 	return NULL;
 }
 
+bool op_hot_function_has_code(const struct op_hot_functions *hot,
+			      const struct op_hot_function *function)
+{
+	enum op_image_kind kind = hot->places.session->images.at[function->function.image].header.kind;
+
+	return function->function.named || (kind != OP_IMAGE_ANONYMOUS && kind != OP_IMAGE_UNMAPPED);
+}
+
 static int compare_spots(const void *left, const void *right)
 {
 	const struct op_frame *a = &((const struct op_spot *)left)->frame;

@@ -40,6 +40,10 @@ OP_MUST_CHECK struct op_error *op_hot_functions_add_selected(struct op_hot_funct
 /* Drop those with no spots, and put the hottest first. Nothing may be added after that. */
 void op_hot_functions_arrange(struct op_hot_functions *hot);
 
+/* False for unnamed samples outside any image, whose offsets mean nothing to a reader. */
+bool op_hot_function_has_code(const struct op_hot_functions *hot,
+			      const struct op_hot_function *function);
+
 /* Zeroed costs; NULL when memory runs out. */
 struct op_cost *op_costs_new(struct op_pool *pool, size_t columns);
 

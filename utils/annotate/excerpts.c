@@ -9,19 +9,6 @@ enum {
 	TAB_WIDTH = 4
 };
 
-/* Where no mapping is known, or no file is mapped, an offset means nothing to a reader. */
-static void drop_placeless(struct op_hot_functions *hot)
-{
-	op_vec_each(function, &hot->all) {
-		enum op_image_kind kind =
-			hot->places.session->images.at[function->function.image].header.kind;
-
-		if (!function->function.named &&
-		    (kind == OP_IMAGE_ANONYMOUS || kind == OP_IMAGE_UNMAPPED))
-			function->spots.count = 0;
-	}
-}
-
 struct op_error *op_excerpts_init(struct op_excerpts *excerpts, struct op_page *page)
 {
 	const struct op_excerpts_options *options = excerpts->options = page->shown.excerpts;
@@ -32,7 +19,10 @@ struct op_error *op_excerpts_init(struct op_excerpts *excerpts, struct op_page *
 	excerpts->annotator.disassembler_options = options->disassembler_options;
 	OP_TRY(op_hot_functions_init(hot, page->profile->session, 1));
 	OP_TRY(op_hot_functions_add_selected(hot, page->profile->query));
-	drop_placeless(hot);
+	op_vec_each(function, &hot->all) {
+		if (!op_hot_function_has_code(hot, function))
+			function->spots.count = 0;
+	}
 	if (options->symbol)
 		OP_TRY(op_hot_functions_narrow(hot, &excerpts->annotator, options->symbol,
 					       &excerpts->is_inlined));
@@ -83,8 +73,9 @@ static struct op_error *note_problem(struct op_excerpts *excerpts, FILE *notes,
 struct op_error *op_excerpts_annotate(struct op_excerpts *excerpts, size_t function, FILE *notes,
 				      struct op_annotation *annotation)
 {
+	/* Cold lines tell how far the function reaches in its source. */
 	OP_TRY(op_annotate(&excerpts->annotator, &excerpts->hot.all.at[function], 1,
-			   excerpts->options->parts, annotation));
+			   excerpts->options->parts | OP_WITH_COLD_LINES, annotation));
 	op_vec_each(body, &annotation->bodies) {
 		OP_TRY(note_problem(excerpts, notes, body, "source lines", body->lines_problem));
 		OP_TRY(note_problem(excerpts, notes, body, "instructions", body->code_problem));
