@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 
 BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev libiberty-dev
 	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev libhts-dev
-	libzydis-dev libcsv-dev libminizip-dev)
+	libzydis-dev libcsv-dev libminizip-dev libdeflate-dev)
 BUILD_PACKAGES+=(libpfm4-dev)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg

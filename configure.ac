@@ -16,7 +16,7 @@ PKG_PROG_PKG_CONFIG
 
 AC_DEFUN([OP_MISSING], [AC_MSG_ERROR([$1 is missing; './build.sh deps' installs or lists all that is needed])])
 
-PKG_CHECK_MODULES([DEPS], [libdw >= 0.186 libelf liblzma libzstd libxxhash minizip jansson popt], [],
+PKG_CHECK_MODULES([DEPS], [libdw >= 0.186 libelf libdeflate liblzma libzstd libxxhash minizip jansson popt], [],
   [OP_MISSING([a library ($DEPS_PKG_ERRORS)])])
 AC_CHECK_HEADER([bfd.h], [], [OP_MISSING([bfd.h (binutils-dev)])])
 AC_CHECK_HEADER([libiberty/demangle.h], [], [OP_MISSING([libiberty/demangle.h (libiberty-dev)])])

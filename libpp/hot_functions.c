@@ -68,9 +68,11 @@ struct op_error *op_hot_functions_add_selected(struct op_hot_functions *hot,
 bool op_hot_function_has_code(const struct op_hot_functions *hot,
 			      const struct op_hot_function *function)
 {
-	enum op_image_kind kind = hot->places.session->images.at[function->function.image].header.kind;
+	enum op_image_kind kind =
+		hot->places.session->images.at[function->function.image].header.kind;
 
-	return function->function.named || (kind != OP_IMAGE_ANONYMOUS && kind != OP_IMAGE_UNMAPPED);
+	return function->function.named ||
+	       (kind != OP_IMAGE_ANONYMOUS && kind != OP_IMAGE_UNMAPPED);
 }
 
 static int compare_spots(const void *left, const void *right)

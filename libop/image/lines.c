@@ -3,9 +3,12 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "libop/image/packed_sections.h"
+
 /*
  * libdw's own searches will not do: dwarf_addrdie() needs .debug_aranges, which clang leaves out,
- * and dwarf_getscopes() walks a whole unit for each address. So units and functions are indexed.
+ * and dwarf_getscopes() walks a whole unit for each address. So units, functions and the scopes
+ * inside them are indexed, each when it is first needed.
  */
 
 enum {
@@ -19,17 +22,27 @@ struct span {
 };
 typedef OP_VEC(struct span) span_vec;
 
+/* Most definitions are in namespaces, and a walk through those alone is several times faster. */
+enum reach {
+	REACH_NONE,
+	REACH_NAMESPACES,
+	REACH_ALL
+};
+
 struct unit {
-	bool indexed;
-	Dwarf_Die tree; /* the unit itself, or its part in a .dwo file */
+	enum reach indexed;
 	span_vec functions;
 };
+
+OP_MAP(scope_map, uintptr_t, span_vec);
 
 struct op_lines {
 	struct op_debug_files files; /* none if `dwarf` is borrowed */
 	Dwarf *dwarf, *shared;
 	span_vec unit_spans;
 	OP_VEC(struct unit) units;
+	struct scope_map inner_scopes; /* by where a scope is in memory */
+	struct op_pool sections;
 };
 
 static struct op_error *add_spans(span_vec *spans, Dwarf_Die *die, size_t unit)
@@ -55,8 +68,9 @@ static struct op_error *index_units(struct op_lines *lines)
 	return op_ranges_sort(&lines->unit_spans);
 }
 
-static struct op_error *begin_dwarf(const struct op_image *image, Dwarf **dwarf)
+static struct op_error *begin_dwarf(struct op_lines *lines, struct op_image *image, Dwarf **dwarf)
 {
+	OP_TRY(op_image_unpack_line_sections(image, &lines->sections));
 	*dwarf = dwarf_begin_elf(op_image_elf(image), DWARF_C_READ, NULL);
 	return *dwarf ? NULL
 		      : op_error_new(OP_EUNSUPPORTED, "libdw cannot read %s: %s",
@@ -69,9 +83,10 @@ struct op_error *op_lines_open(struct op_debug_files *files, struct op_lines **o
 
 	OP_TRY_ALLOC(lines);
 	lines->files = OP_EXCHANGE(*files, (struct op_debug_files){ 0 });
-	OP_TRY(begin_dwarf(lines->files.main, &lines->dwarf));
+	OP_TRY(begin_dwarf(lines, lines->files.main, &lines->dwarf));
 	/* libdw refuses a file of strings alone, and then looks for it in vain by itself. */
-	if (lines->files.shared && op_succeeded(begin_dwarf(lines->files.shared, &lines->shared)))
+	if (lines->files.shared &&
+	    op_succeeded(begin_dwarf(lines, lines->files.shared, &lines->shared)))
 		dwarf_setalt(lines->dwarf, lines->shared);
 	OP_TRY(index_units(lines));
 	*out = OP_TAKE(lines);
@@ -101,17 +116,29 @@ void op_lines_close(struct op_lines *lines)
 		return;
 	op_vec_each(unit, &lines->units)
 		op_vec_free(&unit->functions);
+	op_map_each(at, &lines->inner_scopes)
+		op_vec_free(&op_map_value(&lines->inner_scopes, at));
+	scope_map_free(&lines->inner_scopes);
 	op_vec_free(&lines->units);
 	op_vec_free(&lines->unit_spans);
 	if (lines->files.main)
 		dwarf_end(lines->dwarf);
 	dwarf_end(lines->shared);
 	op_debug_files_close(&lines->files);
+	op_pool_free(&lines->sections);
 	free(lines);
 }
 
-/* A definition may sit in a namespace, a class or another function. */
-static struct op_error *index_functions(span_vec *functions, Dwarf_Die *parent, unsigned depth)
+/* A definition may also sit in a class, or in another function. */
+static bool may_hold_functions(Dwarf_Die *die, int tag, enum reach reach)
+{
+	if (reach == REACH_NAMESPACES)
+		return tag == DW_TAG_namespace;
+	return tag != DW_TAG_inlined_subroutine && dwarf_haschildren(die) > 0 &&
+	       !dwarf_hasattr(die, DW_AT_declaration);
+}
+
+static struct op_error *index_functions(struct unit *unit, Dwarf_Die *parent, unsigned depth)
 {
 	Dwarf_Die die;
 
@@ -120,45 +147,70 @@ static struct op_error *index_functions(span_vec *functions, Dwarf_Die *parent, 
 	do {
 		int tag = dwarf_tag(&die);
 
-		if (tag == DW_TAG_inlined_subroutine || dwarf_hasattr(&die, DW_AT_declaration))
-			continue;
-		if (tag == DW_TAG_subprogram)
-			OP_TRY(add_spans(functions, &die, 0));
-		OP_TRY(index_functions(functions, &die, depth + 1));
+		if (tag == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration))
+			OP_TRY(add_spans(&unit->functions, &die, 0));
+		if (may_hold_functions(&die, tag, unit->indexed))
+			OP_TRY(index_functions(unit, &die, depth + 1));
 	} while (!dwarf_siblingof(&die, &die));
 	return NULL;
 }
 
-static struct op_error *index_unit(struct unit *unit, const Dwarf_Die *die)
+/* The unit itself, or its part in a .dwo file. */
+static Dwarf_Die tree_of(const Dwarf_Die *unit)
 {
 	Dwarf_Die split = { 0 };
 	uint8_t type = 0;
 
-	if (OP_EXCHANGE(unit->indexed, true))
-		return NULL;
-	dwarf_cu_info(die->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-	unit->tree = type == DW_UT_skeleton && split.addr ? split : *die;
-	OP_TRY(index_functions(&unit->functions, &unit->tree, 0));
-	return op_ranges_sort(&unit->functions);
+	dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	return type == DW_UT_skeleton && split.addr ? split : *unit;
 }
 
-/* Move `scope` to its child that holds `address`, if it has one. */
-static bool descend(Dwarf_Die *scope, struct op_image_addr address)
+static struct op_error *find_function(struct op_lines *lines, const struct span *unit_span,
+				      struct op_image_addr address, const struct span **function)
+{
+	struct unit *unit = &lines->units.at[unit_span->unit];
+
+	while (!(*function = op_ranges_find(&unit->functions, address.value)) &&
+	       unit->indexed != REACH_ALL) {
+		Dwarf_Die tree = tree_of(&unit_span->die);
+
+		unit->indexed++;
+		unit->functions.count = 0;
+		OP_TRY(index_functions(unit, &tree, 0));
+		OP_TRY(op_ranges_sort(&unit->functions));
+	}
+	return NULL;
+}
+
+static struct op_error *index_scopes(span_vec *scopes, Dwarf_Die *parent)
 {
 	Dwarf_Die die;
 
-	if (dwarf_child(scope, &die))
-		return false;
+	if (dwarf_child(parent, &die))
+		return NULL;
 	do {
 		int tag = dwarf_tag(&die);
 
-		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-		    dwarf_haspc(&die, address.value) > 0) {
-			*scope = die;
-			return true;
-		}
+		if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
+			OP_TRY(add_spans(scopes, &die, 0));
 	} while (!dwarf_siblingof(&die, &die));
-	return false;
+	return op_ranges_sort(scopes);
+}
+
+/* Move `*scope` to its child that holds `address`, or to NULL. */
+static struct op_error *descend(struct op_lines *lines, const struct span **scope,
+				struct op_image_addr address)
+{
+	Dwarf_Die parent = (*scope)->die;
+	span_vec *inner = scope_map_find(&lines->inner_scopes, (uintptr_t)parent.addr);
+
+	if (!inner) {
+		OP_TRY(scope_map_slot(&lines->inner_scopes, (uintptr_t)parent.addr, (span_vec){ 0 },
+				      &inner));
+		OP_TRY(index_scopes(inner, &parent));
+	}
+	*scope = op_ranges_find(inner, address.value);
+	return NULL;
 }
 
 static const char *string_of(Dwarf_Die *die, unsigned name)
@@ -199,22 +251,22 @@ struct op_error *op_lines_find(struct op_lines *lines, struct op_image_addr addr
 {
 	struct span *span = op_ranges_find(&lines->unit_spans, address.value);
 	struct op_source_frame frame = { 0 };
+	const struct span *scope;
 
 	frames->count = 0;
 	if (!span)
 		return op_vec_push(frames, frame);
-	struct unit *unit = &lines->units.at[span->unit];
-	OP_TRY(index_unit(unit, &span->die));
 	frame.folder = string_of(&span->die, DW_AT_comp_dir);
+	OP_TRY(find_function(lines, span, address, &scope));
+	while (scope) {
+		Dwarf_Die die = scope->die;
 
-	const struct span *function = op_ranges_find(&unit->functions, address.value);
-	for (Dwarf_Die scope = function ? function->die : span->die;
-	     function && descend(&scope, address);) {
-		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
-			continue;
-		set_call_site(&frame, &span->die, &scope);
-		OP_TRY(op_vec_push(frames, frame));
-		frame = (struct op_source_frame){ function_name(&scope), NULL, frame.folder, 0 };
+		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) {
+			set_call_site(&frame, &span->die, &die);
+			OP_TRY(op_vec_push(frames, frame));
+			frame = (struct op_source_frame){ function_name(&die), NULL, frame.folder };
+		}
+		OP_TRY(descend(lines, &scope, address));
 	}
 
 	Dwarf_Line *line = dwarf_getsrc_die(&span->die, address.value);
