@@ -7,6 +7,7 @@ BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev lib
 	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev libhts-dev
 	libzydis-dev libcsv-dev libminizip-dev libdeflate-dev)
 BUILD_PACKAGES+=(libpfm4-dev)
+BUILD_PACKAGES+=(libdeflate-dev libprotobuf-c-dev protobuf-c-compiler)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
 	default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace)

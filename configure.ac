@@ -31,6 +31,10 @@ AC_SEARCH_LIBS([csv_parse], [csv], [], [OP_MISSING([libcsv (libcsv-dev)])])
 AC_SEARCH_LIBS([compress2], [z], [], [OP_MISSING([zlib (zlib1g-dev)])])
 AC_SEARCH_LIBS([__b64_ntop], [resolv], [], [OP_MISSING([libresolv (libc6-dev)])])
 AC_SEARCH_LIBS([erfc], [m])
+AC_SEARCH_LIBS([libdeflate_gzip_compress], [deflate], [], [OP_MISSING([libdeflate (libdeflate-dev)])])
+AC_SEARCH_LIBS([protobuf_c_message_pack], [protobuf-c], [], [OP_MISSING([protobuf-c (libprotobuf-c-dev)])])
+AC_CHECK_PROGS([PROTOC_C], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [OP_MISSING([protoc-c (protobuf-c-compiler)])])
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([opsis needs glibc 2.34 or later])])
 AC_CHECK_DECL([PERF_FORMAT_LOST], [],
   [AC_DEFINE([PERF_FORMAT_LOST], [(1U << 4)], [Missing from the headers of Linux before 6.0.])],

@@ -63,8 +63,7 @@ static struct op_error *add_frame(struct building *building, const struct op_wal
 	*id = *known;
 	if (*id == walk->frames.count)
 		return op_vec_push(&walk->frames, *frame);
-	/* Line 0 is unknown, and wraps around to come last. */
-	if (frame->place.line - 1 < walk->frames.at[*id].place.line - 1)
+	if (op_walk_frame_is_above(frame, &walk->frames.at[*id]))
 		walk->frames.at[*id] = *frame;
 	return NULL;
 }

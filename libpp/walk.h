@@ -24,7 +24,10 @@ enum op_grain {
 	OP_GRAIN_ADDRESS, /* and the depth of inlining there */
 };
 
-/* By function, it describes the place with the lowest line that was met. */
+/*
+ * By function, it describes the place with the lowest line that was met. By address, the frames of
+ * one address have consecutive ids, the outermost first.
+ */
 struct op_walk_frame {
 	struct op_place place; /* see op_profile_function(); file and line need `places.lines` */
 	struct op_frame code;  /* its image is OP_NONE for OP_TRUNCATED */
@@ -32,6 +35,13 @@ struct op_walk_frame {
 	enum op_code_kind kind;
 	uint32_t inline_depth; /* 0 unless it was inlined in the frame above */
 };
+
+/* Whether `a` has the lower line. Line 0 is unknown, and wraps around to come last. */
+static inline bool op_walk_frame_is_above(const struct op_walk_frame *a,
+					  const struct op_walk_frame *b)
+{
+	return a->place.line - 1 < b->place.line - 1;
+}
 
 struct op_walk_sample {
 	uint64_t time;	     /* 0 for an imported count */

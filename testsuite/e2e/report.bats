@@ -165,7 +165,7 @@ check_lines() {
 	[ "$(json '.rows[0].symbol')" = '-a;b,"c"\x0a\x1b[2J\xff 12' ]
 	holds "$(opsis report)" '-a;b,"c"\x0a\x1b[2J\xff 12'
 	holds "$(opsis report --format csv)" "\"'-a;b,\"\"c\"\"\\x0a"
-	[[ $(folded | head -n 1) == 'odd\x3bname;_start;'*';main;-a\x3bb,"c"\x0a\x1b[2J\xff_12 '[0-9]* ]]
+	[[ $(folded | sort -t ' ' -k2,2nr | head -n 1) == 'odd\x3bname;_start;'*';main;-a\x3bb,"c"\x0a\x1b[2J\xff_12 '[0-9]* ]]
 }
 
 @test "an output that cannot be written is an error, and leaves no file" {

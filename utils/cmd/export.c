@@ -12,9 +12,9 @@ static const struct poptOption options[] = {
 };
 
 static const struct op_format *const formats[] = {
-	&op_folded_format,
-	&op_html_format,
-	NULL,
+	&op_html_format,      &op_svg_format,	     &op_pprof_format,
+	&op_firefox_format,   &op_speedscope_format, &op_trace_format,
+	&op_callgrind_format, &op_folded_format,     NULL,
 };
 
 static struct op_error *take_option(void *context, int option, const char *value)
@@ -49,10 +49,6 @@ static struct op_error *run(poptContext words, int *status)
 		reading.format = op_format_for_file(formats, reading.output_path);
 	if (!reading.format)
 		return ask_for_format(reading.output_path);
-	if (!reading.format->write_walk) {
-		reading.query.view = OP_VIEW_STACKS;
-		reading.query.by.process_name = true;
-	}
 	return op_reading_run(&reading, words);
 }
 

@@ -1,21 +1,19 @@
-#include <inttypes.h>
-
-#include "libop/base/buffer.h"
+/* A line for each distinct stack, as flame graph tools read them. */
+#include "libpp/walk_order.h"
+#include "utils/format/export_text.h"
 #include "utils/format/format.h"
+#include "utils/format/stack_line.h"
 #include "utils/text.h"
 
 struct folding {
 	struct op_page *page;
-	OP_VEC(const char *) names; /* by function */
-	struct op_buffer line;
-	OP_VEC(size_t) ends; /* in `line`, of the process's name and then of each frame */
+	struct op_stack_line line;
+	const char *process;
 };
 
 static void folding_free(struct folding *folding)
 {
-	op_vec_free(&folding->names);
-	op_buffer_free(&folding->line);
-	op_vec_free(&folding->ends);
+	op_stack_line_free(&folding->line);
 }
 
 static const char *frame_name(struct op_pool *pool, const char *raw)
@@ -29,54 +27,57 @@ static const char *frame_name(struct op_pool *pool, const char *raw)
 	return name;
 }
 
-static struct op_error *add_name(struct folding *folding, const char *name)
+static struct op_error *enter_call(void *context, const struct op_walk_path *path)
 {
-	OP_TRY_ALLOC(name);
-	op_buffer_bytes(&folding->line, ";", folding->ends.count > 0);
-	op_buffer_bytes(&folding->line, name, strlen(name));
-	OP_TRY(op_buffer_check(&folding->line));
-	return op_vec_push(&folding->ends, folding->line.size);
+	struct folding *folding = context;
+	const struct op_session *session = folding->page->profile->session;
+
+	if (!op_walk_path_is_root(path))
+		return op_stack_line_push(&folding->line, op_vec_last(&path->calls)->frame);
+	OP_TRY_ALLOC(folding->process =
+			     frame_name(&folding->page->pool,
+					session->processes.at[path->group->key.process].name));
+	return NULL;
 }
 
-static struct op_error *write_section(struct folding *folding, const struct op_section *section)
+static struct op_error *leave_call(void *context, const struct op_walk_path *path)
 {
-	struct op_page *page = folding->page;
-	const struct op_profile *profile = page->profile;
-	const char *process = profile->session->processes.at[section->group.key.process].name;
+	const struct op_walk_call *call = op_vec_last(&path->calls);
+	struct folding *folding = context;
+	FILE *out = folding->page->out;
 
-	folding->line.size = folding->ends.count = 0;
-	OP_TRY(add_name(folding, frame_name(&page->pool, process)));
-	op_vec_each(call, &section->callees) {
-		const char **name = &folding->names.at[call->function];
-
-		if (!*name)
-			*name = frame_name(&page->pool,
-					   op_profile_function(profile, call->function)->symbol);
-		folding->ends.count = (size_t)call->depth + 1;
-		folding->line.size = *op_vec_last(&folding->ends);
-		OP_TRY(add_name(folding, *name));
-		if (!call->self.samples)
-			continue;
-		fwrite(folding->line.bytes, 1, folding->line.size, page->out);
-		fprintf(page->out, " %" PRIu64 "\n", call->self.samples);
+	if (call->self.samples) {
+		op_put(out, folding->process);
+		fwrite_unlocked(folding->line.text.bytes, 1, folding->line.text.size, out);
+		op_put_number(out, " ", call->self.samples);
+		putc_unlocked('\n', out);
 	}
+	if (!op_walk_path_is_root(path))
+		op_stack_line_pop(&folding->line, call->frame);
 	return NULL;
 }
 
-static struct op_error *write_folded(struct op_page *page)
+static struct op_error *write_folded(struct op_page *page, const struct op_walk *walk)
 {
-	OP_AUTO_CLEAR(folding_free) struct folding folding = { .page = page };
+	OP_AUTO_CLEAR(folding_free) struct folding folding = { page };
 
-	OP_TRY(op_vec_extend(&folding.names, page->profile->places.functions.count));
-	op_vec_each(section, &page->profile->sections)
-		OP_TRY(write_section(&folding, section));
-	return NULL;
+	op_vec_each(frame, &walk->frames) {
+		const char *name = frame_name(
+			&page->pool,
+			op_profile_function(page->profile, frame->place.function)->symbol);
+
+		OP_TRY_ALLOC(name);
+		OP_TRY(op_stack_line_add_word(&folding.line,
+					      op_pool_printf(&page->pool, ";%s", name)));
+	}
+	return op_walk_each_call(walk, (struct op_grouping){ .process_name = true },
+				 &(struct op_walk_visitor){ &folding, enter_call, leave_call });
 }
 
 const struct op_format op_folded_format = {
 	.name = "folded",
 	.for_machines = true,
-	.write = write_folded,
+	.write_walk = write_folded,
 	.file_names = { "*.folded", "*.collapsed" },
 	.places.merge_names = true,
 	.has_one_event = true,

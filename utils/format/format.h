@@ -23,6 +23,8 @@ struct op_format {
 
 extern const struct op_format op_text_format, op_csv_format, op_json_format, op_folded_format;
 extern const struct op_format op_html_format;
+extern const struct op_format op_svg_format, op_pprof_format, op_firefox_format,
+	op_speedscope_format, op_trace_format, op_callgrind_format;
 
 /* `formats` ends with NULL. Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_format_find(const struct op_format *const *formats,

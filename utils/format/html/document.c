@@ -1,21 +1,12 @@
 #include "utils/format/html/document.h"
 
+#include "utils/format/export_text.h"
 #include "utils/format/html/assets.h"
-
-static void write_text(FILE *out, const char *text)
-{
-	for (; *text; text++) {
-		if (strchr("<>&\"'", *text))
-			fprintf(out, "&#%d;", *text);
-		else
-			putc(*text, out);
-	}
-}
 
 void op_html_write_element(FILE *out, const char *tag, const char *class_name, const char *text)
 {
 	fprintf(out, *class_name ? "<%s class=\"%s\">" : "<%s%s>", tag, class_name);
-	write_text(out, text);
+	op_put_markup(out, text);
 	fprintf(out, "</%s>", tag);
 }
 
@@ -51,7 +42,7 @@ void op_html_write_quality(FILE *out, struct op_page *page, const char *label)
 	fputs("<p class=\"quality\">", out);
 	op_html_write_element(out, "b", "", label);
 	putc(' ', out);
-	write_text(out, op_page_quality_line(page));
+	op_put_markup(out, op_page_quality_line(page));
 	fputs("</p>\n", out);
 	op_vec_each(note, &page->assessment->notes)
 		op_html_write_note(out, op_page_text(page, *note));
