@@ -5,9 +5,6 @@
 #include "libop/image/search.h"
 #include "libop/session/reader.h"
 
-/* Where OProfile's daemon kept its sessions, and where they are in an archive. */
-#define OP_OPROFILE_SYSTEM_STORE "/var/lib/oprofile"
-
 /*
  * The folder of the session `name` in a store or an archive. A NULL name is `current`, or `folder`
  * itself if that is a session. A name that starts with "/" or "." is a path.

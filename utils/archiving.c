@@ -115,6 +115,7 @@ struct op_error *op_archiving_run(poptContext words, bool for_oprofile_tool,
 				       "add -o %s", for_oprofile_tool ? "DIR" : "FILE");
 	for (const char *word; (word = poptGetArg(words));)
 		OP_TRY(op_source_take_word(&archiving.source, &archiving.request.selector, word));
+	archiving.source.wants_our_format = !archiving.only_lists;
 	OP_TRY(op_source_open(&archiving.source, OP_READ_REGIONS, &archiving.session));
 	if (archiving.only_lists)
 		return list(&archiving);

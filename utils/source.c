@@ -2,22 +2,31 @@
 
 #include <strings.h>
 
+#include "libimport/oprofile/session.h"
 #include "libimport/stored.h"
 #include "libop/session/copy.h"
+#include "libop/session/late_names.h"
+#include "utils/downloads.h"
 
 enum {
 	OPTION_STORE = 1,
 	OPTION_ROOT,
 	OPTION_IMAGE_PATH,
+	OPTION_DEBUG_DIR,
+	OPTION_SOURCE_MAP,
 };
 
 const struct poptOption op_source_options[] = {
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
-	  "the folder that holds the session", "DIR" },
+	  "the folder that holds the session, or an archive", "DIR" },
 	{ "root", 'R', POPT_ARG_STRING, NULL, OPTION_ROOT, "look for programs under DIR, not /",
 	  "DIR" },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
 	  "look for programs in these folders too", "LIST" },
+	{ "debug-dir", 0, POPT_ARG_STRING, NULL, OPTION_DEBUG_DIR,
+	  "look for debug files and unstripped programs in DIR", "DIR" },
+	{ "source-map", 0, POPT_ARG_STRING, NULL, OPTION_SOURCE_MAP,
+	  "sources that were built in FROM are now in TO", "FROM=TO" },
 	POPT_TABLEEND,
 };
 
@@ -57,6 +66,15 @@ static struct op_error *keep_paths(struct op_source *source, op_path_vec *paths,
 	return op_parse_list(list, add_path, &(struct listing){ source, paths });
 }
 
+static struct op_error *add_debug_folder(void *context, char *path)
+{
+	struct op_source *source = context;
+
+	if (access(path, R_OK))
+		return op_error_errno("cannot look for debug files in %s", path);
+	return add_path(&(struct listing){ source, &source->search.debug_folders }, path);
+}
+
 struct op_error *op_source_take_option(struct op_source *source, int option, const char *value)
 {
 	switch (option) {
@@ -64,6 +82,13 @@ struct op_error *op_source_take_option(struct op_source *source, int option, con
 		return keep_path(source, &source->store, value);
 	case OPTION_ROOT:
 		return keep_path(source, &source->search.root, value);
+	case OPTION_DEBUG_DIR:
+		/* A folder may have a comma in its name. */
+		if (!access(value, R_OK))
+			return add_debug_folder(source, (char *)value);
+		return op_parse_list(value, add_debug_folder, source);
+	case OPTION_SOURCE_MAP:
+		return op_source_map_add(&source->search.source_map, value, &source->text);
 	default:
 		return keep_paths(source, &source->search.image_folders, value);
 	}
@@ -163,15 +188,29 @@ static struct op_error *merge_sessions(struct op_source *source, const op_path_v
 	return NULL;
 }
 
-struct op_error *op_source_open(struct op_source *source, enum op_session_detail detail,
-				struct op_session **session)
+static struct op_error *open_session(struct op_source *source, enum op_session_detail detail,
+				     struct op_session **session)
 {
 	OP_AUTO_VEC op_path_vec paths = { 0 };
 
 	OP_TRY(find_sessions(source, &paths));
-	if (paths.count == 1)
+	if (paths.count == 1 &&
+	    !(source->wants_our_format && op_oprofile_session_is_at(paths.at[0])))
 		return op_stored_open(paths.at[0], &source->search, &source->text, detail, session);
 	if (!source->merged)
 		OP_TRY(merge_sessions(source, &paths));
 	return op_session_open(op_store_current(source->merged), detail, session);
+}
+
+struct op_error *op_source_open(struct op_source *source, enum op_session_detail detail,
+				struct op_session **out)
+{
+	OP_AUTO(op_session_close) struct op_session *session = NULL;
+
+	OP_TRY(open_session(source, detail, &session));
+	op_downloads_allow(&source->search.servers);
+	session->search = &source->search;
+	OP_TRY(op_session_name_late(session));
+	*out = OP_TAKE(session);
+	return NULL;
 }

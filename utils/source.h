@@ -26,7 +26,8 @@ struct op_source {
 	const char *archive;			 /* archive:, or NULL */
 	op_path_vec sessions, excluded_sessions; /* session: and session-exclude: */
 	struct op_search search;
-	struct op_store *merged; /* a temporary one, where several sessions are named */
+	bool wants_our_format;	 /* OProfile's sessions are converted, not read in place */
+	struct op_store *merged; /* a temporary one: for that, or where several are named */
 	struct op_pool text;
 };
 
@@ -46,7 +47,8 @@ OP_MUST_CHECK struct op_error *op_source_take_word(struct op_source *source,
 /* Whether `word` is TAG:VALUES with a known tag, and not a name such as "thread::run". */
 bool op_source_word_has_tag(const char *word);
 
-/* Open the session, whoever wrote it, in place. `source` must outlive it. */
+/* Open the session, whoever wrote it, and name what it can from debug files. `source` must
+ * outlive it. */
 OP_MUST_CHECK struct op_error *op_source_open(struct op_source *source,
 					      enum op_session_detail detail,
 					      struct op_session **session);

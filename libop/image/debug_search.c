@@ -1,14 +1,10 @@
 #include "libop/image/debug_search.h"
 
 #include <elfutils/libdwelf.h>
-#include <fts.h>
-#include <limits.h>
 
 #include "libop/base/cursor.h"
 #include "libop/base/file.h"
 #include "libop/image/debug_file.h"
-
-OP_DEFINE_AUTO(FTS *, fts_close);
 
 static bool has_code(const struct op_image *image)
 {
@@ -92,8 +88,9 @@ static struct op_image *try_tree(const struct op_debug_query *query, const char 
 	return found;
 }
 
-static struct op_error *index_file(struct op_search *search, const char *path)
+static struct op_error *index_file(void *context, const char *path)
 {
+	struct op_search *search = context;
 	OP_AUTO(op_image_close) struct op_image *image = NULL;
 
 	if (!op_succeeded(op_image_open_path(path, OP_IMAGE_MAP, &image)))
@@ -104,17 +101,11 @@ static struct op_error *index_file(struct op_search *search, const char *path)
 		(struct op_listed_file){ path, op_image_info(image)->identity.build_id });
 }
 
-/* Links to files count, but not links to folders, which could lead all over the disk. */
+/* A single file may stand in for a folder. */
 static struct op_error *index_folder(struct op_search *search, const char *folder)
 {
-	char *roots[] = { (char *)folder, NULL };
-	OP_AUTO(fts_close)
-	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-
-	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
-		if (entry->fts_info == FTS_F || entry->fts_info == FTS_SL)
-			OP_TRY(index_file(search, entry->fts_path));
-	return NULL;
+	OP_TRY(index_file(search, folder));
+	return op_file_walk(folder, OP_WALK_READABLE, index_file, search);
 }
 
 static struct op_image *try_listed(struct op_search *search, const struct op_debug_query *query)

@@ -16,6 +16,11 @@ static void index_free(struct op_name_index *index)
 void op_search_free(struct op_search *search)
 {
 	op_vec_free(&search->image_folders);
+	op_vec_free(&search->debug_folders);
+	op_vec_free(&search->source_map);
+	op_debuginfod_free(&search->servers);
+	op_vec_free(&search->debug_files);
+	op_pool_free(&search->text);
 	index_free(&search->in_folders);
 	index_free(&search->in_archive);
 }

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "libop/base/file.h"
+#include "libop/session/block.h"
 
 /* How much the writer may hold at once. */
 enum {
@@ -112,15 +113,16 @@ static struct op_error *copy_tasks(struct copying *copying)
 /* Without its ELF file an image lacks only lines, as it did before. */
 static struct op_error *copy_elf(struct copying *copying, uint32_t image)
 {
-	OP_AUTO_CLEAR(op_pool_free) struct op_pool pool = { 0 };
-	struct op_image_file file = op_session_image_file(copying->session, image, &pool);
+	const struct op_image_header *header = &copying->session->images.at[image].header;
+	struct op_file_name name = op_session_elf_name(image, header->kind);
 	op_range_vec parts = { 0 };
 	OP_AUTO_CLOSE int fd = -1;
 	struct stat status;
 
-	OP_TRY_ALLOC(file.path);
-	if (!op_succeeded(op_file_open_regular(file.path, &fd)) || fstat(fd, &status) ||
-	    !status.st_size)
+	if (!op_succeeded(*header->found_at
+				  ? op_file_open_regular(header->found_at, &fd)
+				  : op_session_open_own_file(copying->session, name.text, &fd)) ||
+	    fd < 0 || fstat(fd, &status) || !status.st_size)
 		return NULL;
 	OP_TRY(op_vec_push(&parts, (struct op_range){ 0, (uint64_t)status.st_size }));
 	op_writer_put_elf(

@@ -40,12 +40,15 @@ static struct op_error *list_paths(const struct op_session *session,
 				   const struct op_image_header *header, struct op_pool *text,
 				   op_path_vec *paths)
 {
+	OP_AUTO_VEC op_candidate_vec candidates = { 0 };
+
 	if (*header->found_at)
 		OP_TRY(op_vec_push(paths, header->found_at));
-	(void)text;
-	OP_TRY(op_vec_push(paths, header->path));
-	/* It has to match, so the recorded path can do no harm even with a root. */
-	return session->search->root ? op_vec_push(paths, header->path) : NULL;
+	OP_TRY(op_search_candidates(session->search, header->path, text, &candidates));
+	op_vec_each(candidate, &candidates)
+		OP_TRY(op_vec_push(paths, candidate->path));
+	/* It has to match, so even with a root the recorded path can do no harm. */
+	return session->search->root || !paths->count ? op_vec_push(paths, header->path) : NULL;
 }
 
 static struct op_error *open_at(const char *path, const struct op_image_header *header,
@@ -72,15 +75,20 @@ static bool is_absence(const struct op_error *error)
 static struct op_error *nowhere(const struct op_session *session, const char *path)
 {
 	const struct op_search *search = session->search;
+	const char *top = search->archive ?: search->root;
 
-	return op_error_new(OP_ENOTFOUND, "there is no %s%s%s%s", path,
-			    search->root ? ", here or in " : "", search->root ?: "",
+	return op_error_new(OP_ENOTFOUND, "there is no %s%s%s%s", path, top ? ", here or in " : "",
+			    top ?: "",
 			    search->image_folders.count ? ", and none in the image path" : "");
 }
 
-/* At its path, under the root or in the image folders. The error is the first that tells more. */
+/*
+ * At its path, under the root or in the image folders. Of several copies, one that meets `wish`
+ * is taken. The error is the first that tells of more than an absence.
+ */
 static struct op_error *open_by_path(const struct op_session *session,
-				     const struct op_image_header *header, struct op_image **image)
+				     const struct op_image_header *header, enum op_debug_need wish,
+				     struct op_image **image)
 {
 	OP_AUTO_CLEAR(op_pool_free) struct op_pool text = { 0 };
 	OP_AUTO_VEC op_path_vec paths = { 0 };
@@ -92,16 +100,20 @@ static struct op_error *open_by_path(const struct op_session *session,
 		return op_error_new(OP_EUNSUPPORTED, "no file holds its code");
 	OP_TRY(list_paths(session, header, &text, &paths));
 	op_vec_each(path, &paths) {
-		struct op_error *error = open_at(*path, header, image);
+		OP_AUTO(op_image_close) struct op_image *copy = NULL;
+		struct op_error *error = open_at(*path, header, &copy);
 
-		if (!error) {
-			op_error_free(reason);
-			return NULL;
-		}
-		if (reason || is_absence(error))
-			op_error_free(error);
-		else
-			reason = error;
+		if (error && !reason && !is_absence(error))
+			reason = OP_TAKE(error);
+		op_error_free(error);
+		if (copy && (!*image || op_image_meets(copy, wish)))
+			copy = OP_EXCHANGE(*image, copy);
+		if (op_image_meets(*image, wish))
+			break;
+	}
+	if (*image) {
+		op_error_free(reason);
+		return NULL;
 	}
 	return reason ?: nowhere(session, header->path);
 }
@@ -130,10 +142,10 @@ static bool has_layout(const struct op_image *image, const op_segment_vec *segme
 }
 
 static struct op_error *open_recorded(const struct op_session *session, uint32_t id,
-				      struct op_image **image)
+				      enum op_debug_need wish, struct op_image **image)
 {
 	OP_TRY(open_own_image(session, id, image));
-	return *image ? NULL : open_by_path(session, &session->images.at[id].header, image);
+	return *image ? NULL : open_by_path(session, &session->images.at[id].header, wish, image);
 }
 
 struct op_error *op_session_open_image(const struct op_session *session, uint32_t id,
@@ -141,7 +153,7 @@ struct op_error *op_session_open_image(const struct op_session *session, uint32_
 {
 	const struct op_sample_file *stored = &session->images.at[id];
 	OP_AUTO(op_image_close) struct op_image *image = NULL;
-	struct op_error *reason = open_recorded(session, id, &image);
+	struct op_error *reason = open_recorded(session, id, OP_NEED_CODE, &image);
 
 	if (reason && stored->header.kind == OP_IMAGE_FILE)
 		image = search_everywhere(session, query_for(&stored->header, OP_NEED_CODE, NULL));
@@ -177,7 +189,7 @@ struct op_error *op_session_open_symbols(const struct op_session *session, uint3
 	OP_AUTO(op_image_close) struct op_image *image = NULL;
 
 	/* The session's own copies are not opened: their names are in it already. */
-	op_error_free(open_by_path(session, header, &image));
+	op_error_free(open_by_path(session, header, OP_NEED_SYMBOLS, &image));
 	if (op_image_meets(image, OP_NEED_SYMBOLS)) {
 		*out = op_image_info(image)->source.size == header->size ? NULL : OP_TAKE(image);
 		return NULL;
@@ -224,7 +236,7 @@ static struct op_error *open_main(const struct op_session *session, uint32_t id,
 		return NULL;
 	op_image_close(OP_TAKE(*main));
 
-	struct op_error *about_image = open_recorded(session, id, &image);
+	struct op_error *about_image = open_recorded(session, id, OP_NEED_LINES, &image);
 	if (op_image_meets(image, OP_NEED_LINES))
 		*main = OP_TAKE(image);
 	else if (header->kind == OP_IMAGE_GENERATED)

@@ -1,4 +1,4 @@
-/* An open session, whoever wrote it, as the files of a session's folder. */
+/* A session that op_session_open() read, as the files of a session's folder. */
 #ifndef OP_SESSION_PACK_H
 #define OP_SESSION_PACK_H
 

@@ -8,6 +8,8 @@
 #define OP_DEFAULT_STORE "opsis_data"
 #define OP_PREVIOUS_SESSION "previous"
 #define OP_OPROFILE_STORE "oprofile_data" /* the default of OProfile's tools */
+/* Where OProfile's daemon kept its sessions, and where they are in an archive. */
+#define OP_OPROFILE_SYSTEM_STORE "/var/lib/oprofile"
 
 #define OP_CURRENT_SESSION "current"
 

@@ -7,6 +7,7 @@
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/session/store.h"
 
 enum {
 	OPEN_FOLDERS = 16
@@ -44,7 +45,8 @@ static bool is_entry(const struct dirent *entry)
 
 static struct op_error *check_folder(struct op_tree_writer *writer)
 {
-	const char *store = op_pool_printf(&writer->text, "%s" OP_TREE_STORE, writer->folder);
+	const char *store =
+		op_pool_printf(&writer->text, "%s" OP_OPROFILE_SYSTEM_STORE, writer->folder);
 	OP_AUTO_FREE char *real = realpath(writer->folder, NULL);
 	OP_AUTO(closedir) DIR *listing = opendir(writer->folder);
 
@@ -70,7 +72,8 @@ struct op_error *op_tree_writer_open(const char *folder, const char *session_nam
 	OP_TRY_ALLOC(writer);
 	struct op_pool *text = &writer->text;
 	OP_TRY_ALLOC(writer->folder = op_pool_string(text, folder));
-	OP_TRY_ALLOC(writer->session = op_pool_printf(text, OP_TREE_STORE "/%s", session_name));
+	OP_TRY_ALLOC(writer->session =
+			     op_pool_printf(text, OP_OPROFILE_SYSTEM_STORE "/%s", session_name));
 	OP_TRY(check_folder(writer));
 
 	const char *pattern = op_pool_printf(text, "%s/.draft-XXXXXX", folder);
@@ -143,7 +146,7 @@ static bool can_stand_in_tree(const char *path)
 {
 	return path && *path == '/' && !strstr(path, "/../") && !strstr(path, "/./") &&
 	       !strstr(path, "//") &&
-	       fnmatch("@(/var|/var/lib|" OP_TREE_STORE "?(/*))", path, FNM_EXTMATCH);
+	       fnmatch("@(/var|/var/lib|" OP_OPROFILE_SYSTEM_STORE "?(/*))", path, FNM_EXTMATCH);
 }
 
 /* Another version of the file may have the place already. */

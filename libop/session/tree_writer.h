@@ -7,8 +7,6 @@
 
 #include "libop/session/member.h"
 
-#define OP_TREE_STORE "/var/lib/oprofile"
-
 struct op_tree_writer;
 
 /*

@@ -27,7 +27,7 @@ static const char *session_name(const struct op_source *source)
 {
 	const char *name = source->sessions.count == 1 ? op_path_base(source->sessions.at[0]) : "";
 
-	return *name && *name != '.' ? name : "current";
+	return *name && *name != '.' ? name : OP_CURRENT_SESSION;
 }
 
 static struct op_error *write_tree(struct op_archiving *archiving)
