@@ -7,6 +7,7 @@ BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev lib
 	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev libhts-dev
 	libzydis-dev libcsv-dev libminizip-dev libdeflate-dev)
 BUILD_PACKAGES+=(libpfm4-dev)
+BUILD_PACKAGES+=(libdebuginfod-dev)
 BUILD_PACKAGES+=(libdeflate-dev libprotobuf-c-dev protobuf-c-compiler)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
@@ -14,6 +15,7 @@ TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps
 [ "$(uname -m)" != x86_64 ] ||
 	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
 FULL_TEST_PACKAGES=(rustc)
+FULL_TEST_PACKAGES+=(debuginfod dwz iproute2)
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
 

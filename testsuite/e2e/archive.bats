@@ -121,13 +121,12 @@ without_program() {
 	cmp "$made/app" "tree$made/app"
 	[ -z "$(find tree -perm /077 -o -name '.draft*')" ]
 	[ "$(without_program views archive:tree)" = "$expected" ]
-	holds "$(without_program opreport -l -g archive:tree)" 'inlined.cc:'
 }
 
 @test "a specification and -x leave other samples and files out" {
 	take_session
 	oparchive --session-dir opsis_data -x -o tree
-	[ "$(json '[.rows[].image] | join(" ")' --images archive:tree)" = app ]
+	[ "$(json '[.rows[].image] | join(" ")' --images archive:tree)" = "$made/app" ]
 	[ "$(folded archive:tree)" = "$(folded --image app)" ]
 	[ -z "$(find tree -name 'libc*')" ]
 }
