@@ -14,6 +14,7 @@ TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps
 	default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace)
 [ "$(uname -m)" != x86_64 ] ||
 	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
+TEST_PACKAGES+=(linux-perf)
 FULL_TEST_PACKAGES=(rustc)
 FULL_TEST_PACKAGES+=(debuginfod dwz iproute2)
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)

@@ -254,10 +254,10 @@ static struct op_error *take_row(void *context, const struct op_csv_row *row)
 
 OP_DEFINE_AUTO(FILE *, fclose);
 
-struct op_error *op_counts_read_csv(struct op_counts *counts, const char *path)
+struct op_error *op_counts_read_csv(struct op_counts *counts, int fd, const char *path)
 {
 	OP_AUTO_CLEAR(table_free) struct table table = { counts, path };
-	OP_AUTO(fclose) FILE *file = fopen(strcmp(path, "-") ? path : "/dev/stdin", "re");
+	OP_AUTO(fclose) FILE *file = fdopen(dup(fd), "r");
 	OP_AUTO(op_csv_close) struct op_csv_reader *reader = NULL;
 	OP_AUTO_FREE char *piece = malloc(PIECE);
 

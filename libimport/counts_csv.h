@@ -4,7 +4,8 @@
 
 #include "libimport/counts.h"
 
-/* An error names the line. `path` may be "-" for stdin. */
-OP_MUST_CHECK struct op_error *op_counts_read_csv(struct op_counts *counts, const char *path);
+/* An error names the line. `fd` is the file or pipe at `path`. */
+OP_MUST_CHECK struct op_error *op_counts_read_csv(struct op_counts *counts, int fd,
+						  const char *path);
 
 #endif

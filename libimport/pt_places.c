@@ -1,6 +1,6 @@
 #include "libimport/pt_places.h"
 
-#include <sys/param.h>
+#include "libimport/perf/facts.h"
 
 enum {
 	BLOCK_BYTES = 64,
@@ -23,10 +23,7 @@ static struct op_error *search_file(const char *path, const struct op_build_id *
 	OP_AUTO(op_image_close) struct op_image *image = NULL;
 
 	OP_TRY(op_image_open_path(path, OP_IMAGE_COPY, &image));
-	/* Older versions of perf pad a short id. */
-	const char *found = op_image_info(image)->identity.build_id.hex;
-	if (*wanted->hex &&
-	    (!*found || strncmp(wanted->hex, found, MIN(strlen(wanted->hex), strlen(found))) != 0))
+	if (*wanted->hex && !op_perf_id_matches(wanted, &op_image_info(image)->identity.build_id))
 		return op_error_new(OP_EREFUSED, "%s is not the file that ran", path);
 	return op_pt_tables_find(image, tables);
 }

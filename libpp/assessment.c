@@ -47,6 +47,9 @@ static struct op_error *note_state(struct op_assessment *assessment,
 	if (session->being_recorded && !op_vec_last(&session->runs)->finished)
 		return OP_NOTE(assessment, "the recording is still going on");
 	op_vec_each(run, &session->runs) {
+		if (!run->finished && run->is_from_perf)
+			return OP_NOTE(assessment,
+				       "the perf.data was cut short, and its end is missing");
 		if (!run->finished)
 			return OP_NOTE(assessment,
 				       "the recording ended early: the recorder was killed or "
@@ -112,9 +115,23 @@ static struct op_error *note_sharing(struct op_assessment *assessment,
 	return NULL;
 }
 
+static bool is_from_perf(const struct op_session *session)
+{
+	return session->runs.count && session->runs.at->is_from_perf;
+}
+
 static struct op_error *note_truncation(struct op_assessment *assessment,
+					const struct op_session *session,
 					const struct op_quality *sum)
 {
+	static const char *const with_perf[OP_END_COUNT] = {
+		[OP_END_NOT_RECORDED] = "perf recorded them without call graphs",
+		[OP_END_NO_RULE] = "they pass through code whose file is missing, or with 'perf "
+				   "record -g' through code without frame pointers, as the C "
+				   "library often is; 'opsis record' needs none",
+		[OP_END_UNREADABLE] = "they outgrew the window that perf copied; raise it with "
+				      "'--call-graph dwarf,65528', or use 'opsis record'",
+	};
 	static const char *const reasons[OP_END_COUNT] = {
 		[OP_END_NOT_RECORDED] = "their run was recorded with --no-callgraph",
 		[OP_END_NO_RULE] = "they pass through code with neither unwind tables nor frame "
@@ -136,10 +153,12 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 
 	for (size_t ending = 0; ending < OP_END_COUNT; ending++) {
 		double share = op_percent(sum->endings[ending], assessment->stacks);
+		const char *reason =
+			(is_from_perf(session) ? with_perf[ending] : NULL) ?: reasons[ending];
 
-		if (reasons[ending] && share >= NOTABLE_TRUNCATED)
+		if (reason && share >= NOTABLE_TRUNCATED)
 			OP_TRY(OP_NOTE(assessment, "%.1f%% of stacks are truncated: %s", share,
-				       reasons[ending]));
+				       reason));
 	}
 	return NULL;
 }
@@ -237,8 +256,9 @@ static struct op_error *note_emptiness(struct op_assessment *assessment,
 			       "the filters match no sample; '--by process' and '--images' "
 			       "show what there is");
 	if (assessment->samples && !assessment->stacks && op_view_has_trees(profile->query->view))
-		return OP_NOTE(assessment,
-			       "there are no callers: it was recorded with --no-callgraph");
+		return OP_NOTE(assessment, "there are no callers: it was recorded %s",
+			       is_from_perf(profile->session) ? "without -g"
+							      : "with --no-callgraph");
 	return NULL;
 }
 
@@ -271,7 +291,7 @@ struct op_error *op_assess(const struct op_profile *profile, struct op_assessmen
 	OP_TRY(note_losses(assessment, &sum));
 	OP_TRY(note_sharing(assessment, session));
 	OP_TRY(op_note_unsampled_time(assessment, session, &sum));
-	OP_TRY(note_truncation(assessment, &sum));
+	OP_TRY(note_truncation(assessment, session, &sum));
 	OP_TRY(note_worst_images(assessment, profile, false));
 	OP_TRY(note_unverified(assessment, profile));
 	OP_TRY(op_note_interpreters(assessment, profile));

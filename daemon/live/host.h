@@ -18,7 +18,4 @@ struct op_host op_host_here(struct op_host_links *links, size_t descriptors_in_u
 /* Raise our own soft limit on descriptors as far as it goes. */
 void op_host_raise_descriptor_limit(void);
 
-/* Records for the kernel's text and modules. There are none if their addresses are hidden. */
-OP_MUST_CHECK struct op_error *op_host_describe_kernel(struct op_record_sink sink);
-
 #endif

@@ -32,11 +32,6 @@ OP_MUST_CHECK struct op_error *op_procfs_threads(uint32_t pid, op_id_vec *tids);
 /* The descendants of `pids`, parents first, but for this process and its own. */
 OP_MUST_CHECK struct op_error *op_procfs_add_descendants(op_id_vec *pids);
 
-struct op_record_sink {
-	struct op_error *(*push)(void *context, const struct op_record *record);
-	void *context;
-};
-
 /* Records for a process, its threads and its executable mappings, as of now. */
 OP_MUST_CHECK struct op_error *op_procfs_describe(uint32_t pid, struct op_record_sink sink);
 

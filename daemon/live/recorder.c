@@ -10,6 +10,7 @@
 #include "daemon/live/run_row.h"
 #include "daemon/live/target.h"
 #include "daemon/live/workload.h"
+#include "daemon/pipeline/this_kernel.h"
 #include "libop/base/clock.h"
 #include "libop/session/switch.h"
 
@@ -231,7 +232,7 @@ struct op_error *op_recorder_start(struct op_recorder *recorder)
 	for (size_t i = 0; i < recorder->sampler.events.count; i++)
 		samples_kernel |= recorder->samplings[i].kernel;
 	if (samples_kernel)
-		OP_TRY(op_host_describe_kernel(recorder->links.sink));
+		OP_TRY(op_this_kernel_describe(recorder->links.sink));
 	if (recorder->request->scope != OP_SCOPE_COMMAND)
 		op_sampler_set_enabled(&recorder->sampler, true);
 	OP_TRY(op_target_begin(&recorder->target, recorder->links.sink));

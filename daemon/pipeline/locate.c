@@ -34,22 +34,27 @@ static bool is_same_inode(const struct op_host *host, const struct op_record *re
 	       changed > op_clock_read(CLOCK_REALTIME);
 }
 
+struct op_error *op_locate_open(int fd, const char *path, struct op_image **image)
+{
+	struct op_image_source source = { fd, .path = path };
+	char magic[SELFMAG];
+
+	if (op_file_read_at(fd, 0, magic, SELFMAG) && !memcmp(magic, ELFMAG, SELFMAG))
+		return op_image_open(source, OP_IMAGE_COPY, image);
+	return op_image_open_container(source, image);
+}
+
 static struct op_error *try_path(const struct op_host *host, const struct op_record *record,
 				 const char *candidate, const char *path, struct op_image **out)
 {
 	OP_AUTO(op_image_close) struct op_image *image = NULL;
-	struct op_image_source source = { .path = path };
 	const char *build_id = record->map.build_id.hex;
 	OP_AUTO_CLOSE int fd = -1;
-	char magic[SELFMAG];
 
 	OP_TRY(op_file_open_regular(candidate, &fd));
 	if (!*build_id && !is_same_inode(host, record, fd))
 		return replaced();
-	bool is_elf = op_file_read_at(fd, 0, magic, SELFMAG) && !memcmp(magic, ELFMAG, SELFMAG);
-	source.fd = OP_TAKE_FD(fd);
-	OP_TRY(is_elf ? op_image_open(source, OP_IMAGE_COPY, &image)
-		      : op_image_open_container(source, &image));
+	OP_TRY(op_locate_open(OP_TAKE_FD(fd), path, &image));
 	if (*build_id && strcmp(build_id, op_image_info(image)->identity.build_id.hex) != 0)
 		return replaced();
 	*out = OP_TAKE(image);
@@ -86,6 +91,8 @@ struct op_error *op_locate_file(const struct op_host *host, const struct op_reco
 	struct op_error *reason = NULL;
 	size_t count = 0;
 
+	if (host->find_file)
+		return host->find_file(host->context, record, path, image);
 	/* Its own root comes first: it may be in a chroot or another mount namespace. */
 	if (host->is_live)
 		snprintf(candidates[count++], sizeof(*candidates), "/proc/%u/root%s", record->tid,
@@ -123,7 +130,9 @@ struct op_error *op_locate_vdso(const struct op_host *host, const struct op_reco
 	uint64_t size = addresses.end - addresses.start;
 
 	*contents = host->vdso;
-	if (addresses.start <= UINT32_MAX || !contents->size) {
+	if (host->find_vdso) {
+		OP_TRY(host->find_vdso(host->context, record, contents));
+	} else if (addresses.start <= UINT32_MAX || !contents->size) {
 		OP_AUTO_FREE void *copy = size <= VDSO_LIMIT ? malloc(size) : NULL;
 		struct op_runtime_addr start = { addresses.start };
 

@@ -19,4 +19,7 @@ OP_MUST_CHECK struct op_error *op_locate_vdso(const struct op_host *host,
 					      const struct op_record *record, struct op_pool *pool,
 					      struct op_bytes *contents, struct op_image **image);
 
+/* Open the file `fd`, which it takes, as an image or else as a container. Nothing is checked. */
+OP_MUST_CHECK struct op_error *op_locate_open(int fd, const char *path, struct op_image **image);
+
 #endif

@@ -29,6 +29,9 @@ struct op_error *op_modules_init(struct op_modules *modules, const struct op_hos
 	OP_TRY(op_modules_add(modules, OP_IMAGE_UNMAPPED, "[unmapped]",
 			      "the record of its mapping was lost or never made",
 			      &modules->unmapped));
+	OP_TRY(op_modules_add(modules, OP_IMAGE_UNMAPPED, "[skipped]",
+			      "frame pointers pass over the caller of a function that has no frame",
+			      &modules->skipped));
 	return op_modules_add(modules, OP_IMAGE_UNMAPPED, OP_KERNEL_PATH,
 			      "/proc/kallsyms hides or lacks these addresses; record as root, with "
 			      "kernel.kptr_restrict below 2",
@@ -108,7 +111,7 @@ static struct op_error *claim_slot(struct op_modules *modules, const struct op_r
 {
 	const struct op_map_record *map = &record->map;
 	bool is_compat = kind == OP_IMAGE_VDSO && map->addresses.start <= UINT32_MAX;
-	uint64_t numbers[] = { map->device, map->inode, is_compat };
+	uint64_t numbers[] = { map->device, map->inode, map->generation, is_compat };
 	struct op_buffer *key = &modules->claim;
 
 	key->size = 0;
@@ -194,6 +197,9 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 	if (reason)
 		return op_modules_set_problem(modules, *out, reason);
 	(*out)->contents = contents;
+	const char *found_at = op_image_info(image)->source.path;
+	if (strcmp(found_at, path) != 0)
+		OP_TRY_ALLOC((*out)->header.found_at = op_pool_string(&modules->pool, found_at));
 	return op_modules_set_image(modules, *out, OP_TAKE(image));
 }
 
@@ -266,8 +272,9 @@ static struct op_error *add_kernel_part(struct op_modules *modules, const struct
 	bool is_kernel = !strcmp(record->text, OP_KERNEL_PATH);
 
 	OP_TRY(op_modules_add(modules, is_kernel ? OP_IMAGE_KERNEL : OP_IMAGE_KERNEL_MODULE,
-			      record->text, NULL, module));
-	(*module)->addresses = record->map.addresses;
+			      record->text, record->map.problem, module));
+	(*module)->addresses.start = record->map.addresses.start + record->map.to_kallsyms;
+	(*module)->addresses.end = is_kernel ? UINT64_MAX : record->map.addresses.end;
 	(*module)->header.identity.build_id = record->map.build_id;
 	return NULL;
 }

@@ -73,7 +73,7 @@ struct op_modules {
 	struct op_module_map by_claim, by_hash;
 	struct op_buffer claim; /* room to build a key in */
 	size_t open_removable;
-	struct op_module *anonymous, *unmapped, *unknown_kernel;
+	struct op_module *anonymous, *unmapped, *skipped, *unknown_kernel;
 };
 
 /* `modules` starts zeroed. Free it even after a failure. */

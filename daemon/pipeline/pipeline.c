@@ -212,9 +212,10 @@ static struct op_error *take_mapping(struct op_pipeline *pipeline, const struct 
 }
 
 /* The kernel gives 0 for idling and outside our PID namespace, and -1 for a reaped task. */
-static bool has_task(const struct op_record *record)
+static bool has_task(const struct op_host *host, const struct op_record *record)
 {
-	return record->tid && record->tid != UINT32_MAX && record->pid != UINT32_MAX;
+	return (record->tid || host->counts_idle_task) && record->tid != UINT32_MAX &&
+	       record->pid != UINT32_MAX;
 }
 
 struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_record *record)
@@ -222,11 +223,12 @@ struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_
 	struct op_quality *quality = &pipeline->progress.quality;
 	struct op_tasks *tasks = &pipeline->tasks;
 	uint32_t actor = record->kind == OP_RECORD_FORK ? record->parent.pid : record->pid;
+	bool is_of_task = has_task(pipeline->setup.host, record);
 
 	OP_TRY(op_regions_advance(tasks, actor, record->time));
 	switch (record->kind) {
 	case OP_RECORD_MARK:
-		return has_task(record) ? op_regions_take_mark(tasks, record) : NULL;
+		return is_of_task ? op_regions_take_mark(tasks, record) : NULL;
 	case OP_RECORD_PAUSE:
 	case OP_RECORD_RESUME:
 		OP_TRY(op_regions_settle(tasks, record->time, false));
@@ -235,12 +237,11 @@ struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_
 	case OP_RECORD_SAMPLE:
 		if (record->time < pipeline->setup.run->start)
 			return NULL;
-		quality->taskless += !has_task(record);
-		return has_task(record) ? take_sample(pipeline, record) : NULL;
+		quality->taskless += !is_of_task;
+		return is_of_task ? take_sample(pipeline, record) : NULL;
 	case OP_RECORD_MAP:
-		return has_task(record) || record->pid == OP_KERNEL_PID
-			       ? take_mapping(pipeline, record)
-			       : NULL;
+		return is_of_task || record->pid == OP_KERNEL_PID ? take_mapping(pipeline, record)
+								  : NULL;
 	case OP_RECORD_LOST:
 		quality->lost += record->lost;
 		return op_writer_add_loss(
@@ -253,7 +254,7 @@ struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_
 		op_tasks_forget_mappings(tasks);
 		return NULL;
 	default:
-		return has_task(record) ? op_tasks_update(tasks, record) : NULL;
+		return is_of_task ? op_tasks_update(tasks, record) : NULL;
 	}
 }
 

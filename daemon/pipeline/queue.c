@@ -14,7 +14,8 @@ struct op_error *op_queue_push(struct op_queue *queue, const struct op_record *r
 	size_t size = sizeof(*record) + text_size;
 
 	if (is_sample)
-		size += record->sample.kernel_chain.size + record->sample.stack.size;
+		size += record->sample.kernel_chain.size + record->sample.user_chain.size +
+			record->sample.stack.size;
 	OP_TRY(op_vec_reserve(&queue->items, queue->items.count + 1));
 	struct op_record *copy = malloc(size);
 	OP_TRY_ALLOC(copy);
@@ -22,10 +23,11 @@ struct op_error *op_queue_push(struct op_queue *queue, const struct op_record *r
 	char *room = (char *)(copy + 1);
 	*copy = *record;
 	if (is_sample) {
-		struct op_bytes *chain = &copy->sample.kernel_chain, *stack = &copy->sample.stack;
+		struct op_bytes *parts[] = { &copy->sample.kernel_chain, &copy->sample.user_chain,
+					     &copy->sample.stack };
 
-		chain->at = copy_to(&room, chain->at, chain->size);
-		stack->at = copy_to(&room, stack->at, stack->size);
+		for (size_t i = 0; i < OP_COUNT_OF(parts); i++)
+			parts[i]->at = copy_to(&room, parts[i]->at, parts[i]->size);
 	}
 	copy->text = copy_to(&room, record->text, text_size);
 

@@ -38,7 +38,9 @@ struct op_sample_record {
 	uint64_t period;
 	struct op_runtime_addr ip;
 	bool in_kernel;
+	bool is_leaf_only;	      /* its event takes no call graphs, though others may */
 	struct op_bytes kernel_chain; /* 64-bit addresses, the leaf first */
+	struct op_bytes user_chain;   /* likewise, where the kernel followed frame pointers */
 	bool has_user_state;	      /* kernel threads have none */
 	const struct op_arch *arch;   /* NULL if the user state is of no use */
 	struct op_registers registers;
@@ -51,6 +53,11 @@ struct op_map_record {
 	struct op_build_id build_id; /* if empty, the file is known by these two: */
 	uint64_t device, inode;
 	bool is_writable;
+	uint32_t generation; /* of the inode, or 0 */
+
+	/* Of a part of the kernel: */
+	uint64_t to_kallsyms; /* added to its addresses, this gives those in the host's list */
+	const char *problem;  /* why that list must not name it, or NULL. It is never freed */
 };
 
 struct op_record {
@@ -72,6 +79,13 @@ struct op_record {
 	};
 };
 
+struct op_record_sink {
+	struct op_error *(*push)(void *context, const struct op_record *record);
+	void *context;
+};
+
+struct op_image;
+
 /* The machine that the records come from. */
 struct op_host {
 	void *context;
@@ -91,6 +105,15 @@ struct op_host {
 	/* Told why an announcement of generated code, from the file `path`, was refused. May be
 	 * NULL. */
 	void (*explain)(void *context, uint32_t pid, const char *path, const char *reason);
+
+	/* For a recording of the past; each may be NULL. In place of the calls in locate.h: */
+	struct op_error *(*find_file)(void *context, const struct op_record *record,
+				      const char *path, struct op_image **image);
+	struct op_error *(*find_vdso)(void *context, const struct op_record *record,
+				      struct op_bytes *contents);
+	/* The perf map that a process left, or -1; then `*distrust` may say why. It needs `now`. */
+	int (*open_perf_map)(void *context, uint32_t pid, uint64_t start, const char **distrust);
+	bool counts_idle_task;
 
 	bool is_live;		   /* its processes are in /proc */
 	struct op_bytes vdso;	   /* of 64-bit processes, or empty */

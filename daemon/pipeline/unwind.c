@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "daemon/pipeline/chain.h"
 #include "daemon/pipeline/embedded/enclave.h"
 #include "daemon/pipeline/functions.h"
 #include "daemon/pipeline/guess.h"
@@ -254,7 +255,7 @@ struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record 
 		OP_TRY(add_kernel_frames(unwinder, record, &is_cut));
 	result->kernel_sites = result->sites.count;
 
-	if (unwinder->leaf_only) {
+	if (unwinder->leaf_only || sample->is_leaf_only) {
 		result->ending = OP_END_NOT_RECORDED;
 		if (!sample->in_kernel)
 			OP_TRY(add_enclave(result, &walk, sample));
@@ -264,6 +265,8 @@ struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record 
 	} else if (sample->in_kernel &&
 		   (!sample->has_user_state || (in_exec && !is_pc_mapped(record, space)))) {
 		result->ending = OP_END_WHOLE; /* there is no user stack, or none any more */
+	} else if (sample->user_chain.size && !sample->stack.size) {
+		OP_TRY(op_chain_follow(&walk, sample->user_chain, result));
 	} else if (!sample->arch) {
 		result->ending = OP_END_NO_RULE;
 	} else {

@@ -22,6 +22,21 @@ bool op_kallsyms_parse_line(char *line, struct op_kallsym *symbol)
 	return true;
 }
 
+OP_DEFINE_AUTO(FILE *, fclose);
+
+/* The kernel makes its list only as far as it is read. */
+uint64_t op_kallsyms_address(const char *path, const char *name)
+{
+	OP_AUTO(fclose) FILE *list = fopen(path, "re");
+	struct op_kallsym symbol;
+	char line[1024];
+
+	while (list && fgets(line, sizeof(line), list))
+		if (op_kallsyms_parse_line(line, &symbol) && !strcmp(symbol.name, name))
+			return symbol.address.value;
+	return 0;
+}
+
 struct op_error *op_kallsyms_read(const char *path, struct op_kallsyms *kallsyms)
 {
 	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);

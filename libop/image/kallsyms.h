@@ -16,6 +16,9 @@ struct op_kallsym {
 /* Split one line in place. False if it has another form. */
 bool op_kallsyms_parse_line(char *line, struct op_kallsym *symbol);
 
+/* 0 if the list cannot be read, lacks the name or hides its address. */
+uint64_t op_kallsyms_address(const char *path, const char *name);
+
 /* It starts zeroed, and is kept to the end of the process. */
 struct op_kallsyms {
 	struct op_buffer text;

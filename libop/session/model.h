@@ -74,6 +74,7 @@ struct op_run {
 	const char *cpu_type; /* OProfile's, such as "ppc64/cell-be", or "" */
 	uint32_t cpu_khz;
 	bool separates_threads, separates_cpus; /* OProfile's layouts give each its own columns */
+	bool is_from_perf; /* it was imported from a perf.data, so the remedies are perf's */
 };
 
 /* How one run sampled one event, and what it got. */

@@ -48,6 +48,7 @@ static const struct op_column run_columns[] = {
 	COLUMN(NUMBER, op_run, cpu_khz),
 	COLUMN(FLAG, op_run, separates_threads),
 	COLUMN(FLAG, op_run, separates_cpus),
+	COLUMN(FLAG, op_run, is_from_perf),
 };
 
 static const struct op_column sampling_columns[] = {

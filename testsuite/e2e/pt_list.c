@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "libimport/perf_data.h"
+#include "libimport/pt_perf_data.h"
 #include "libimport/pt_records.h"
 
 static struct op_error *print(void *context, const struct op_record *record)
@@ -16,5 +16,6 @@ int main(int count, char **words)
 {
 	OP_AUTO_CLEAR(op_pt_trace_free) struct op_pt_trace trace = { words[1] };
 
-	return !op_succeeded(op_perf_data_read(&trace) ?: op_pt_records_each(&trace, print, NULL));
+	return !op_succeeded(op_pt_perf_data_read(&trace)
+				     ?: op_pt_records_each(&trace, print, NULL));
 }

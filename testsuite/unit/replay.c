@@ -8,20 +8,18 @@
 void replay_start(struct replay *replay, bool call_graphs)
 {
 	struct op_event event = { OP_NONE, "cpu-clock", OP_UNIT_NANOSECONDS };
+	struct op_playback *playback = &replay->playback;
 
-	replay->host.image_limit = 100;
-	replay->host.time_to_1970 = op_clock_read(CLOCK_REALTIME);
-	replay->run = (struct op_run){ .id = OP_NONE, .command = "replay" };
-	replay->sampling = (struct op_sampling){ .id = OP_NONE, .frequency = 1000, .user = true };
 	assert_ok(op_store_open(OP_DEFAULT_STORE, &replay->store));
-	assert_ok(op_writer_open(replay->store, false, &replay->writer));
-	assert_ok(op_writer_put_run(replay->writer, &replay->run));
-	assert_ok(op_writer_put_event(replay->writer, &event));
-
-	struct op_pipeline_setup setup = {
-		replay->writer, &replay->host, &replay->run, &replay->sampling, 1, call_graphs
-	};
-	assert_ok(op_pipeline_open(&setup, &replay->pipeline));
+	assert_ok(op_writer_open(replay->store, false, &playback->writer));
+	playback->host = replay->host;
+	playback->host.image_limit = 100;
+	playback->host.time_to_1970 = op_clock_read(CLOCK_REALTIME);
+	playback->run.command = "replay";
+	playback->call_graphs = call_graphs;
+	assert_ok(op_playback_add_event(playback, event,
+					(struct op_sampling){ .frequency = 1000, .user = true }));
+	assert_ok(op_playback_start(playback));
 }
 
 void replay_record(struct replay *replay, struct op_record record)
@@ -31,23 +29,14 @@ void replay_record(struct replay *replay, struct op_record record)
 		record.tid = record.pid;
 	if (record.kind == OP_RECORD_SAMPLE && !record.sample.period)
 		record.sample.period = REPLAY_PERIOD;
-	assert_ok(op_pipeline_take(replay->pipeline, &record));
-	assert_ok(op_pipeline_tidy(replay->pipeline));
-	if (replay->time % OP_SECOND)
-		return;
-	assert_ok(op_pipeline_settle(replay->pipeline, replay->time));
-	assert_ok(op_writer_flush(replay->writer,
-				  (struct op_range){ replay->time - OP_SECOND, replay->time }));
+	assert_ok(op_playback_take(&replay->playback, &record));
 }
 
 void replay_finish(struct replay *replay)
 {
-	replay->run.finished = true;
-	assert_ok(op_pipeline_finish(replay->pipeline));
-	assert_ok(op_writer_put_run(replay->writer, &replay->run));
-	assert_ok(op_writer_flush(replay->writer, (struct op_range){ 0, replay->time }));
-	op_pipeline_close(replay->pipeline);
-	op_writer_close(replay->writer);
+	assert_ok(op_playback_finish(&replay->playback, true));
+	op_playback_free(&replay->playback);
+	op_writer_close(replay->playback.writer);
 	op_store_close(replay->store);
 }
 

@@ -2,7 +2,7 @@
 #ifndef UNIT_REPLAY_H
 #define UNIT_REPLAY_H
 
-#include "daemon/pipeline/pipeline.h"
+#include "daemon/pipeline/playback.h"
 
 enum {
 	REPLAY_PERIOD = 1000000
@@ -11,11 +11,8 @@ enum {
 /* It starts zeroed. Set what is needed of `host` before starting. */
 struct replay {
 	struct op_host host;
-	struct op_run run;
-	struct op_sampling sampling;
 	struct op_store *store;
-	struct op_writer *writer;
-	struct op_pipeline *pipeline;
+	struct op_playback playback;
 	uint64_t time;
 };
 

@@ -192,10 +192,10 @@ static void withholds_names_from_a_file_that_is_not_the_one_mapped(void **state)
 	replay_record(&replay, other_inode);
 	sample(&replay, 10, 2);
 	/* As if it had been mapped before the file was last written. */
-	replay.host.time_to_1970 = 0;
+	replay.playback.host.time_to_1970 = 0;
 	replay_record(&replay, by_inode);
 	sample(&replay, 10, 4);
-	replay.host.time_to_1970 = INT64_MAX;
+	replay.playback.host.time_to_1970 = INT64_MAX;
 	replay_record(&replay, by_inode);
 	sample(&replay, 10, 5);
 	replay_finish(&replay);
@@ -246,8 +246,8 @@ static void weighs_samples_by_period_and_scales_shared_counters(void **state)
 	struct replay replay = { 0 };
 
 	replay_start(&replay, false);
-	replay.sampling.enabled_ns = 400;
-	replay.sampling.running_ns = 100;
+	replay.playback.samplings.at->enabled_ns = 400;
+	replay.playback.samplings.at->running_ns = 100;
 	run_program(&replay, 10, "app", alpha);
 	sample(&replay, 10, 3);
 	replay_record(&replay, mapping_of(10, beta));

@@ -27,6 +27,7 @@ static int start_machine(void **state)
 		.sample_type = OP_PERF_COMMON_FIELDS | PERF_SAMPLE_CALLCHAIN |
 			       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		.sample_period = 5000,
+		.sample_id_all = true,
 		.sample_regs_user = op_arch_perf_mask(&op_arch_x86_64),
 	};
 	uint32_t *event;

@@ -1,11 +1,16 @@
 #include "utils/cmd/import.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/stat.h>
 
+#include "daemon/live/host.h"
 #include "libimport/counts_csv.h"
 #include "libimport/oprofile/sample_file.h"
-#include "libimport/perf_data.h"
+#include "libimport/perf/container.h"
+#include "libimport/perf/samples.h"
+#include "libimport/pt_perf_data.h"
 #include "libimport/pt_raw.h"
 #include "libimport/pt_session.h"
 #include "libop/base/parse.h"
@@ -112,8 +117,6 @@ static void warn(void *context, const char *text)
 
 static struct op_error *read_raw(struct request *request, struct op_pt_trace *trace)
 {
-	if (op_perf_data_is_at(trace->path))
-		return op_error_new(OP_EUSAGE, "%s is a perf.data, not a raw trace", trace->path);
 	if (!request->program || !request->raw.tsc_hz)
 		return op_error_new(OP_EUSAGE, "a raw trace needs --program and --tsc-hz");
 	if (request->has_mtc_period != !!request->raw.ratios.tsc_ticks)
@@ -143,8 +146,34 @@ static struct op_error *import_trace(struct import *import, const char *path)
 	OP_AUTO_CLEAR(op_pt_trace_free)
 	struct op_pt_trace trace = { path, request->source.search.root, { NULL, warn } };
 
-	OP_TRY(request->describes_raw ? read_raw(request, &trace) : op_perf_data_read(&trace));
+	OP_TRY(request->describes_raw ? read_raw(request, &trace) : op_pt_perf_data_read(&trace));
 	return op_pt_session_store(&trace, import->writer, &import->marks);
+}
+
+static void let_perf_end(int number)
+{
+	(void)number;
+}
+
+static struct op_error *import_perf_data(struct import *import, int fd, const char *path)
+{
+	struct op_perf_import samples = { fd,
+					  strcmp(path, "-") ? path : "the standard input",
+					  import->request->source.search.root,
+					  { NULL, warn } };
+	struct sigaction once = { .sa_handler = let_perf_end,
+				  .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
+
+	if (import->request->describes_raw)
+		return op_error_new(OP_EUSAGE, "%s is a perf.data, not a raw trace", samples.name);
+	if (op_pt_perf_data_is_at(path))
+		return import_trace(import, path);
+	/* The Ctrl-C that ends a perf at the other end of a pipe reaches us too. */
+	if (lseek(fd, 0, SEEK_CUR) < 0)
+		sigaction(SIGINT, &once, NULL);
+	/* `perf inject --jit` makes a file of each method. */
+	op_host_raise_descriptor_limit();
+	return op_perf_samples_import(&samples, import->writer, &import->samples);
 }
 
 static void tell_of_images(const struct op_session *session)
@@ -193,14 +222,22 @@ static struct op_error *import_one(struct import *import, const char *word)
 {
 	if (is_session(word))
 		return import_session(import, word);
-	if (import->request->describes_raw || op_perf_data_is_at(word))
+
+	/* Only once, since a pipe's writer ends when its reader does. */
+	OP_AUTO_CLOSE int fd =
+		strcmp(word, "-") ? open(word, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	if (fd < 0)
+		return op_error_errno("cannot read %s", word);
+	if (op_perf_data_comes_from(fd))
+		return import_perf_data(import, fd, word);
+	if (import->request->describes_raw)
 		return import_trace(import, word);
 	if (op_odb_is_at(word))
 		return op_error_remedy(
 			op_error_new(OP_EUNSUPPORTED, "%s is only one of OProfile's sample files",
 				     word),
 			"import the session's folder, whose paths say what was sampled");
-	return op_counts_read_csv(&import->counts, word);
+	return op_counts_read_csv(&import->counts, fd, word);
 }
 
 static const char *amount(struct op_pool *pool, uint64_t count, const char *noun)
@@ -266,6 +303,7 @@ const struct op_command op_import_command = {
 	.examples = "  opsis import oprofile_data\n"
 		    "  opsis import --session-dir both monday/opsis_data tuesday/opsis_data\n"
 		    "  opsis import perf.data\n"
+		    "  perf record -g -o - ./app | opsis import -\n"
 		    "  opsis import --program app --tsc-hz 2400000000 trace.pt\n"
 		    "  opsis import samples.csv\n\n"
 		    "with rows such as:\n"

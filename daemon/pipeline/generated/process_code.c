@@ -85,7 +85,9 @@ struct op_error *op_process_code_advance(struct op_process_code *code, uint64_t 
 
 struct op_error *op_process_code_seek_map(struct op_process_code *code, uint64_t time)
 {
-	if (code->sources.wants_map || !code->generated->sources.host->is_live)
+	const struct op_host *host = code->generated->sources.host;
+
+	if (code->sources.wants_map || !(host->is_live || host->open_perf_map))
 		return op_process_code_advance(code, time);
 	code->sources.wants_map = true;
 	OP_TRY(op_sources_read(&code->sources, false));

@@ -237,10 +237,30 @@ static const char *distrust_of_map(const struct op_sources *sources, const struc
 	return NULL;
 }
 
+/* It has no times, so an address that it gives twice has no name. */
+static struct op_error *look_for_past_map(struct op_sources *sources)
+{
+	const struct op_host *host = sources->context->host;
+	struct map_path path = map_path(sources->pid);
+	const char *distrust = NULL;
+
+	if (sources->read_at)
+		return NULL;
+	int fd = host->open_perf_map(host->context, sources->pid, sources->start, &distrust);
+	if (distrust)
+		op_sources_refuse(sources, 1, path.text, distrust);
+	sources->author = (struct op_author){ .inner_pid = sources->pid, .start = sources->start };
+	return fd < 0 ? NULL
+		      : add(sources, &op_perf_map_format, fd, path.text, &(struct statx){ 0 },
+			    sources->pid);
+}
+
 static struct op_error *look_for_map(struct op_sources *sources)
 {
 	struct statx status;
 
+	if (!sources->context->host->is_live)
+		return look_for_past_map(sources);
 	op_author_look_up(&sources->author, sources->pid, sources->start);
 	struct map_path path = map_path(sources->author.inner_pid);
 	OP_AUTO_CLOSE int handle = find_file(sources->author.tmp, op_path_base(path.text), &status);
