@@ -20,8 +20,8 @@ recording lasts. Its own words go to standard error.
 	Samples a second of each running thread. The default is 1000.
 
 *-e*, *--event* _name_[*:*_count_[*:*_unitmask_[*:*_kernel_[*:*_user_]]]]
-	An event to sample, or a comma-separated list. It may be repeated. The
-	default is *cycles* where there are hardware counters, and else *cpu-clock*.
+	An event from *opsis-events*(1), or a comma-separated list. It may be repeated.
+	The default is *cycles* where there are hardware counters, and else *cpu-clock*.
 	_name_*:u* and _name_*:k* keep to user mode or to the kernel.
 
 *-p*, *--pid* _list_
@@ -36,6 +36,10 @@ recording lasts. Its own words go to standard error.
 *--duration* _seconds_
 	Stop recording after this long. A unit may follow: ms, s, m or h. A command
 	runs on, and is waited for.
+
+*--repeat* _n_
+	Run the command _n_ times, up to 10000, as runs of one session. It stops after
+	a run that fails or is interrupted, and exits with that run's status.
 
 *-a*, *--append*
 	Add to the current session.
@@ -91,4 +95,4 @@ stacks; next: opsis report
 
 # SEE ALSO
 
-*opsis*(1), and _recording.md_, _generated-code.md_ and _troubleshooting.md_ in the manual.
+*opsis*(1), *operf*(1), and _recording.md_, _generated-code.md_ and _troubleshooting.md_ in the manual.

@@ -70,6 +70,14 @@ struct op_error *op_option_threshold(const char *value, double *percent)
 	return NULL;
 }
 
+struct op_error *op_option_duration(const char *name, const char *value, uint64_t *ns)
+{
+	if (op_parse_duration(value, ns) && *ns)
+		return NULL;
+	return op_error_new(OP_EUSAGE, "%s takes a time such as 10, 0.5 or 2m, not '%s'", name,
+			    value);
+}
+
 static struct op_error *take_pid(void *context, char *text)
 {
 	op_id_vec *pids = context;

@@ -45,6 +45,10 @@ OP_MUST_CHECK struct op_error *op_option_keep_path(char **kept, const char *valu
 /* The value of --threshold, such as "0.5" or "2%". Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_option_threshold(const char *value, double *percent);
 
+/* The value of the option `name`: a time above 0. Errors: OP_EUSAGE. */
+OP_MUST_CHECK struct op_error *op_option_duration(const char *name, const char *value,
+						  uint64_t *ns);
+
 /* Append a list of process or thread ids. Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_option_add_pids(op_id_vec *pids, const char *list);
 

@@ -15,7 +15,18 @@ enum op_availability op_catalog_try(const struct op_event_spec *event)
 	return errno == EACCES || errno == EPERM ? OP_NEEDS_PRIVILEGE : OP_ABSENT;
 }
 
-static bool can_sample_cycles(void)
+static enum op_availability try_cycles(void)
+{
+	return op_catalog_try(&(struct op_event_spec){
+		.type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .user = true });
+}
+
+bool op_catalog_has_counters(void)
+{
+	return try_cycles() == OP_AVAILABLE;
+}
+
+bool op_catalog_can_sample_cycles(void)
 {
 	struct op_cpus cpus = { 0 };
 	bool can = op_succeeded(op_cpus_read("/sys", &cpus)) && op_perf_find_counters(&cpus, true);
@@ -24,9 +35,9 @@ static bool can_sample_cycles(void)
 	return can;
 }
 
-const char *op_catalog_oprofile_default(bool call_graphs)
+const char *op_catalog_operf_default(bool has_cycles, bool call_graphs)
 {
-	if (!can_sample_cycles())
+	if (!has_cycles)
 		return "CPU_CLOCK:1000000:0:1:1";
 	return call_graphs ? "CPU_CLK_UNHALTED:1500000:0:1:1" : "CPU_CLK_UNHALTED:100000:0:1:1";
 }
@@ -47,6 +58,7 @@ static struct op_error *add_generic(bool with_absent, op_catalog *catalog)
 			.description = event->description,
 			.availability = op_catalog_try(&spec),
 			.number = event->config,
+			.least_period = op_event_least_period(&spec),
 			.type = event->type,
 			.config = event->config,
 		};
@@ -77,6 +89,7 @@ static struct op_catalog_entry vendor_entry(const struct op_vendor_entry *listed
 		.needs_mask = !is_whole,
 		.availability = availability,
 		.number = listed->number,
+		.least_period = 1,
 		.type = spec.type,
 		.config = spec.config,
 		.config1 = spec.config1,
@@ -87,10 +100,7 @@ static struct op_catalog_entry vendor_entry(const struct op_vendor_entry *listed
 /* The kernel takes any code for a counter, so all that can be tried is whether there is one. */
 static struct op_error *add_vendors(bool with_absent, op_catalog *catalog)
 {
-	struct op_event_spec cycles = { .type = PERF_TYPE_HARDWARE,
-					.config = PERF_COUNT_HW_CPU_CYCLES,
-					.user = true };
-	enum op_availability availability = op_catalog_try(&cycles);
+	enum op_availability availability = try_cycles();
 	OP_AUTO_VEC op_vendor_entry_vec entries = { 0 };
 
 	if (availability == OP_ABSENT && !with_absent)

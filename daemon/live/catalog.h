@@ -13,8 +13,12 @@ enum op_availability {
 /* Whether this process could count `event`, on some kind of core. */
 enum op_availability op_catalog_try(const struct op_event_spec *event);
 
+/* Whether the CPU has counters that the kernel offers, and whether they can also interrupt it. */
+bool op_catalog_has_counters(void);
+bool op_catalog_can_sample_cycles(void);
+
 /* What operf samples if it is not told, as NAME:COUNT:UNITMASK:KERNEL:USER. */
-const char *op_catalog_oprofile_default(bool call_graphs);
+const char *op_catalog_operf_default(bool has_cycles, bool call_graphs);
 
 /* An event, or a unit mask of the event before it. The text lasts for good. */
 struct op_catalog_entry {
@@ -23,7 +27,7 @@ struct op_catalog_entry {
 	bool is_vendors, is_default_mask;
 	bool needs_mask; /* then only `number` stands for it */
 	enum op_availability availability;
-	uint64_t number;
+	uint64_t number, least_period;
 	uint32_t type;
 	uint64_t config, config1, unit_mask;
 };

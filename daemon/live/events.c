@@ -6,6 +6,7 @@
 
 #include "daemon/live/generic_events.h"
 #include "daemon/live/vendor_events.h"
+#include "libop/base/clock.h"
 #include "libop/base/parse.h"
 
 enum field {
@@ -199,6 +200,11 @@ bool op_event_is_clock(const struct op_event_spec *event)
 {
 	return event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CPU_CLOCK ||
 						     event->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+uint64_t op_event_least_period(const struct op_event_spec *event)
+{
+	return op_event_is_clock(event) ? 10 * OP_MICROSECOND : 1;
 }
 
 bool op_event_is_hardware(const struct op_event_spec *event)

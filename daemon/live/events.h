@@ -45,6 +45,9 @@ OP_MUST_CHECK struct op_error *op_events_parse_counted(const char *list, op_even
 /* Whether it counts nanoseconds. */
 bool op_event_is_clock(const struct op_event_spec *event);
 
+/* The kernel lengthens a shorter period to this. */
+uint64_t op_event_least_period(const struct op_event_spec *event);
+
 /* Whether it takes one of the CPU's counters. */
 bool op_event_is_hardware(const struct op_event_spec *event);
 

@@ -44,12 +44,25 @@ bool op_procfs_status(uint32_t pid, struct op_process_status *status)
 	return true;
 }
 
-bool op_procfs_is_runnable(uint32_t tid)
+/* The letter that ps shows, or 'X' for a thread that has gone. */
+static int state_of(uint32_t tid)
 {
 	OP_AUTO_FREE char *text = NULL;
 
-	return op_succeeded(op_file_read_text(&text, "/proc/%u/task/%u/stat", tid, tid)) &&
-	       strrchr(text, ')') && !strncmp(strrchr(text, ')'), ") R", 3);
+	if (!op_succeeded(op_file_read_text(&text, "/proc/%u/task/%u/stat", tid, tid)))
+		return 'X';
+	const char *name_end = strrchr(text, ')');
+	return name_end && name_end[1] ? name_end[2] : 'X';
+}
+
+bool op_procfs_is_runnable(uint32_t tid)
+{
+	return state_of(tid) == 'R';
+}
+
+bool op_procfs_is_alive(uint32_t tid)
+{
+	return !strchr("XZ", state_of(tid));
 }
 
 uint32_t op_procfs_process_of(uint32_t tid)

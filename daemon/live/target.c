@@ -15,7 +15,7 @@ static struct op_error *no_such_process(uint32_t pid)
 			       "find its number with 'pgrep NAME' or 'ps'");
 }
 
-static struct op_error *watch(struct op_target *target, uint32_t named)
+struct op_error *op_target_watch(struct op_target *target, uint32_t named)
 {
 	struct op_watched_process process = { .pid = op_procfs_process_of(named) };
 
@@ -99,7 +99,7 @@ struct op_error *op_target_attach(struct op_target *target, const op_id_vec *pid
 		return op_sampler_attach(sampler, (int)pids->at[0]);
 	case OP_SCOPE_PROCESSES:
 		op_vec_each(pid, pids)
-			OP_TRY(watch(target, *pid));
+			OP_TRY(op_target_watch(target, *pid));
 		return attach_processes(target, sampler);
 	case OP_SCOPE_CGROUP:
 		OP_TRY(op_cgroup_open(cgroup, &target->cgroup));

@@ -36,6 +36,9 @@ OP_MUST_CHECK struct op_error *op_target_attach(struct op_target *target, const 
 						const char *cgroup, struct op_sampler *sampler);
 void op_target_close(struct op_target *target);
 
+/* Add the process of a thread to `watched`, unless it is there. Errors: OP_ENOTFOUND. */
+OP_MUST_CHECK struct op_error *op_target_watch(struct op_target *target, uint32_t named);
+
 /* Once sampling is on, describe the processes that run already, and start counting CPU time. */
 OP_MUST_CHECK struct op_error *op_target_begin(struct op_target *target,
 					       struct op_record_sink sink);

@@ -32,6 +32,7 @@ need_x86() { [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"; }
 need_slow() { [ -n "${OPSIS_SLOW_TESTS:-}" ] || skip "slow: './build.sh check-full' runs it"; }
 need_oprofile_data() { [ -d "$OPROFILE_DATA" ] || skip "needs real OProfile sessions in $OPROFILE_DATA"; }
 paranoia() { cat /proc/sys/kernel/perf_event_paranoid; }
+cgroup_root() { findmnt -n -o TARGET -t cgroup -O perf_event | grep . || findmnt -n -o TARGET -t cgroup2 | head -n 1; }
 has_counters() { compgen -G '/sys/bus/event_source/devices/*/events/cpu[-_]cycles' >/dev/null; }
 
 need_sampling() {

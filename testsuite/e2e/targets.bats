@@ -88,7 +88,7 @@ record_waiting_threads() {
 @test "--cgroup records its processes and no others" {
 	local root group target
 	need_root
-	root=$(findmnt -n -o TARGET -t cgroup -O perf_event | grep . || findmnt -n -o TARGET -t cgroup2 | head -n 1)
+	root=$(cgroup_root)
 	group=$(basename "$PWD")
 	[ -n "$root" ] && mkdir "$root/$group" || skip "cannot make a cgroup"
 	compile threads.c threads

@@ -24,9 +24,6 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
-static const struct op_format *const formats[] = { &op_text_format, &op_csv_format, &op_json_format,
-						   NULL };
-
 struct listing {
 	const struct op_format *format;
 	char *output_path;
@@ -49,7 +46,7 @@ static struct op_error *take_option(void *context, int option, const char *value
 {
 	struct listing *listing = context;
 
-	return option == OPTION_FORMAT ? op_format_find(formats, value, &listing->format)
+	return option == OPTION_FORMAT ? op_format_find(op_plain_formats, value, &listing->format)
 				       : op_option_keep_path(&listing->output_path, value);
 }
 

@@ -112,11 +112,7 @@ static struct op_error *take_option(void *context, int option, const char *value
 					    value);
 		return NULL;
 	case OPTION_DURATION:
-		if (!op_parse_duration(value, &request->duration) || !request->duration)
-			return op_error_new(
-				OP_EUSAGE,
-				"--duration takes a time such as 10, 0.5 or 2m, not '%s'", value);
-		return NULL;
+		return op_option_duration("--duration", value, &request->duration);
 	case OPTION_REPEAT:
 		return take_runs(&settings->order, value);
 	case OPTION_EVENT:

@@ -1,22 +1,26 @@
 #include "utils/format/cells.h"
 
-static void add_text(struct op_cells *cells, const char *name, const char *text)
+void op_cells_add_text(struct op_cells *cells, const char *name, const char *text)
 {
 	cells->at[cells->count++] = (struct op_cell){ name, OP_CELL_TEXT, .text = text };
 }
 
-static void add_count(struct op_cells *cells, const char *name, uint64_t count)
+void op_cells_add_count(struct op_cells *cells, const char *name, uint64_t count)
 {
 	cells->at[cells->count++] = (struct op_cell){ name, OP_CELL_COUNT, .count = count };
+}
+
+void op_cells_add_percent(struct op_cells *cells, const char *name, double percent)
+{
+	cells->at[cells->count++] = (struct op_cell){ name, OP_CELL_PERCENT, .percent = percent };
 }
 
 static void add_cost(struct op_cells *cells, const char *const names[3], struct op_cost cost,
 		     uint64_t base)
 {
-	add_count(cells, names[0], cost.samples);
-	add_count(cells, names[1], cost.weight);
-	cells->at[cells->count++] = (struct op_cell){ names[2], OP_CELL_PERCENT,
-						      .percent = op_percent(cost.weight, base) };
+	op_cells_add_count(cells, names[0], cost.samples);
+	op_cells_add_count(cells, names[1], cost.weight);
+	op_cells_add_percent(cells, names[2], op_percent(cost.weight, base));
 }
 
 /* The cells that all rows of a section share. With no section, they only have their names. */
@@ -33,23 +37,24 @@ static void add_group(struct op_page *page, const struct op_section *section,
 		process = session->processes.at[key.process];
 		thread = session->threads.at[key.thread];
 	}
-	add_text(cells, "event",
-		 section ? op_page_text(page, session->events.at[key.event].name) : "");
+	op_cells_add_text(cells, "event",
+			  section ? op_page_text(page, session->events.at[key.event].name) : "");
 	if (by->process || by->thread || by->process_name)
-		add_text(cells, "process", op_page_text(page, process.name));
+		op_cells_add_text(cells, "process", op_page_text(page, process.name));
 	if (by->process || by->thread)
-		add_count(cells, "pid", process.pid);
+		op_cells_add_count(cells, "pid", process.pid);
 	if (by->thread) {
-		add_text(cells, "thread", op_page_text(page, thread.name));
-		add_count(cells, "tid", thread.tid);
+		op_cells_add_text(cells, "thread", op_page_text(page, thread.name));
+		op_cells_add_count(cells, "tid", thread.tid);
 	}
 	if (by->cpu)
-		add_count(cells, "cpu", key.cpu);
+		op_cells_add_count(cells, "cpu", key.cpu);
 	if (by->time_slice)
-		add_count(cells, "time_ns", key.time);
+		op_cells_add_count(cells, "time_ns", key.time);
 	/* In a call graph, a row's own image need not be its group's. */
 	if (by->image && page->profile->query->view == OP_VIEW_CALL_GRAPH)
-		add_text(cells, "sampled_image", section ? op_page_image(page, key.image) : "");
+		op_cells_add_text(cells, "sampled_image",
+				  section ? op_page_image(page, key.image) : "");
 }
 
 /* With the function OP_NONE, they only have their names. */
@@ -66,36 +71,37 @@ static void add_row(struct op_page *page, enum op_table_part part, const struct 
 		id == OP_NONE ? &nothing : op_profile_function(page->profile, id);
 
 	add_cost(cells, self_names, row->self, base);
-	add_text(cells, "image", op_page_image(page, function->image));
-	add_text(cells, "symbol",
-		 id == OP_NONE || query->view == OP_VIEW_IMAGES ? "" : op_page_symbol(page, id));
+	op_cells_add_text(cells, "image", op_page_image(page, function->image));
+	op_cells_add_text(
+		cells, "symbol",
+		id == OP_NONE || query->view == OP_VIEW_IMAGES ? "" : op_page_symbol(page, id));
 	if (query->places.lines && part == OP_PART_ROWS) {
-		add_text(cells, "file", op_page_text(page, row->place.file));
-		add_count(cells, "line", row->place.line);
+		op_cells_add_text(cells, "file", op_page_text(page, row->place.file));
+		op_cells_add_count(cells, "line", row->place.line);
 	}
 	if (query->places.inlines)
-		add_text(cells, "inlined", function->inlined ? "yes" : "no");
+		op_cells_add_text(cells, "inlined", function->inlined ? "yes" : "no");
 	if (query->view == OP_VIEW_CALL_GRAPH)
 		add_cost(cells, total_names, row->total, base);
 	if (part != OP_PART_ROWS)
-		add_count(cells, "depth", depth);
+		op_cells_add_count(cells, "depth", depth);
 }
 
 static struct op_cells region_cells(struct op_page *page, const struct op_region_row *row)
 {
 	struct op_cells cells = { .count = 0 };
 
-	add_text(&cells, "kind", op_region_kind_name(row->kind));
-	add_text(&cells, "name", op_page_text(page, row->name));
-	add_count(&cells, "count", row->count);
-	add_count(&cells, "total_ns", row->total_ns);
-	add_count(&cells, "samples", row->samples);
-	add_count(&cells, "mean_ns", op_region_mean(row));
-	add_count(&cells, "median_ns", row->median_ns);
-	add_count(&cells, "p99_ns", row->p99_ns);
-	add_count(&cells, "max_ns", row->max_ns);
-	add_count(&cells, "unended", row->unended);
-	add_count(&cells, "unbegun", row->unbegun);
+	op_cells_add_text(&cells, "kind", op_region_kind_name(row->kind));
+	op_cells_add_text(&cells, "name", op_page_text(page, row->name));
+	op_cells_add_count(&cells, "count", row->count);
+	op_cells_add_count(&cells, "total_ns", row->total_ns);
+	op_cells_add_count(&cells, "samples", row->samples);
+	op_cells_add_count(&cells, "mean_ns", op_region_mean(row));
+	op_cells_add_count(&cells, "median_ns", row->median_ns);
+	op_cells_add_count(&cells, "p99_ns", row->p99_ns);
+	op_cells_add_count(&cells, "max_ns", row->max_ns);
+	op_cells_add_count(&cells, "unended", row->unended);
+	op_cells_add_count(&cells, "unbegun", row->unbegun);
 	return cells;
 }
 

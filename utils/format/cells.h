@@ -25,6 +25,10 @@ struct op_cells {
 	size_t count;
 };
 
+void op_cells_add_text(struct op_cells *cells, const char *name, const char *text);
+void op_cells_add_count(struct op_cells *cells, const char *name, uint64_t count);
+void op_cells_add_percent(struct op_cells *cells, const char *name, double percent);
+
 enum op_table_part {
 	OP_PART_ROWS,
 	OP_PART_CALLEES,

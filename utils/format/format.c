@@ -2,6 +2,9 @@
 
 #include <strings.h>
 
+const struct op_format *const op_plain_formats[] = { &op_text_format, &op_csv_format,
+						     &op_json_format, NULL };
+
 struct op_error *op_format_find(const struct op_format *const *formats, const char *name,
 				const struct op_format **found)
 {

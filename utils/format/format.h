@@ -17,4 +17,7 @@ extern const struct op_format op_text_format, op_csv_format, op_json_format, op_
 OP_MUST_CHECK struct op_error *op_format_find(const struct op_format *const *formats,
 					      const char *name, const struct op_format **found);
 
+/* Text, CSV and JSON, for op_format_find(). */
+extern const struct op_format *const op_plain_formats[];
+
 #endif

@@ -89,7 +89,8 @@ static struct op_error *run(poptContext words, int *status)
 	if (request->pids.count)
 		request->scope = OP_SCOPE_PROCESSES;
 	if (!request->events.count)
-		OP_TRY(op_events_parse(op_catalog_oprofile_default(request->call_graphs),
+		OP_TRY(op_events_parse(op_catalog_operf_default(op_catalog_can_sample_cycles(),
+								request->call_graphs),
 				       &request->events));
 	/* A runtime that links libopagent is to find ours, and not OProfile's. */
 	request->forced_runtimes = op_runtime_bit(&op_runtimes[OP_RUNTIME_OPROFILE]);
