@@ -80,6 +80,19 @@ start_counting() {
 	jq -e '[.rows[] | select(.cpu == 0)] | length > 1 and [.[1:][].start_ns] == [.[:-1][].end_ns]' split
 }
 
+@test "events that share a counter are scaled and marked, on each CPU too" {
+	local short=(env LD_PRELOAD="$PWD/shared.so" ASAN_OPTIONS=verify_asan_link_order=0)
+	prepare
+	compile shared_counters.c shared.so -shared -fPIC
+	"${short[@]}" opsis count --per-cpu --format json ./faults >split
+	between 5900 "$(sum_of split '.event == "cycles" and .accuracy == "estimate"')" 6400
+	[ "$(sum_of split '.event == "instructions" and .accuracy == "exact"')" = "$(faults_in split)" ]
+	run -0 "${short[@]}" opsis count true
+	[[ $output =~ ~[0-9]+\ \ cycles.*GHz\ \ \(estimate\ from\ 25.0%.*a\ cycle.*not\ counted\ \ branches ]]
+	run -0 "${short[@]}" ocount true
+	[[ $output == *'(scaled)'*CPU_CLK_UNHALTED*25.00 ]]
+}
+
 @test "running processes are counted with their children, and threads alone" {
 	local counters=() many
 	prepare
