@@ -9,7 +9,7 @@ BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev lib
 BUILD_PACKAGES+=(libpfm4-dev)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
-	default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace)
+	libxml2-utils default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace)
 [ "$(uname -m)" != x86_64 ] ||
 	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
 FULL_TEST_PACKAGES=(rustc)

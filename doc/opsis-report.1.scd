@@ -77,8 +77,9 @@ pattern for a program or library.
 *--full-names*
 	Shorten no name or path in text.
 
-*--format* *text*|*csv*|*json*
-	With CSV and JSON the quality line goes to standard error.
+*--format* *text*|*csv*|*json*|*xml*
+	With all but text, the quality line goes to standard error. XML is that of
+	*opreport*(1).
 
 *-o*, *--output* _file_
 	Write to _file_, which appears only once it is complete.

@@ -28,6 +28,16 @@ static struct op_error *descend(struct growth *growth, struct op_place place, ui
 				    growth->profile->query->view == OP_VIEW_CALL_GRAPH, node);
 }
 
+static struct op_error *descend_to(struct growth *growth, struct op_frame frame, uint32_t *node)
+{
+	struct op_place_chain chain;
+
+	OP_TRY(op_places_find(&growth->profile->places, frame, &chain));
+	op_vec_each(place, &chain)
+		OP_TRY(descend(growth, *place, node));
+	return NULL;
+}
+
 /* Climb to a stack that has its node, or to the root; then place those passed on the way. */
 static struct op_error *node_of(struct growth *growth, uint32_t group, uint32_t stack,
 				uint32_t *node)
@@ -51,13 +61,9 @@ static struct op_error *node_of(struct growth *growth, uint32_t group, uint32_t 
 	}
 
 	for (; growth->unplaced.count; growth->unplaced.count--) {
-		struct op_place_chain chain;
-
 		stack = *op_vec_last(&growth->unplaced);
-		OP_TRY(op_places_find(places, session->frames.at[session->stacks.at[stack].frame],
-				      &chain));
-		op_vec_each(place, &chain)
-			OP_TRY(descend(growth, *place, node));
+		OP_TRY(descend_to(growth, session->frames.at[session->stacks.at[stack].frame],
+				  node));
 		OP_TRY(op_index_map_slot(&growth->nodes, op_pair(group, stack), *node, &known));
 	}
 	return NULL;
@@ -155,6 +161,14 @@ struct op_error *op_call_graph_populate(struct op_profile *profile, const struct
 
 		OP_TRY(node_of(&growth, entry->key.group, (uint32_t)entry->key.at, &node));
 		op_cost_add(&growth.tree.nodes.at[node].self, entry->cost);
+	}
+	op_vec_each(leaf, &tally->stackless.entries) {
+		uint32_t node;
+
+		OP_TRY(node_of(&growth, leaf->key.group, OP_END_NOT_RECORDED, &node));
+		OP_TRY(descend_to(&growth, (struct op_frame){ leaf->key.image, { leaf->key.at } },
+				  &node));
+		op_cost_add(&growth.tree.nodes.at[node].self, leaf->cost);
 	}
 	op_index_map_free(&growth.nodes);
 	op_index_map_free(&growth.tree.children);

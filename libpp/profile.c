@@ -2,6 +2,7 @@
 
 #include "libpp/arrange.h"
 #include "libpp/call_graph.h"
+#include "libpp/grid_filling.h"
 
 struct line_key {
 	uint32_t group, function;
@@ -25,20 +26,31 @@ static struct op_error *add_sections(struct op_profile *profile, const struct op
 	return NULL;
 }
 
+struct op_error *op_profile_place_leaf(struct op_profile *profile,
+				       const struct op_tally_entry *leaf,
+				       struct op_place_chain *chain)
+{
+	struct op_image_share *share = &profile->images.at[leaf->key.image];
+
+	OP_TRY(op_places_find(&profile->places,
+			      (struct op_frame){ leaf->key.image, { leaf->key.at } }, chain));
+
+	uint32_t function = op_vec_last(chain)->function;
+	OP_TRY(op_vec_extend(&profile->function_samples, (size_t)function + 1));
+	profile->function_samples.at[function] += leaf->cost.samples;
+	share->samples += leaf->cost.samples;
+	if (!op_profile_function(profile, function)->named)
+		share->unnamed += leaf->cost.samples;
+	return NULL;
+}
+
 static struct op_error *place_leaf(struct op_profile *profile, const struct op_tally_entry *leaf,
 				   struct op_place *place)
 {
-	struct op_image_share *share = &profile->images.at[leaf->key.image];
 	struct op_place_chain chain;
 
-	OP_TRY(op_places_find(&profile->places,
-			      (struct op_frame){ leaf->key.image, { leaf->key.at } }, &chain));
+	OP_TRY(op_profile_place_leaf(profile, leaf, &chain));
 	*place = *op_vec_last(&chain);
-	OP_TRY(op_vec_extend(&profile->function_samples, (size_t)place->function + 1));
-	profile->function_samples.at[place->function] += leaf->cost.samples;
-	share->samples += leaf->cost.samples;
-	if (!op_profile_function(profile, place->function)->named)
-		share->unnamed += leaf->cost.samples;
 	if (profile->query->view != OP_VIEW_IMAGES)
 		return NULL;
 	return op_places_stand_in(&profile->places, leaf->key.image, OP_UNKNOWN, &place->function);
@@ -107,6 +119,8 @@ struct op_error *op_profile_populate(struct op_profile *profile, const struct op
 	profile->regions = OP_EXCHANGE(tally.regions, (struct op_regions){ 0 });
 
 	OP_TRY(add_sections(profile, &tally.groups));
+	if (query->view == OP_VIEW_GRID)
+		return op_grid_populate(profile, &tally);
 	OP_TRY(add_rows(profile, &tally));
 	if (query->places.lines && !query->by.line)
 		op_vec_each(section, &profile->sections)
@@ -127,5 +141,6 @@ void op_profile_free(struct op_profile *profile)
 	op_vec_free(&profile->images);
 	op_vec_free(&profile->function_samples);
 	op_regions_free(&profile->regions);
+	op_grid_free(&profile->grid);
 	op_places_free(&profile->places);
 }

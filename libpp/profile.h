@@ -3,13 +3,13 @@
 #define OP_PP_PROFILE_H
 
 #include "libpp/call_tree.h"
-#include "libpp/groups.h"
-#include "libpp/places.h"
+#include "libpp/grid.h"
 #include "libpp/regions.h"
 
 enum op_view {
 	OP_VIEW_SYMBOLS,
 	OP_VIEW_IMAGES,
+	OP_VIEW_GRID,	    /* `grid`, and sections with no rows */
 	OP_VIEW_CALL_GRAPH, /* totals, and both trees, with recursion folded */
 	OP_VIEW_STACKS,	    /* the callee tree alone, with every frame */
 	OP_VIEW_REGIONS,
@@ -33,6 +33,7 @@ struct op_query {
 	struct op_grouping by;
 	struct op_place_options places;
 	enum op_view view;
+	struct op_grid_request grid;
 	enum op_sort_key sort;
 	bool reverse;
 	/* In percent of the event's selected weight. */
@@ -68,6 +69,7 @@ struct op_profile {
 	OP_VEC(struct op_image_share) images; /* selected samples, by the id of their image */
 	OP_VEC(uint64_t) function_samples; /* likewise, by that of their function; may be short */
 	struct op_regions regions;
+	struct op_grid grid;
 	uint64_t samples, unselected_samples;
 };
 

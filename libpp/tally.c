@@ -62,11 +62,12 @@ static struct op_error *add_to(struct op_tally_table *table, struct op_tally_key
 static bool takes(const struct counting *counting, const struct op_hit *hit)
 {
 	const struct op_session *session = counting->session;
-	uint32_t process = session->threads.at[hit->thread].process;
+	const char *program =
+		session->processes.at[session->threads.at[hit->thread].process].program;
 
 	return op_selection_takes(&counting->selection, hit) &&
-	       (!counting->programs_only || !strcmp(session->images.at[hit->leaf.image].header.path,
-						    session->processes.at[process].program));
+	       (!counting->programs_only || !*program ||
+		!strcmp(session->images.at[hit->leaf.image].header.path, program));
 }
 
 static struct op_error *count_hit(struct counting *counting, const struct op_hit *hit,
@@ -82,11 +83,13 @@ static struct op_error *count_hit(struct counting *counting, const struct op_hit
 	cost.weight = scaled_weight(counting, hit, cost.weight);
 	OP_TRY(op_groups_find(&tally->groups, hit, &group));
 	op_cost_add(&tally->groups.all.at[group].cost, cost);
-	if (counting->with_stacks)
+
+	struct op_tally_key leaf = { group, hit->leaf.image, hit->leaf.offset.value };
+	if (counting->with_stacks && stack == OP_NONE)
+		OP_TRY(add_to(&tally->stackless, leaf, cost));
+	else if (counting->with_stacks)
 		OP_TRY(add_to(&tally->stacks, (struct op_tally_key){ group, 0, stack }, cost));
-	return add_to(&tally->leaves,
-		      (struct op_tally_key){ group, hit->leaf.image, hit->leaf.offset.value },
-		      cost);
+	return add_to(&tally->leaves, leaf, cost);
 }
 
 static struct op_error *count_sample(void *context, const struct op_sample *sample)
@@ -101,7 +104,7 @@ static struct op_error *count_sample(void *context, const struct op_sample *samp
 	return count_hit(counting, &hit, (struct op_cost){ 1, sample->weight }, sample->stack);
 }
 
-static struct op_error *count_sample_files(struct counting *counting)
+static struct op_error *count_sample_files(struct counting *counting, bool imports_only)
 {
 	for (uint32_t image = 0; image < counting->session->images.count; image++) {
 		op_vec_each(count, &counting->session->images.at[image].counts) {
@@ -109,6 +112,10 @@ static struct op_error *count_sample_files(struct counting *counting)
 				count->thread, count->cpu, count->event, { image, count->offset }
 			};
 
+			if (imports_only &&
+			    op_session_run_of(counting->session, hit.thread)->scope !=
+				    OP_SCOPE_IMPORT)
+				continue;
 			OP_TRY(count_hit(counting, &hit,
 					 (struct op_cost){ count->samples, count->weight },
 					 OP_NONE));
@@ -117,14 +124,60 @@ static struct op_error *count_sample_files(struct counting *counting)
 	return NULL;
 }
 
+/* An arc is selected as a sample in its callee would be. */
+static struct op_error *count_arcs(struct counting *counting)
+{
+	op_vec_each(arc, &counting->session->arcs) {
+		struct op_hit hit = { arc->thread, arc->cpu, arc->event, arc->callee };
+		struct op_tally_arc counted = { .arc = arc };
+
+		if (!takes(counting, &hit))
+			continue;
+		OP_TRY(op_groups_find(&counting->tally->groups, &hit, &counted.group));
+		OP_TRY(op_vec_push(&counting->tally->arcs, counted));
+	}
+	return NULL;
+}
+
+static bool needs_arcs(const struct op_query *query)
+{
+	return query->view == OP_VIEW_GRID && query->grid.arcs;
+}
+
+static bool needs_stacks(const struct op_query *query)
+{
+	return op_view_has_trees(query->view) || needs_arcs(query);
+}
+
+static bool needs_times(const struct op_query *query)
+{
+	return query->view == OP_VIEW_REGIONS || op_selector_needs_regions(&query->selector) ||
+	       query->by.time_slice || op_selector_has(&query->selector, OP_TAG_TIME);
+}
+
+static struct op_error *check_import(const struct op_session *session, const struct op_run *run,
+				     const struct op_query *query)
+{
+	if (query->view == OP_VIEW_CALL_GRAPH && session->arcs.count)
+		return op_error_remedy(
+			op_error_new(OP_EUNSUPPORTED,
+				     "this view needs stacks, and %s had only pairs of callers and "
+				     "callees",
+				     run->command),
+			"'opreport -c' shows them");
+	if (query->view != OP_VIEW_CALL_GRAPH && !needs_times(query))
+		return NULL;
+	return op_error_remedy(op_error_new(OP_EUNSUPPORTED,
+					    "this view needs stacks or times, and %s had neither",
+					    run->command),
+			       "'opsis report' shows its functions");
+}
+
 enum op_session_detail op_query_detail(const struct op_query *query)
 {
 	if (query->view == OP_VIEW_REGIONS || op_selector_needs_regions(&query->selector))
 		return OP_READ_REGIONS;
-	return op_view_has_trees(query->view) || query->by.time_slice ||
-			       op_selector_has(&query->selector, OP_TAG_TIME)
-		       ? OP_READ_TIMELINE
-		       : OP_READ_COUNTS;
+	return needs_stacks(query) || needs_times(query) ? OP_READ_TIMELINE : OP_READ_COUNTS;
 }
 
 struct op_error *op_tally_count(struct op_tally *tally, const struct op_session *session,
@@ -134,24 +187,32 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 	struct counting counting = {
 		.tally = tally,
 		.session = session,
-		.with_stacks = op_view_has_trees(query->view),
+		.with_stacks = needs_stacks(query),
 		.programs_only = query->programs_only,
 	};
 
 	tally->groups.session = session;
 	tally->groups.by = query->by;
+	if (query->view == OP_VIEW_GRID) {
+		tally->groups.by = op_columns_grouping(session, query->by, query->grid.merged);
+		tally->groups.by.process = true; /* for its program */
+	}
 	OP_TRY(op_selection_init(&counting.selection, &query->selector, session));
 	OP_TRY(find_scales(&counting));
 	if (op_query_detail(query) == OP_READ_COUNTS)
-		return count_sample_files(&counting);
+		return count_sample_files(&counting, false);
+
+	bool has_imports = false;
 	op_vec_each(run, &session->runs) {
-		if (run->scope == OP_SCOPE_IMPORT)
-			return op_error_remedy(
-				op_error_new(OP_EUNSUPPORTED,
-					     "this view needs stacks or times, and %s had neither",
-					     run->command),
-				"'opsis report' shows its functions");
+		if (run->scope != OP_SCOPE_IMPORT)
+			continue;
+		OP_TRY(check_import(session, run, query));
+		has_imports = true;
 	}
+	if (has_imports)
+		OP_TRY(count_sample_files(&counting, true));
+	if (needs_arcs(query))
+		OP_TRY(count_arcs(&counting));
 	if (op_query_detail(query) == OP_READ_REGIONS)
 		OP_TRY(op_regions_measure(&tally->regions, session, &counting.selection,
 					  query->view == OP_VIEW_REGIONS));
@@ -172,4 +233,6 @@ void op_tally_free(struct op_tally *tally)
 	op_groups_free(&tally->groups);
 	table_free(&tally->leaves);
 	table_free(&tally->stacks);
+	table_free(&tally->stackless);
+	op_vec_free(&tally->arcs);
 }

@@ -22,10 +22,18 @@ struct op_tally_table {
 	struct op_tally_map ids;
 };
 
+struct op_tally_arc {
+	uint32_t group;
+	const struct op_arc *arc;
+};
+
 struct op_tally {
 	struct op_groups groups;
 	struct op_tally_table leaves; /* by image and offset */
-	struct op_tally_table stacks; /* by stack id; only for views with trees */
+	/* Only for views with trees or arcs: */
+	struct op_tally_table stacks;	 /* by stack id */
+	struct op_tally_table stackless; /* the leaves that were imported with no stack */
+	OP_VEC(struct op_tally_arc) arcs;
 	struct op_regions regions;
 	uint64_t unselected_samples;
 };
@@ -35,5 +43,10 @@ OP_MUST_CHECK struct op_error *op_tally_count(struct op_tally *tally,
 					      const struct op_session *session,
 					      const struct op_query *query);
 void op_tally_free(struct op_tally *tally);
+
+/* Look up one of the leaves, and count it for the profile's assessment. */
+OP_MUST_CHECK struct op_error *op_profile_place_leaf(struct op_profile *profile,
+						     const struct op_tally_entry *leaf,
+						     struct op_place_chain *chain);
 
 #endif

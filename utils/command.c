@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdarg.h>
 
+#include "libop/base/file.h"
 #include "utils/text.h"
 
 enum {
@@ -91,6 +92,16 @@ static struct op_error *take_pid(void *context, char *text)
 struct op_error *op_option_add_pids(op_id_vec *pids, const char *list)
 {
 	return op_parse_list(list, take_pid, pids);
+}
+
+char *op_command_line(void)
+{
+	OP_AUTO_FREE char *line = op_file_read_words("/proc/self/cmdline");
+	size_t folders = (size_t)(program_invocation_short_name - program_invocation_name);
+
+	if (!line || strlen(line) <= folders)
+		return strdup(program_invocation_short_name);
+	return strndup(line + folders, strlen(line + folders) - 1);
 }
 
 static struct op_error *note_question(void *question, int option, const char *value)

@@ -55,6 +55,9 @@ OP_MUST_CHECK struct op_error *op_option_add_pids(op_id_vec *pids, const char *l
 /* Run `command` on its words, the first of which is its name. Returns the exit status. */
 int op_command_run(const struct op_command *command, int count, const char **words);
 
+/* The program's words, the first without its folders. The caller frees them. NULL on failure. */
+char *op_command_line(void);
+
 /* Print `error` to stderr, and free it. */
 void op_error_report(struct op_error *error);
 

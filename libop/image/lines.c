@@ -28,11 +28,18 @@ struct unit {
 	span_vec functions;
 };
 
+/* A line that belongs to no unit. */
+struct bare_line {
+	struct op_range addresses;
+	struct op_source_frame source;
+};
+
 struct op_lines {
 	struct op_image *image; /* NULL if `dwarf` is borrowed */
 	Dwarf *dwarf;
 	span_vec unit_spans;
 	OP_VEC(struct unit) units;
+	OP_VEC(struct bare_line) bare_lines;
 };
 
 static struct op_error *add_spans(span_vec *spans, Dwarf_Die *die, size_t unit)
@@ -46,6 +53,34 @@ static struct op_error *add_spans(span_vec *spans, Dwarf_Die *die, size_t unit)
 	return NULL;
 }
 
+/* OProfile's .jo files have sound tables of lines, but libdw cannot read their units. */
+static struct op_error *index_bare_lines(struct op_lines *lines)
+{
+	Dwarf_CU *cu = NULL;
+	Dwarf_Lines *rows;
+	size_t count;
+
+	for (Dwarf_Off at = 0;
+	     !dwarf_next_lines(lines->dwarf, at, &at, &cu, NULL, NULL, &rows, &count);) {
+		for (size_t i = 0; i + 1 < count; i++) {
+			Dwarf_Line *row = dwarf_onesrcline(rows, i);
+			struct bare_line line = { .source.file = dwarf_linesrc(row, NULL, NULL) };
+			struct op_range *range = &line.addresses;
+			bool ends;
+			int number;
+
+			if (dwarf_lineendsequence(row, &ends) || ends ||
+			    dwarf_lineno(row, &number) || dwarf_lineaddr(row, &range->start) ||
+			    dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &range->end) ||
+			    !range->start || range->start >= range->end)
+				continue;
+			line.source.line = (uint32_t)number;
+			OP_TRY(op_vec_push(&lines->bare_lines, line));
+		}
+	}
+	return op_ranges_sort(&lines->bare_lines);
+}
+
 static struct op_error *index_units(struct op_lines *lines)
 {
 	Dwarf_Die die;
@@ -55,7 +90,8 @@ static struct op_error *index_units(struct op_lines *lines)
 		OP_TRY(add_spans(&lines->unit_spans, &die, lines->units.count));
 		OP_TRY(op_vec_extend(&lines->units, lines->units.count + 1));
 	}
-	return op_ranges_sort(&lines->unit_spans);
+	return lines->unit_spans.count ? op_ranges_sort(&lines->unit_spans)
+				       : index_bare_lines(lines);
 }
 
 static bool has_debug_info(const struct op_image *image)
@@ -125,6 +161,7 @@ void op_lines_close(struct op_lines *lines)
 		op_vec_free(&unit->functions);
 	op_vec_free(&lines->units);
 	op_vec_free(&lines->unit_spans);
+	op_vec_free(&lines->bare_lines);
 	if (lines->image)
 		dwarf_end(lines->dwarf);
 	op_image_close(lines->image);
@@ -222,8 +259,11 @@ struct op_error *op_lines_find(struct op_lines *lines, struct op_image_addr addr
 	struct op_source_frame frame = { 0 };
 
 	frames->count = 0;
-	if (!span)
-		return op_vec_push(frames, frame);
+	if (!span) {
+		const struct bare_line *bare = op_ranges_find(&lines->bare_lines, address.value);
+
+		return op_vec_push(frames, bare ? bare->source : frame);
+	}
 	struct unit *unit = &lines->units.at[span->unit];
 	OP_TRY(index_unit(unit, &span->die));
 	frame.folder = string_of(&span->die, DW_AT_comp_dir);

@@ -1,5 +1,6 @@
 #include <strings.h>
 
+#include "utils/format/xml.h"
 #include "utils/reading.h"
 
 #define DEFAULT_ROW_THRESHOLD 0.5
@@ -46,14 +47,14 @@ static const struct poptOption options[] = {
 	{ "reverse", 'r', POPT_ARG_NONE, NULL, OPTION_REVERSE, "reverse the order of rows" },
 	{ "full-names", 0, POPT_ARG_NONE, NULL, OPTION_FULL_NAMES,
 	  "show whole names and paths in text" },
-	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), csv or json",
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), csv, json or xml",
 	  "FORMAT" },
 	OP_INCLUDE_READING_OPTIONS,
 	POPT_TABLEEND,
 };
 
 static const struct op_format *const formats[] = { &op_text_format, &op_csv_format, &op_json_format,
-						   NULL };
+						   &op_xml_format, NULL };
 
 struct settings {
 	struct op_reading reading;
@@ -161,6 +162,28 @@ static struct op_error *choose_view(struct settings *settings)
 	return NULL;
 }
 
+/* XML has OProfile's schema, with room for less than the other formats. */
+static struct op_error *choose_grid(struct settings *settings)
+{
+	const struct op_presentation *shown = &settings->reading.presentation;
+	struct op_query *query = &settings->reading.query;
+	const struct op_grouping *by = &query->by;
+
+	if (settings->images || settings->regions || shown->callers || shown->callees ||
+	    query->places.inlines || settings->has_sort || query->reverse || by->process_name ||
+	    by->image || by->line || by->time_slice)
+		return op_error_remedy(
+			op_error_new(
+				OP_EUSAGE,
+				"XML takes filters, --callgraph, --debug-info, --threshold and "
+				"--by process, thread or cpu, but no other view, split or order"),
+			"--format json takes them all");
+	query->view = OP_VIEW_GRID;
+	query->grid.arcs = settings->call_graph;
+	query->grid.name = op_xml_default_name;
+	return NULL;
+}
+
 static void choose_thresholds(struct op_query *query, const struct op_format *format)
 {
 	query->tree_threshold = DEFAULT_TREE_THRESHOLD;
@@ -177,7 +200,8 @@ static struct op_error *run(poptContext words, int *status)
 
 	(void)status;
 	OP_TRY(op_options_read(words, take_option, &settings));
-	OP_TRY(choose_view(&settings));
+	OP_TRY(settings.reading.format == &op_xml_format ? choose_grid(&settings)
+							 : choose_view(&settings));
 	if (!settings.has_threshold)
 		choose_thresholds(&settings.reading.query, settings.reading.format);
 	settings.reading.presentation.full_names |= settings.reading.format->for_machines;

@@ -12,6 +12,7 @@ struct op_format {
 };
 
 extern const struct op_format op_text_format, op_csv_format, op_json_format, op_folded_format;
+extern const struct op_format op_xml_format; /* takes OP_VIEW_GRID */
 
 /* `formats` ends with NULL. Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_format_find(const struct op_format *const *formats,

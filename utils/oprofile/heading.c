@@ -2,22 +2,8 @@
 
 #include <inttypes.h>
 
+#include "daemon/live/events.h"
 #include "utils/text.h"
-
-struct op_event_setup op_event_setup_of(const struct op_session *session, uint32_t event)
-{
-	struct op_event_setup setup = { session->events.at[event].name };
-
-	op_vec_each(sampling, &session->samplings) {
-		if (sampling->event != event || setup.count)
-			continue;
-		setup.unit_mask = sampling->unit_mask;
-		setup.count = sampling->frequency && sampling->samples
-				      ? sampling->weight / sampling->samples
-				      : sampling->period;
-	}
-	return setup;
-}
 
 struct op_error *op_heading_write_cpu(FILE *out, const char *prefix,
 				      const struct op_session *session)
@@ -43,7 +29,7 @@ struct op_error *op_heading_write_event(FILE *out, const char *prefix, struct op
 	fprintf(out,
 		"%sCounted %s events (%s) with a unit mask of 0x%02" PRIx64 " (%s) count %" PRIu64
 		"\n",
-		prefix, name, "No description", setup.unit_mask,
+		prefix, name, op_event_description(setup.name) ?: "No description", setup.unit_mask,
 		setup.unit_mask ? "No description" : "No unit mask", setup.count);
 	return NULL;
 }

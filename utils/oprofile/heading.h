@@ -4,16 +4,7 @@
 
 #include <stdio.h>
 
-#include "libop/session/reader.h"
-
-/* An event as OProfile sets one up. */
-struct op_event_setup {
-	const char *name;
-	uint64_t count; /* events between samples; their mean, if it was sampled by frequency */
-	uint64_t unit_mask;
-};
-
-struct op_event_setup op_event_setup_of(const struct op_session *session, uint32_t event);
+#include "libpp/columns.h"
 
 /* "CPU: NAME, speed N MHz (estimated)" */
 OP_MUST_CHECK struct op_error *op_heading_write_cpu(FILE *out, const char *prefix,

@@ -176,6 +176,30 @@ bool op_tool_takes_symbol(const struct op_tool *tool, const char *mangled)
 	       (!tool->included_symbols.count || lists(&tool->included_symbols, mangled));
 }
 
+static bool takes_symbol(const void *tool, const char *mangled)
+{
+	return op_tool_takes_symbol(tool, mangled);
+}
+
+static const char *name_symbol(const void *context, const char *mangled, struct op_pool *pool)
+{
+	const struct op_tool *tool = context;
+
+	return op_oprofile_symbol(mangled, tool->demangling, pool);
+}
+
+void op_tool_ask_for_grid(struct op_tool *tool)
+{
+	struct op_query *query = &tool->query;
+
+	query->view = OP_VIEW_GRID;
+	query->row_threshold = tool->threshold;
+	query->grid.merged = tool->merged;
+	query->grid.context = tool;
+	query->grid.takes = takes_symbol;
+	query->grid.name = name_symbol;
+}
+
 struct op_error *op_tool_assess(const struct op_tool *tool, const struct op_profile *profile)
 {
 	OP_AUTO_CLEAR(op_assessment_free) struct op_assessment assessment = { 0 };

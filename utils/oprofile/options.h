@@ -53,6 +53,9 @@ OP_MUST_CHECK struct op_error *op_tool_open(struct op_tool *tool, enum op_sessio
 /* Whether -i and -e keep a function. They may name it mangled, or with or without parameters. */
 bool op_tool_takes_symbol(const struct op_tool *tool, const char *mangled);
 
+/* Make the query one for a grid, by the options that have been taken. `tool` must not move. */
+void op_tool_ask_for_grid(struct op_tool *tool);
+
 /* Fail as OProfile does if no sample is selected. Else print the profile's notes to stderr. */
 OP_MUST_CHECK struct op_error *op_tool_assess(const struct op_tool *tool,
 					      const struct op_profile *profile);
