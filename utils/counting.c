@@ -17,6 +17,29 @@ void op_count_order_free(struct op_count_order *order)
 	free(order->output);
 }
 
+struct op_error *op_count_order_take(struct op_count_order *order, int option, const char *value)
+{
+	struct op_count_request *request = &order->request;
+
+	switch (option) {
+	case OP_COUNT_OPTION_EVENTS:
+		return op_events_parse_counted(value, &request->events);
+	case OP_COUNT_OPTION_PIDS:
+		return op_option_add_pids(&request->pids, value);
+	case OP_COUNT_OPTION_TIDS:
+		return op_option_add_pids(&request->tids, value);
+	case OP_COUNT_OPTION_CPUS:
+		return op_parse_ranges(value, &request->cpus);
+	case OP_COUNT_OPTION_OUTPUT:
+		return op_option_keep_path(&order->output, value);
+	default:
+		order->system_wide |= option == OP_COUNT_OPTION_SYSTEM;
+		request->per_thread |= option == OP_COUNT_OPTION_PER_THREAD;
+		request->per_cpu |= option == OP_COUNT_OPTION_PER_CPU;
+		return NULL;
+	}
+}
+
 int op_count_order_targets(const struct op_count_order *order)
 {
 	const struct op_count_request *request = &order->request;
@@ -58,7 +81,7 @@ static struct op_error *open_output(struct op_count_order *order)
 
 	if (fd < 0 || !(order->page.out = fdopen(fd, "w")))
 		return cannot_write(order);
-	fd = -1;
+	(void)OP_TAKE_FD(fd);
 	return NULL;
 }
 

@@ -61,6 +61,7 @@ start_counting() {
 	need_sampling
 	run -7 --separate-stderr opsis count sh -c 'echo mine; exit 7'
 	[ "$output" = mine ]
+	# shellcheck disable=SC2154 # bats sets it.
 	[[ $stderr =~ [0-9]\.[0-9]{2}\ ms\ \ task-clock\ +[0-9.]+\ CPUs ]]
 	run -143 ocount sh -c 'kill $$'
 	run -127 opsis count ./absent
@@ -74,19 +75,19 @@ start_counting() {
 @test "intervals and CPUs add up to the whole" {
 	prepare
 	taskset -c 0 true || skip "needs CPU 0"
-	taskset -c 0 opsis count -e faults -I 10ms --per-cpu --format json ./faults >split
-	between 6000 "$(faults_in split '.cpu == 0')" 6300
-	[ "$(faults_in split)" = "$(faults_in split '.cpu == 0')" ]
-	jq -e '[.rows[] | select(.cpu == 0)] | length > 1 and [.[1:][].start_ns] == [.[:-1][].end_ns]' split
+	taskset -c 0 opsis count -e faults -I 10ms --per-cpu --format json ./faults >parts
+	between 6000 "$(faults_in parts '.cpu == 0')" 6300
+	[ "$(faults_in parts)" = "$(faults_in parts '.cpu == 0')" ]
+	jq -e '[.rows[] | select(.cpu == 0)] | length > 1 and [.[1:][].start_ns] == [.[:-1][].end_ns]' parts
 }
 
 @test "events that share a counter are scaled and marked, on each CPU too" {
 	local short=(env LD_PRELOAD="$PWD/shared.so" ASAN_OPTIONS=verify_asan_link_order=0)
 	prepare
 	compile shared_counters.c shared.so -shared -fPIC
-	"${short[@]}" opsis count --per-cpu --format json ./faults >split
-	between 5900 "$(sum_of split '.event == "cycles" and .accuracy == "estimate"')" 6400
-	[ "$(sum_of split '.event == "instructions" and .accuracy == "exact"')" = "$(faults_in split)" ]
+	"${short[@]}" opsis count --per-cpu --format json ./faults >parts
+	between 5900 "$(sum_of parts '.event == "cycles" and .accuracy == "estimate"')" 6400
+	[ "$(sum_of parts '.event == "instructions" and .accuracy == "exact"')" = "$(faults_in parts)" ]
 	run -0 "${short[@]}" opsis count true
 	[[ $output =~ ~[0-9]+\ \ cycles.*GHz\ \ \(estimate\ from\ 25.0%.*a\ cycle.*not\ counted\ \ branches ]]
 	run -0 "${short[@]}" ocount true
@@ -104,7 +105,7 @@ start_counting() {
 	wait "${counters[@]}"
 	between 1000 "$(faults_in threads '.thread == "few"')" 1050
 	between 5000 "$(faults_in threads ".thread == \"many\" and .tid == $many")" 5100
-	[[ $(cat brief) =~ ^$'\n'$many,PAGE_FAULTS,30[0-4][0-9],100.00$ ]]
+	[[ $(cat brief) =~ ^[[:space:]]$many,PAGE_FAULTS,30[0-4][0-9],100.00$ ]]
 }
 
 @test "a cgroup is counted on the CPUs that are named, until a signal" {
@@ -133,7 +134,7 @@ start_counting() {
 	[[ ${lines[0]} == 'Events were actively counted for '*' nanoseconds.' ]]
 	[ "${lines[1]}" = 'Event counts (actual) for ./faults:' ]
 	[ "${lines[2]}" = $'\tEvent                     Count                    % time counted' ]
-	[[ ${lines[3]} =~ ^$'\t'PAGE_FAULTS:0:0:1\ {9}6,[0-9]{3}\ {20}100.00$ ]]
+	[[ ${lines[3]} =~ ^[[:blank:]]PAGE_FAULTS:0:0:1\ {9}6,[0-9]{3}\ {20}100.00$ ]]
 
 	start_waiting
 	ocount -b -i 100:2 -e PAGE_FAULTS -p "$target" -f rounds

@@ -6,33 +6,34 @@
 #define SHORTEST_INTERVAL (10 * OP_MILLISECOND)
 
 enum {
-	OPTION_CGROUP = 1,
+	OPTION_CGROUP = OP_FIRST_OPTION_AFTER_COUNT,
 	OPTION_DURATION,
-	OPTION_PER_THREAD,
-	OPTION_PER_CPU,
 	OPTION_FORMAT,
 };
 
 static const struct poptOption options[] = {
-	{ "event", 'e', POPT_ARG_STRING, NULL, 'e',
+	{ "event", 'e', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_EVENTS,
 	  "count these, which 'opsis events' lists; may be repeated", "LIST" },
-	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p', "count running processes and their descendants",
+	{ "pid", 'p', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_PIDS,
+	  "count running processes and their descendants", "LIST" },
+	{ "tid", 't', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_TIDS, "count these threads alone",
 	  "LIST" },
-	{ "tid", 't', POPT_ARG_STRING, NULL, 't', "count these threads alone", "LIST" },
-	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "count on every CPU" },
-	{ "cpu", 'C', POPT_ARG_STRING, NULL, 'C', "count on these CPUs, such as 0,2-5", "LIST" },
+	{ "system-wide", 's', POPT_ARG_NONE, NULL, OP_COUNT_OPTION_SYSTEM, "count on every CPU" },
+	{ "cpu", 'C', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_CPUS,
+	  "count on these CPUs, such as 0,2-5", "LIST" },
 	{ "cgroup", 0, POPT_ARG_STRING, NULL, OPTION_CGROUP, "count the processes in a cgroup",
 	  "PATH" },
-	{ "per-thread", 0, POPT_ARG_NONE, NULL, OPTION_PER_THREAD,
+	{ "per-thread", 0, POPT_ARG_NONE, NULL, OP_COUNT_OPTION_PER_THREAD,
 	  "keep the threads of -p or -t apart" },
-	{ "per-cpu", 0, POPT_ARG_NONE, NULL, OPTION_PER_CPU, "keep CPUs apart" },
+	{ "per-cpu", 0, POPT_ARG_NONE, NULL, OP_COUNT_OPTION_PER_CPU, "keep CPUs apart" },
 	{ "interval", 'I', POPT_ARG_STRING, NULL, 'I',
 	  "print the counts of each such time, as 1 or 100ms", "SECONDS" },
 	{ "duration", 0, POPT_ARG_STRING, NULL, OPTION_DURATION,
 	  "stop counting after this long; a command runs on", "SECONDS" },
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), csv or json",
 	  "NAME" },
-	{ "output", 'o', POPT_ARG_STRING, NULL, 'o', "write the counts to FILE", "FILE" },
+	{ "output", 'o', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_OUTPUT, "write the counts to FILE",
+	  "FILE" },
 	POPT_TABLEEND,
 };
 
@@ -55,16 +56,6 @@ static struct op_error *take_option(void *context, int option, const char *value
 	struct op_count_request *request = &order->request;
 
 	switch (option) {
-	case 'e':
-		return op_events_parse_counted(value, &request->events);
-	case 'p':
-		return op_option_add_pids(&request->pids, value);
-	case 't':
-		return op_option_add_pids(&request->tids, value);
-	case 'C':
-		return op_parse_ranges(value, &request->cpus);
-	case 'o':
-		return op_option_keep_path(&order->output, value);
 	case OPTION_CGROUP:
 		return op_option_keep_path(&order->cgroup, value);
 	case OPTION_FORMAT:
@@ -77,10 +68,7 @@ static struct op_error *take_option(void *context, int option, const char *value
 			return op_error_new(OP_EUSAGE, "--interval must be at least 10ms");
 		return NULL;
 	default:
-		order->system_wide |= option == 's';
-		request->per_thread |= option == OPTION_PER_THREAD;
-		request->per_cpu |= option == OPTION_PER_CPU;
-		return NULL;
+		return op_count_order_take(order, option, value);
 	}
 }
 

@@ -6,20 +6,24 @@
 #include "utils/oprofile/count_layouts.h"
 
 static const struct poptOption options[] = {
-	{ "events", 'e', POPT_ARG_STRING, NULL, 'e',
+	{ "events", 'e', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_EVENTS,
 	  "count these, each as NAME[:UNITMASK[:KERNEL[:USER]]]", "LIST" },
-	{ "process-list", 'p', POPT_ARG_STRING, NULL, 'p',
+	{ "process-list", 'p', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_PIDS,
 	  "count running processes and their descendants", "LIST" },
-	{ "thread-list", 'r', POPT_ARG_STRING, NULL, 'r', "count these threads alone", "LIST" },
-	{ "cpu-list", 'C', POPT_ARG_STRING, NULL, 'C', "count on these CPUs, such as 0,2-5",
-	  "LIST" },
-	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "count on every CPU" },
-	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "keep the threads of -p or -r apart" },
-	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, 'c', "keep the CPUs of -s or -C apart" },
+	{ "thread-list", 'r', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_TIDS,
+	  "count these threads alone", "LIST" },
+	{ "cpu-list", 'C', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_CPUS,
+	  "count on these CPUs, such as 0,2-5", "LIST" },
+	{ "system-wide", 's', POPT_ARG_NONE, NULL, OP_COUNT_OPTION_SYSTEM, "count on every CPU" },
+	{ "separate-thread", 't', POPT_ARG_NONE, NULL, OP_COUNT_OPTION_PER_THREAD,
+	  "keep the threads of -p or -r apart" },
+	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, OP_COUNT_OPTION_PER_CPU,
+	  "keep the CPUs of -s or -C apart" },
 	{ "time-interval", 'i', POPT_ARG_STRING, NULL, 'i',
 	  "print the counts of each MS milliseconds, and stop after N rounds", "MS[:N]" },
 	{ "brief-format", 'b', POPT_ARG_NONE, NULL, 'b', "print comma-separated rows" },
-	{ "output-file", 'f', POPT_ARG_STRING, NULL, 'f', "write the counts to FILE", "FILE" },
+	{ "output-file", 'f', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_OUTPUT,
+	  "write the counts to FILE", "FILE" },
 	{ "verbose", 'V', POPT_ARG_NONE, NULL, 'V', "no effect" },
 	POPT_TABLEEND,
 };
@@ -49,25 +53,13 @@ static struct op_error *take_option(void *context, int option, const char *value
 	struct op_count_request *request = &order->request;
 
 	switch (option) {
-	case 'e':
-		return op_events_parse_counted(value, &request->events);
-	case 'p':
-	case 'r':
-		return op_option_add_pids(option == 'p' ? &request->pids : &request->tids, value);
-	case 'C':
-		return op_parse_ranges(value, &request->cpus);
 	case 'i':
 		return take_interval(request, value);
-	case 'f':
-		return op_option_keep_path(&order->output, value);
 	case 'b':
 		order->layout = &op_ocount_brief_layout;
 		return NULL;
 	default:
-		order->system_wide |= option == 's';
-		request->per_thread |= option == 't';
-		request->per_cpu |= option == 'c';
-		return NULL;
+		return op_count_order_take(order, option, value);
 	}
 }
 
