@@ -27,7 +27,8 @@ _libopagent_ is given that of opsis.
 	Events from *ophelp*(1), each as _name_*:*_count_[*:*_unitmask_[*:*_kernel_[*:*_user_]]].
 	The default is CPU_CLK_UNHALTED:100000, or 15 times that count with *-g*. With
 	no hardware counters it is CPU_CLOCK:1000000. With no _count_, an event is
-	sampled 1000 times a second.
+	sampled 1000 times a second. One with a unit mask is called _name_._mask_ in
+	reports.
 
 *-p*, *--pid* _pid_
 	Record a running process and its descendants.
@@ -70,7 +71,7 @@ $ operf -g sh -c 'i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done'
 operf: Profiler started
 
 Profiling done.
-opsis: recorded 205 samples of cpu-clock in 0.21 s, 0 lost, 100.0% whole
+opsis: recorded 205 samples of CPU_CLOCK in 0.21 s, 0 lost, 100.0% whole
 stacks; next: opreport
 ```
 

@@ -45,6 +45,9 @@ counters, and any number of events pass the check.
 *--callgraph* _depth_
 	Unless _depth_ is 0, *-d* answers for *operf -g*. The least count stays the same.
 
+*-X*, *--xml*
+	List the events as XML, in version 2.0 of OProfile's schema.
+
 # EXIT STATUS
 
 0, or 1 if an event is unknown or cannot be used, or 2 on bad usage.

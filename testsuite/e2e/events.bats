@@ -48,6 +48,8 @@ load common
 	[ "$(ophelp -e "$(ophelp -d)" PAGE_FAULTS:10)" = '0 1 ' ]
 	holds "$(ophelp)" $'CPU_CLOCK: (counter: all)\n\tSoftware cpu-clock, nanoseconds (min count: 10000)'
 	holds "$(ophelp -c skl)" $'\t0x20: (name=L3_MISS) '
+	[ "$(ophelp -c skl -X | python3 -c 'import sys, xml.etree.ElementTree as tree
+print(tree.parse(sys.stdin).find("event[@event_name=\"MEM_LOAD_RETIRED\"]/*/*[@name=\"L3_MISS\"]").get("mask"))')" = 32 ]
 	run -1 ophelp -e CPU_CLOCK:5
 	holds "$output" 'below its minimum'
 	run -1 ophelp BOGUS

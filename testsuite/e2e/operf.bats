@@ -11,10 +11,19 @@ ours() { json "$1" --session-dir oprofile_data; }
 	operf -e PAGE_FAULTS:100:0:0:1 -l -V misc,arcs "$BATS_FILE_TMPDIR/faults"
 	between 50 "$(samples_of touch_pages --session-dir oprofile_data)" 62
 	[ "$(ours .quality.stacks)" = 0 ]
+	[[ $(opreport event:PAGE_FAULTS) == 'CPU: '?*', speed '*'Counted PAGE_FAULTS events (Page faults)'*'count 100'* ]]
 	run -7 operf -a -g -e PAGE_FAULTS:10:0:0:1 sh -c 'exit 7'
 	holds "$output" 'operf: Profiler started'
 	[ "$(ours '.quality.stacks > 0 and [.runs[].exit_status] == [0, 7]')" = true ]
 	[ ! -e opsis_data ]
+}
+
+@test "operf -t has opreport keep threads apart" {
+	need_sampling
+	operf -t -e PAGE_FAULTS:100 "$BATS_FILE_TMPDIR/faults"
+	between 3 "$(opreport | grep -c 'thread ID')" 4
+	operf -c -e PAGE_FAULTS:100 "$BATS_FILE_TMPDIR/faults"
+	lacks "$(opreport)" 'thread ID'
 }
 
 @test "operf leaves OProfile's own session alone, and does not drop it from an append" {

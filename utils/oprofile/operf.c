@@ -74,6 +74,31 @@ static struct op_error *take_option(void *context, int option, const char *value
 	}
 }
 
+static bool has_namesake(const op_event_spec_vec *events, const struct op_event_spec *event)
+{
+	struct op_event_name name = op_event_oprofile_name(event->typed);
+
+	op_vec_each(other, events) {
+		if (other != event &&
+		    !strcasecmp(op_event_oprofile_name(other->typed).text, name.text))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Scripts select events by OProfile's names, and an import has them too. A mask stays in a name,
+ * and so does a mode that tells two events apart.
+ */
+static void name_as_oprofile(op_event_spec_vec *events)
+{
+	op_vec_each(event, events) {
+		if (!strchr(event->name, '.') && !has_namesake(events, event))
+			snprintf(event->name, sizeof(event->name), "%s",
+				 op_event_oprofile_name(event->typed).text);
+	}
+}
+
 static struct op_error *run(poptContext words, int *status)
 {
 	OP_AUTO_CLEAR(op_record_order_free)
@@ -92,6 +117,7 @@ static struct op_error *run(poptContext words, int *status)
 		OP_TRY(op_events_parse(op_catalog_operf_default(op_catalog_can_sample_cycles(),
 								request->call_graphs),
 				       &request->events));
+	name_as_oprofile(&request->events);
 	/* A runtime that links libopagent is to find ours, and not OProfile's. */
 	request->forced_runtimes = op_runtime_bit(&op_runtimes[OP_RUNTIME_OPROFILE]);
 	request->runtimes = request->forced_runtimes | op_runtimes_by_default();

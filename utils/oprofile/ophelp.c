@@ -22,6 +22,7 @@ static const struct poptOption options[] = {
 	{ "unit-mask", 'u', POPT_ARG_NONE, NULL, 'u', "print the unit mask that an event gets" },
 	{ "extra-mask", 'E', POPT_ARG_NONE, NULL, 'E',
 	  "print the bits of its code above that mask" },
+	{ "xml", 'X', POPT_ARG_NONE, NULL, 'X', "list the events as XML" },
 	POPT_TABLEEND,
 };
 
@@ -80,6 +81,8 @@ static struct op_error *answer_about_cpu(struct question *question)
 		return NULL;
 	}
 	OP_TRY(op_catalog_read(question->is_other_cpu, &question->catalog));
+	if (question->kind == 'X')
+		return op_event_list_print_xml(out, here.cpu_name, &question->catalog);
 	op_event_list_print(out, here.cpu_name, &question->catalog);
 	return NULL;
 }
