@@ -11,7 +11,7 @@ BUILD_PACKAGES+=(libdebuginfod-dev)
 BUILD_PACKAGES+=(libdeflate-dev libprotobuf-c-dev protobuf-c-compiler)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
-	default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace)
+	libxml2-utils default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace)
 [ "$(uname -m)" != x86_64 ] ||
 	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
 TEST_PACKAGES+=(linux-perf)

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdarg.h>
 
+#include "libop/base/file.h"
 #include "libop/base/parse.h"
 #include "utils/text.h"
 
@@ -68,6 +69,14 @@ struct op_error *op_option_threshold(const char *value, double *percent)
 	return NULL;
 }
 
+struct op_error *op_option_duration(const char *name, const char *value, uint64_t *ns)
+{
+	if (op_parse_duration(value, ns) && *ns)
+		return NULL;
+	return op_error_new(OP_EUSAGE, "%s takes a time such as 10, 0.5 or 2m, not '%s'", name,
+			    value);
+}
+
 static struct op_error *take_pid(void *context, char *text)
 {
 	op_id_vec *pids = context;
@@ -81,6 +90,16 @@ static struct op_error *take_pid(void *context, char *text)
 struct op_error *op_option_add_pids(op_id_vec *pids, const char *list)
 {
 	return op_parse_list(list, take_pid, pids);
+}
+
+char *op_command_line(void)
+{
+	OP_AUTO_FREE char *line = op_file_read_words("/proc/self/cmdline");
+	size_t folders = (size_t)(program_invocation_short_name - program_invocation_name);
+
+	if (!line || strlen(line) <= folders)
+		return strdup(program_invocation_short_name);
+	return strndup(line + folders, strlen(line + folders) - 1);
 }
 
 static struct op_error *note_question(void *question, int option, const char *value)

@@ -45,11 +45,18 @@ OP_MUST_CHECK struct op_error *op_option_keep_path(char **kept, const char *valu
 /* The value of --threshold, such as "0.5" or "2%". Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_option_threshold(const char *value, double *percent);
 
+/* The value of the option `name`: a time above 0. Errors: OP_EUSAGE. */
+OP_MUST_CHECK struct op_error *op_option_duration(const char *name, const char *value,
+						  uint64_t *ns);
+
 /* Append a list of process or thread ids. Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_option_add_pids(op_id_vec *pids, const char *list);
 
 /* Run `command` on its words, the first of which is its name. Returns the exit status. */
 int op_command_run(const struct op_command *command, int count, const char **words);
+
+/* The program's words, the first without its folders. The caller frees them. NULL on failure. */
+char *op_command_line(void);
 
 /* Print `error` to stderr, and free it. */
 void op_error_report(struct op_error *error);

@@ -34,6 +34,12 @@ struct unit {
 	span_vec functions;
 };
 
+/* A line that belongs to no unit. */
+struct bare_line {
+	struct op_range addresses;
+	struct op_source_frame source;
+};
+
 OP_MAP(scope_map, uintptr_t, span_vec);
 
 struct op_lines {
@@ -43,6 +49,7 @@ struct op_lines {
 	OP_VEC(struct unit) units;
 	struct scope_map inner_scopes; /* by where a scope is in memory */
 	struct op_pool sections;
+	OP_VEC(struct bare_line) bare_lines;
 };
 
 static struct op_error *add_spans(span_vec *spans, Dwarf_Die *die, size_t unit)
@@ -56,6 +63,34 @@ static struct op_error *add_spans(span_vec *spans, Dwarf_Die *die, size_t unit)
 	return NULL;
 }
 
+/* OProfile's .jo files have sound tables of lines, but libdw cannot read their units. */
+static struct op_error *index_bare_lines(struct op_lines *lines)
+{
+	Dwarf_CU *cu = NULL;
+	Dwarf_Lines *rows;
+	size_t count;
+
+	for (Dwarf_Off at = 0;
+	     !dwarf_next_lines(lines->dwarf, at, &at, &cu, NULL, NULL, &rows, &count);) {
+		for (size_t i = 0; i + 1 < count; i++) {
+			Dwarf_Line *row = dwarf_onesrcline(rows, i);
+			struct bare_line line = { .source.file = dwarf_linesrc(row, NULL, NULL) };
+			struct op_range *range = &line.addresses;
+			bool ends;
+			int number;
+
+			if (dwarf_lineendsequence(row, &ends) || ends ||
+			    dwarf_lineno(row, &number) || dwarf_lineaddr(row, &range->start) ||
+			    dwarf_lineaddr(dwarf_onesrcline(rows, i + 1), &range->end) ||
+			    !range->start || range->start >= range->end)
+				continue;
+			line.source.line = (uint32_t)number;
+			OP_TRY(op_vec_push(&lines->bare_lines, line));
+		}
+	}
+	return op_ranges_sort(&lines->bare_lines);
+}
+
 static struct op_error *index_units(struct op_lines *lines)
 {
 	Dwarf_Die die;
@@ -65,7 +100,8 @@ static struct op_error *index_units(struct op_lines *lines)
 		OP_TRY(add_spans(&lines->unit_spans, &die, lines->units.count));
 		OP_TRY(op_vec_extend(&lines->units, lines->units.count + 1));
 	}
-	return op_ranges_sort(&lines->unit_spans);
+	return lines->unit_spans.count ? op_ranges_sort(&lines->unit_spans)
+				       : index_bare_lines(lines);
 }
 
 static struct op_error *begin_dwarf(struct op_lines *lines, struct op_image *image, Dwarf **dwarf)
@@ -121,6 +157,7 @@ void op_lines_close(struct op_lines *lines)
 	scope_map_free(&lines->inner_scopes);
 	op_vec_free(&lines->units);
 	op_vec_free(&lines->unit_spans);
+	op_vec_free(&lines->bare_lines);
 	if (lines->files.main)
 		dwarf_end(lines->dwarf);
 	dwarf_end(lines->shared);
@@ -254,8 +291,11 @@ struct op_error *op_lines_find(struct op_lines *lines, struct op_image_addr addr
 	const struct span *scope;
 
 	frames->count = 0;
-	if (!span)
-		return op_vec_push(frames, frame);
+	if (!span) {
+		const struct bare_line *bare = op_ranges_find(&lines->bare_lines, address.value);
+
+		return op_vec_push(frames, bare ? bare->source : frame);
+	}
 	frame.folder = string_of(&span->die, DW_AT_comp_dir);
 	OP_TRY(find_function(lines, span, address, &scope));
 	while (scope) {

@@ -25,6 +25,7 @@ extern const struct op_format op_text_format, op_csv_format, op_json_format, op_
 extern const struct op_format op_html_format;
 extern const struct op_format op_svg_format, op_pprof_format, op_firefox_format,
 	op_speedscope_format, op_trace_format, op_callgrind_format;
+extern const struct op_format op_xml_format; /* takes OP_VIEW_GRID */
 
 /* `formats` ends with NULL. Errors: OP_EUSAGE. */
 OP_MUST_CHECK struct op_error *op_format_find(const struct op_format *const *formats,
@@ -33,5 +34,8 @@ OP_MUST_CHECK struct op_error *op_format_find(const struct op_format *const *for
 /* The one that the name of the file at `path` asks for; NULL if none does. */
 const struct op_format *op_format_for_file(const struct op_format *const *formats,
 					   const char *path);
+
+/* Text, CSV and JSON, for op_format_find(). */
+extern const struct op_format *const op_plain_formats[];
 
 #endif
