@@ -9,6 +9,7 @@ BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev lib
 BUILD_PACKAGES+=(libpfm4-dev)
 BUILD_PACKAGES+=(libdebuginfod-dev)
 BUILD_PACKAGES+=(libdeflate-dev libprotobuf-c-dev protobuf-c-compiler)
+BUILD_PACKAGES+=(libncurses-dev)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
 	default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace)

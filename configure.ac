@@ -54,6 +54,11 @@ AM_COND_IF([HAVE_LIBIPT], [AC_DEFINE([HAVE_LIBIPT], [1], [libipt decodes Process
 AC_CHECK_HEADERS([elfutils/debuginfod.h], [],
   [AC_MSG_WARN([libdebuginfod (libdebuginfod-dev) is missing: DEBUGINFOD_URLS will not be used])])
 
+PKG_CHECK_MODULES([NCURSESW], [ncursesw],
+  [AC_DEFINE([HAVE_NCURSESW], [1], [ncursesw draws 'opsis top'.])
+   DEPS_LIBS="$DEPS_LIBS $NCURSESW_LIBS"],
+  [AC_MSG_WARN([ncursesw (libncurses-dev) is missing: there will be no 'opsis top'])])
+
 AC_ARG_WITH([jdk], [AS_HELP_STRING([--with-jdk=DIR], [the JDK whose headers the JVMTI agent uses])],
   [], [with_jdk=yes])
 AS_IF([test "$with_jdk" = yes], [

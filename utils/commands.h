@@ -2,6 +2,7 @@
 OP_COMMAND(record)
 OP_COMMAND(operf)
 OP_COMMAND(report)
+OP_COMMAND(top)
 OP_COMMAND(annotate)
 OP_COMMAND(diff)
 OP_COMMAND(export)

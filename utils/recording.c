@@ -241,3 +241,27 @@ struct op_error *op_record_order_run(struct op_record_order *order, int *status)
 	OP_TRY(check_for_oprofile_session(order));
 	return order->runs > 1 ? make_runs(order, status) : make_run(order, 0, status);
 }
+
+struct op_error *op_option_take_frequency(uint64_t *frequency, const char *value)
+{
+	if (!op_parse_number(value, frequency) || !*frequency)
+		return op_error_new(OP_EUSAGE, "-F takes a whole number above 0, not '%s'", value);
+	return NULL;
+}
+
+struct op_error *op_recording_choose_scope(struct op_recorder_request *request, bool system_wide)
+{
+	if (request->pids.count && (system_wide || request->cgroup))
+		return op_error_new(OP_EUSAGE, "-p cannot be combined with -s or --cgroup");
+	if (request->pids.count)
+		request->scope = OP_SCOPE_PROCESSES;
+	else if (request->cgroup)
+		request->scope = OP_SCOPE_CGROUP;
+	else if (system_wide)
+		request->scope = OP_SCOPE_SYSTEM;
+	else if (!request->command)
+		return op_error_new(
+			OP_EUSAGE,
+			"there is nothing to record: give a command, -p, -s or --cgroup");
+	return NULL;
+}

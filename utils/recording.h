@@ -16,6 +16,13 @@ struct op_record_order {
 
 void op_record_order_free(struct op_record_order *order);
 
+/* Take the value of -F. Errors: OP_EUSAGE. */
+OP_MUST_CHECK struct op_error *op_option_take_frequency(uint64_t *frequency, const char *value);
+
+/* Set the scope of `request` from its pids, cgroup and command. Errors: OP_EUSAGE. */
+OP_MUST_CHECK struct op_error *op_recording_choose_scope(struct op_recorder_request *request,
+							 bool system_wide);
+
 /* Record, and tell the user how it went. `status` is as for the `run` of a command. */
 OP_MUST_CHECK struct op_error *op_record_order_run(struct op_record_order *order, int *status);
 

@@ -78,6 +78,11 @@ size_t op_text_width(const char *text)
 	return SIZE_MAX - left;
 }
 
+size_t op_text_fitting_size(const char *text, size_t width)
+{
+	return take_fitting(text, &width);
+}
+
 size_t op_text_print_fitted(FILE *out, const char *text, size_t width)
 {
 	size_t whole = op_text_width(text);

@@ -14,6 +14,8 @@ const char *op_text_escape(struct op_pool *pool, const char *text, const char *a
 
 /* These take escaped text. A `width` of 0 means no limit. */
 size_t op_text_width(const char *text);
+/* How many bytes of its start fit in `width`, which here may be 0. */
+size_t op_text_fitting_size(const char *text, size_t width);
 /* Print it in at most `width`, with "..." for its middle if need be. Returns what it took. */
 size_t op_text_print_fitted(FILE *out, const char *text, size_t width);
 /* Print it as lines of at most `width`, those after the first indented. */

@@ -102,6 +102,23 @@ struct op_error *op_block_write(ZSTD_CCtx *zstd, uint32_t epoch, struct op_paylo
 	return op_buffer_check(out);
 }
 
+static struct op_error *list_blocks(struct op_block_file *file, struct op_cursor in)
+{
+	while (op_cursor_left(&in) > BLOCK_HEADER_SIZE) {
+		struct op_block block = { .epoch = op_cursor_u32(&in) };
+
+		block.packed.size = op_cursor_u32(&in);
+		uint64_t expected = op_cursor_u64(&in);
+		block.packed.at = op_cursor_bytes(&in, block.packed.size);
+		block.end = in.position;
+		if (in.failed || block.epoch <= op_block_file_last_epoch(file) ||
+		    checksum(block.epoch, block.packed) != expected)
+			break;
+		OP_TRY(op_vec_push(&file->blocks, block));
+	}
+	return NULL;
+}
+
 static struct op_error *find_blocks(struct op_block_file *file)
 {
 	struct op_cursor in = op_cursor_over(file->bytes.bytes, file->bytes.size, file->name.text);
@@ -117,19 +134,7 @@ static struct op_error *find_blocks(struct op_block_file *file)
 				     version, OP_SESSION_VERSION),
 			"use a newer opsis");
 
-	while (op_cursor_left(&in) > BLOCK_HEADER_SIZE) {
-		struct op_block block = { .epoch = op_cursor_u32(&in) };
-
-		block.packed.size = op_cursor_u32(&in);
-		uint64_t expected = op_cursor_u64(&in);
-		block.packed.at = op_cursor_bytes(&in, block.packed.size);
-		block.end = in.position;
-		if (in.failed || block.epoch <= op_block_file_last_epoch(file) ||
-		    checksum(block.epoch, block.packed) != expected)
-			break;
-		OP_TRY(op_vec_push(&file->blocks, block));
-	}
-	return NULL;
+	return list_blocks(file, in);
 }
 
 struct op_error *op_folder_open_file(int folder, const char *name, int *fd)
@@ -164,6 +169,45 @@ struct op_error *op_block_file_read(int folder, uint32_t file, struct op_block_f
 
 	OP_TRY(op_folder_open_file(folder, op_session_file_name(file).text, &fd));
 	return op_block_file_read_from(fd, file, out);
+}
+
+/* `out` gets no blocks unless the marked one is still in its place. */
+static struct op_error *read_from_mark(int fd, struct op_block_mark mark, struct op_block_file *out)
+{
+	if (fd < 0 || !mark.epoch || lseek(fd, (off_t)mark.start, SEEK_SET) < 0)
+		return NULL;
+	OP_TRY(op_file_read_rest(fd, out->name.text, &out->bytes));
+	OP_TRY(list_blocks(out, op_cursor_over(out->bytes.bytes, out->bytes.size, out->name.text)));
+	if (!out->blocks.count || out->blocks.at[0].epoch != mark.epoch) {
+		out->blocks.count = out->bytes.size = 0;
+		lseek(fd, 0, SEEK_SET);
+	}
+	return NULL;
+}
+
+struct op_error *op_block_file_read_after(int folder, uint32_t file, uint32_t last_epoch,
+					  struct op_block_mark *mark, struct op_block_file *out)
+{
+	OP_AUTO_CLOSE int fd = -1;
+	size_t kept = 0;
+
+	out->name = op_session_file_name(file);
+	OP_TRY(op_folder_open_file(folder, out->name.text, &fd));
+	OP_TRY(read_from_mark(fd, *mark, out));
+	uint64_t base = out->blocks.count ? mark->start : 0;
+	if (!out->blocks.count)
+		OP_TRY(op_block_file_read_from(fd, file, out));
+
+	op_vec_each(block, &out->blocks) {
+		if (block->epoch <= mark->epoch || block->epoch > last_epoch)
+			continue;
+		*mark = (struct op_block_mark){
+			base + block->end - block->packed.size - BLOCK_HEADER_SIZE, block->epoch
+		};
+		out->blocks.at[kept++] = *block;
+	}
+	out->blocks.count = kept;
+	return NULL;
 }
 
 void op_block_file_free(struct op_block_file *file)

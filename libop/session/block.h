@@ -69,6 +69,21 @@ OP_MUST_CHECK struct op_error *op_block_file_read(int folder, uint32_t file,
 						  struct op_block_file *out);
 OP_MUST_CHECK struct op_error *op_block_file_read_from(int fd, uint32_t file,
 						       struct op_block_file *out);
+
+/* The last block that was taken from a file that grows. A zeroed one is before the first. */
+struct op_block_mark {
+	uint64_t start;
+	uint32_t epoch;
+};
+
+/*
+ * Read the blocks after `mark`, up to `last_epoch`, and move it on. In a file that has been
+ * compacted since, the first of them repeats what was taken before.
+ */
+OP_MUST_CHECK struct op_error *op_block_file_read_after(int folder, uint32_t file,
+							uint32_t last_epoch,
+							struct op_block_mark *mark,
+							struct op_block_file *out);
 void op_block_file_free(struct op_block_file *file);
 
 /* 0 if it has no blocks. */

@@ -5,7 +5,7 @@
 
 #include "libop/base/clock.h"
 #include "libop/session/bindings.h"
-#include "libop/session/block.h"
+#include "libop/session/reader_parts.h"
 #include "libop/session/zip_reader.h"
 
 struct stored_file {
@@ -100,7 +100,7 @@ static struct op_error *visit_file(const struct op_session *session, uint32_t fi
 	return op_block_file_visit(&contents, last_epoch, &session->files->reader, visit, context);
 }
 
-static bool has_writer(int folder)
+bool op_session_has_writer(int folder)
 {
 	OP_AUTO_CLOSE int fd = openat(folder, op_session_file_name(OP_FILE_MANIFEST).text,
 				      O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -114,7 +114,7 @@ static struct op_error *find_whole_epochs(struct op_session *session)
 {
 	struct op_session_files *files = session->files;
 
-	session->being_recorded = has_writer(files->folder);
+	session->being_recorded = op_session_has_writer(files->folder);
 	struct stored_file *manifest = &files->all.at[OP_FILE_MANIFEST];
 	manifest->loaded = true;
 	OP_TRY(load(session, OP_FILE_MANIFEST, &manifest->contents));
@@ -182,7 +182,7 @@ static struct op_error *add_row(struct op_session *session, enum op_table_type t
 	}
 }
 
-static struct op_error *add_table(void *context, uint32_t epoch, const struct op_table *table)
+struct op_error *op_session_add_table(void *context, uint32_t epoch, const struct op_table *table)
 {
 	struct op_session *session = context;
 
@@ -232,7 +232,7 @@ static struct op_error *read_image(struct op_session *session, uint32_t file)
 	return op_sample_file_sort_symbols(image);
 }
 
-static struct op_error *check_ids(const struct op_session *session)
+struct op_error *op_session_check_ids(const struct op_session *session)
 {
 	bool valid = session->runs.count && session->qualities.count <= session->runs.count;
 
@@ -259,13 +259,14 @@ static struct op_error *read_session(struct op_session *session)
 	struct op_session_files *files = session->files;
 
 	OP_TRY(find_whole_epochs(session));
-	OP_TRY(visit_file(session, OP_FILE_MANIFEST, session->epoch, add_table, session));
-	OP_TRY(visit_file(session, OP_FILE_TASKS, session->epoch, add_table, session));
-	OP_TRY(visit_file(session, OP_FILE_STACKS, session->epoch, add_table, session));
+	OP_TRY(visit_file(session, OP_FILE_MANIFEST, session->epoch, op_session_add_table,
+			  session));
+	OP_TRY(visit_file(session, OP_FILE_TASKS, session->epoch, op_session_add_table, session));
+	OP_TRY(visit_file(session, OP_FILE_STACKS, session->epoch, op_session_add_table, session));
 	for (uint32_t file = OP_FILE_IMAGES;
 	     file < files->all.count && files->all.at[file].first_epoch <= session->epoch; file++)
 		OP_TRY(read_image(session, file));
-	OP_TRY(check_ids(session));
+	OP_TRY(op_session_check_ids(session));
 	return op_bindings_apply(session);
 }
 
@@ -387,15 +388,10 @@ struct op_image_file op_session_image_file(const struct op_session *session, uin
 				       0, header->is_kept };
 }
 
-struct sample_walk {
-	const struct op_session *session;
-	op_sample_visitor *visit;
-	void *context;
-};
-
-static struct op_error *visit_samples(void *context, uint32_t epoch, const struct op_table *table)
+struct op_error *op_session_visit_samples(void *context, uint32_t epoch,
+					  const struct op_table *table)
 {
-	const struct sample_walk *walk = context;
+	const struct op_sample_walk *walk = context;
 	const struct op_session *session = walk->session;
 	const struct op_sample *samples = table->rows;
 
@@ -415,11 +411,11 @@ static struct op_error *visit_samples(void *context, uint32_t epoch, const struc
 struct op_error *op_session_each_sample(const struct op_session *session, op_sample_visitor *visit,
 					void *context)
 {
-	struct sample_walk walk = { session, visit, context };
+	struct op_sample_walk walk = { session, visit, context };
 
-	return name_session(
-		visit_file(session, OP_FILE_TIMELINE, session->epoch, visit_samples, &walk),
-		session->path);
+	return name_session(visit_file(session, OP_FILE_TIMELINE, session->epoch,
+				       op_session_visit_samples, &walk),
+			    session->path);
 }
 
 struct region_walk {

@@ -6,12 +6,12 @@
 #include "libop/base/error.h"
 
 #define OP_DEFAULT_STORE "opsis_data"
-#define OP_PREVIOUS_SESSION "previous"
 #define OP_OPROFILE_STORE "oprofile_data" /* the default of OProfile's tools */
 /* Where OProfile's daemon kept its sessions, and where they are in an archive. */
 #define OP_OPROFILE_SYSTEM_STORE "/var/lib/oprofile"
 
 #define OP_CURRENT_SESSION "current"
+#define OP_PREVIOUS_SESSION "previous"
 
 /* Whether `path` is a session's own folder. Errors: OP_ESYSTEM if it may not be read. */
 OP_MUST_CHECK struct op_error *op_store_is_session(const char *path, bool *is_session);

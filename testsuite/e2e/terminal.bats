@@ -1,19 +1,10 @@
 # On a terminal, which tmux stands in for.
 
 load common
+load terminal
 
-terminal() { tmux -S "$PWD/tmux" "$@" 3>&-; }
-screen() { terminal capture-pane -p -S -1000; }
-shows() { screen | grep -q -- "$1"; }
 shows_status() { screen | tail -n 1 | grep -q '^ opsis: [0-9]* samples of'; }
 all_rows_scroll() { [ "$(terminal display -p '#{scroll_region_lower}')" = 11 ]; }
-
-type_in_terminal() {
-	need_sampling
-	terminal -f /dev/null new-session -d -x 100 -y 12 "env PS1='$ ' PATH='$PATH' bash --norc"
-	wait_until shows '^\$'
-	terminal send-keys "$1" Enter
-}
 
 @test "a live status line, and Ctrl-C is the command's" {
 	compile signals.c signals

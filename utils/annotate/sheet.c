@@ -32,6 +32,8 @@ void op_sheet_row(const struct op_sheet *sheet, enum op_ink ink, const char *mar
 	size_t length = strlen(margin);
 	size_t room = MAX(sheet->width, length + LEAST_TEXT_WIDTH) - length;
 
+	if (sheet->note_ink)
+		sheet->note_ink(sheet->context, ink);
 	while (!*text && length && margin[length - 1] == ' ')
 		length--;
 	fprintf(sheet->out, "%s%.*s", is_inked ? inks[ink] : "", (int)length, margin);
@@ -108,7 +110,7 @@ static void print_hottest_line(const struct op_sheet *sheet)
 				    op_percent(line->self->weight, weight_of(sheet))));
 }
 
-static struct op_error *print_function(struct op_sheet sheet, size_t function)
+struct op_error *op_sheet_print_function(struct op_sheet sheet, size_t function)
 {
 	OP_AUTO_CLEAR(op_annotation_free) struct op_annotation annotation = { 0 };
 
@@ -156,7 +158,7 @@ static struct op_error *write_text(struct op_page *page)
 	OP_TRY(op_excerpts_init(&excerpts, page));
 	OP_TRY(op_page_write_quality(page, page->out));
 	for (size_t function = 0; function < excerpts.shown; function++)
-		OP_TRY(print_function(sheet, function));
+		OP_TRY(op_sheet_print_function(sheet, function));
 	print_rest(&excerpts, page->out);
 	return NULL;
 }

@@ -18,6 +18,8 @@ struct op_sheet {
 	FILE *out;
 	size_t width; /* 0 for no limit */
 	bool has_colour;
+	void (*note_ink)(void *context, enum op_ink ink); /* before each row; may be NULL */
+	void *context;
 };
 
 /* Print a row: `margin`, which is ASCII, then as much of the escaped `text` as fits. */
@@ -36,6 +38,8 @@ const char *op_sheet_samples(const struct op_sheet *sheet, const struct op_cost 
 /* Say what share of the function, if any, is in the `things` that were left out. */
 void op_sheet_note_hidden(const struct op_sheet *sheet, uint64_t weight, const char *things);
 
+/* A title, the source and the instructions of one of the excerpts' functions. */
+OP_MUST_CHECK struct op_error *op_sheet_print_function(struct op_sheet sheet, size_t function);
 OP_MUST_CHECK struct op_error *op_sheet_print_source(const struct op_sheet *sheet);
 OP_MUST_CHECK struct op_error *op_sheet_print_assembly(const struct op_sheet *sheet);
 

@@ -107,10 +107,7 @@ static struct op_error *take_option(void *context, int option, const char *value
 
 	switch (option) {
 	case OPTION_FREQUENCY:
-		if (!op_parse_number(value, &request->frequency) || !request->frequency)
-			return op_error_new(OP_EUSAGE, "-F takes a whole number above 0, not '%s'",
-					    value);
-		return NULL;
+		return op_option_take_frequency(&request->frequency, value);
 	case OPTION_DURATION:
 		if (!op_parse_duration(value, &request->duration) || !request->duration)
 			return op_error_new(
@@ -147,23 +144,12 @@ static struct op_error *choose_scope(struct settings *settings)
 {
 	struct op_recorder_request *request = &settings->order.request;
 
-	if (request->pids.count && (settings->system_wide || settings->order.cgroup))
-		return op_error_new(OP_EUSAGE, "-p cannot be combined with -s or --cgroup");
-	if (request->pids.count)
-		request->scope = OP_SCOPE_PROCESSES;
-	else if (settings->order.cgroup)
-		request->scope = OP_SCOPE_CGROUP;
-	else if (settings->system_wide)
-		request->scope = OP_SCOPE_SYSTEM;
-	else if (!request->command)
-		return op_error_new(
-			OP_EUSAGE,
-			"there is nothing to record: give a command, -p, -s or --cgroup");
+	request->cgroup = settings->order.cgroup;
+	OP_TRY(op_recording_choose_scope(request, settings->system_wide));
 	if (settings->order.runs && !request->command)
 		return op_error_new(OP_EUSAGE, "--repeat needs a command");
 	request->runtimes =
 		request->forced_runtimes | (settings->no_jit ? 0 : op_runtimes_by_default());
-	request->cgroup = settings->order.cgroup;
 	return NULL;
 }
 
