@@ -142,9 +142,13 @@ static struct op_drift drift_of(const struct op_experiment *experiment,
 			  op_series_mean(before, experiment->runs[OP_BEFORE]));
 	double variance = 1 / (double)before->samples + 1 / (double)after->samples;
 	double trust = square(USUAL_DRIFT) / (square(USUAL_DRIFT) + variance);
+	double drift = trust * seen;
 
-	return (struct op_drift){ fmax(-log(MOST_DRIFT), fmin(trust * seen, log(MOST_DRIFT))),
-				  trust * variance };
+	if (fabs(drift) > log(MOST_DRIFT))
+		return (struct op_drift){ copysign(log(MOST_DRIFT), drift), trust * variance };
+	/* What slows the machine, such as a neighbour's use of the cache, slows some code more. */
+	return (struct op_drift){ drift,
+				  trust * variance + square(fmin(fabs(drift), USUAL_DRIFT)) };
 }
 
 static struct op_change without(struct op_change whole, const struct op_change *part)

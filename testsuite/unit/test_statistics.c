@@ -130,7 +130,7 @@ static void runs_that_vary_are_no_change(void **state)
 static void only_the_function_that_grew_is_flagged(void **state)
 {
 	expect((struct world){ 1, 1, 300, .grower = 0, .growth = 1 }, 99);
-	expect((struct world){ 3, 1, 600, .grower = 0, .growth = 0.5 }, 95);
+	expect((struct world){ 3, 1, 600, .grower = 0, .growth = 0.5 }, 85);
 	expect((struct world){ 30, 1, 600, .grower = 4, .growth = 1 }, 95);
 	expect((struct world){ 5, 1, 600, .grower = 1, .growth = -0.5 }, 95);
 }

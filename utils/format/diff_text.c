@@ -72,7 +72,7 @@ static void print_whole(struct op_diff_page *page, const struct op_change *chang
 			const char *label)
 {
 	const struct op_experiment *experiment = &page->diff->experiment;
-	const char *opening = ", runs vary by ";
+	const char *opening = ", spread ";
 
 	print_numbers(page, change, unit, " ");
 	fputs(label, page->out);
