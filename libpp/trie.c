@@ -18,6 +18,13 @@ void op_trie_seal(struct op_trie *trie)
 	op_index_map_free(&trie->others);
 }
 
+struct op_error *op_trie_append(struct op_trie *trie, uint32_t label, uint32_t *node)
+{
+	struct op_trie_node child = { OP_EXCHANGE(*node, (uint32_t)trie->nodes.count), label };
+
+	return op_vec_push(&trie->nodes, child);
+}
+
 struct op_error *op_trie_descend(struct op_trie *trie, uint32_t label, uint32_t *node)
 {
 	struct op_trie_node wanted = { *node, label };
@@ -26,6 +33,8 @@ struct op_error *op_trie_descend(struct op_trie *trie, uint32_t label, uint32_t 
 	if (next < trie->nodes.count && !OP_EQUAL_PLAIN(trie->nodes.at[next], wanted))
 		OP_TRY(op_index_map_slot(&trie->others, op_pair(*node, label),
 					 (uint32_t)trie->nodes.count, &child));
+	if (*child == trie->nodes.count)
+		return op_trie_append(trie, label, node);
 	*node = *child;
-	return *node == trie->nodes.count ? op_vec_push(&trie->nodes, wanted) : NULL;
+	return NULL;
 }

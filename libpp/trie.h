@@ -1,4 +1,4 @@
-/* A tree of paths, in which no two children of a node have one label. A zeroed one is empty. */
+/* A tree of paths, whose nodes are found by their parent and label. A zeroed one is empty. */
 #ifndef OP_PP_TRIE_H
 #define OP_PP_TRIE_H
 
@@ -26,6 +26,9 @@ void op_trie_free(struct op_trie *trie);
 /* Move `*node` to its child with `label`, which is added if need be. */
 OP_MUST_CHECK struct op_error *op_trie_descend(struct op_trie *trie, uint32_t label,
 					       uint32_t *node);
+
+/* The same without looking for one. op_trie_descend() may not find this child. */
+OP_MUST_CHECK struct op_error *op_trie_append(struct op_trie *trie, uint32_t label, uint32_t *node);
 
 /* Release what only op_trie_descend() needs. */
 void op_trie_seal(struct op_trie *trie);

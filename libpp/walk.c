@@ -2,27 +2,31 @@
 
 #include <sys/param.h>
 
+/* The frames that one address stands for. Most have only the first. */
+struct chain {
+	uint32_t first;
+	uint32_t inlined; /* where the rest start in `inlined_frames`, or OP_NONE */
+};
+
 struct building {
 	struct op_walk *walk;
 	const struct op_session *session;
 	enum op_grain grain;
-	bool has_stacks;	/* then a sample from a run without them must not pass for a root */
-	op_range_vec chains;	/* by the session's frame: which of `chain_frames` it stands for */
-	op_id_vec chain_frames; /* ids of the walk's frames */
+	bool has_stacks; /* then a sample from a run without them must not pass for a root */
+	OP_VEC(struct chain) chains; /* by the session's frame */
+	op_id_vec inlined_frames;    /* runs that end with OP_NONE */
 	struct op_place_map frame_ids;
 	OP_VEC(struct op_frame) counted_places; /* of imported counts, in their order */
-	op_id_vec stack_of; /* by the session's stack; OP_EMPTY_STACK until it is known */
-	op_id_vec unplaced;
+	op_id_vec stack_of;			/* by the session's stack */
 };
 
 static void building_free(struct building *building)
 {
 	op_vec_free(&building->chains);
-	op_vec_free(&building->chain_frames);
+	op_vec_free(&building->inlined_frames);
 	op_place_map_free(&building->frame_ids);
 	op_vec_free(&building->counted_places);
 	op_vec_free(&building->stack_of);
-	op_vec_free(&building->unplaced);
 }
 
 const char *op_code_kind_name(enum op_code_kind kind)
@@ -68,36 +72,40 @@ static struct op_error *add_frame(struct building *building, const struct op_wal
 	return NULL;
 }
 
-/* Append to `chain_frames` the function at `code`, and the calls inlined there. */
 static struct op_error *add_chain(struct building *building, struct op_frame code,
-				  struct op_range *added)
+				  struct chain *chain)
 {
 	const struct op_sample_file *image = &building->session->images.at[code.image];
 	struct op_walk_frame frame = { .code = code,
 				       .address = { code.offset.value },
 				       .kind = kind_of(&image->header) };
-	struct op_place_chain chain;
+	struct op_place_chain places;
 
 	op_segments_address(&image->segments, code.offset, &frame.address);
-	OP_TRY(op_places_find(&building->walk->profile.places, code, &chain));
-	added->start = building->chain_frames.count;
-	op_vec_each(place, &chain) {
+	OP_TRY(op_places_find(&building->walk->profile.places, code, &places));
+	frame.place = places.at[0];
+	OP_TRY(add_frame(building, &frame, &chain->first));
+	chain->inlined = places.count > 1 ? (uint32_t)building->inlined_frames.count : OP_NONE;
+	while (++frame.inline_depth < places.count) {
 		uint32_t id;
 
-		frame.place = *place;
+		frame.place = places.at[frame.inline_depth];
 		OP_TRY(add_frame(building, &frame, &id));
-		OP_TRY(op_vec_push(&building->chain_frames, id));
-		frame.inline_depth++;
+		OP_TRY(op_vec_push(&building->inlined_frames, id));
 	}
-	added->end = building->chain_frames.count;
-	return NULL;
+	return places.count > 1 ? op_vec_push(&building->inlined_frames, OP_NONE) : NULL;
 }
 
-static struct op_error *descend(struct building *building, struct op_range chain, uint32_t *stack)
+typedef struct op_error *trie_step(struct op_trie *trie, uint32_t label, uint32_t *node);
+
+static struct op_error *descend(struct building *building, struct chain chain, trie_step *step,
+				uint32_t *stack)
 {
-	for (uint64_t i = chain.start; i < chain.end; i++)
-		OP_TRY(op_trie_descend(&building->walk->stacks, building->chain_frames.at[i],
-				       stack));
+	const uint32_t *inlined = building->inlined_frames.at;
+
+	OP_TRY(step(&building->walk->stacks, chain.first, stack));
+	for (uint32_t i = chain.inlined; i != OP_NONE && inlined[i] != OP_NONE; i++)
+		OP_TRY(step(&building->walk->stacks, inlined[i], stack));
 	return NULL;
 }
 
@@ -117,25 +125,48 @@ static struct op_error *root_for(struct building *building, enum op_ending endin
 	return op_trie_descend(&building->walk->stacks, frame, stack);
 }
 
-/* Turn the id of a session's stack into that of the walk's. */
-static struct op_error *place_stack(struct building *building, uint32_t *stack)
+/* Make `stack_of` and `chains` non-zero for all that the samples need. */
+static struct op_error *mark_needed(struct building *building)
 {
 	const struct op_session *session = building->session;
-	uint32_t *known = building->stack_of.at, at = *stack;
 
-	for (; at >= OP_FIRST_STACK && !known[at]; at = session->stacks.at[at].parent)
-		OP_TRY(op_vec_push(&building->unplaced, at));
-	if (!known[at])
-		OP_TRY(root_for(building, at, &known[at]));
+	OP_TRY(op_vec_extend(&building->chains, session->frames.count));
+	OP_TRY(op_vec_extend(&building->stack_of, session->stacks.count));
+	uint32_t *needed = building->stack_of.at;
+	op_vec_each(sample, &building->walk->samples) {
+		if (sample->stack != OP_NONE)
+			needed[sample->stack] = true;
+	}
+	for (size_t i = session->stacks.count; i-- > OP_FIRST_STACK;) {
+		if (needed[i])
+			needed[session->stacks.at[i].parent] =
+				building->chains.at[session->stacks.at[i].frame].first = true;
+	}
+	return NULL;
+}
 
-	for (*stack = known[at]; building->unplaced.count; known[at] = *stack) {
-		at = building->unplaced.at[--building->unplaced.count];
-		uint32_t frame = session->stacks.at[at].frame;
-		struct op_range *chain = &building->chains.at[frame];
+/* In the order of their ids: a parent is then ready, and memory is read in sequence. */
+static struct op_error *place_stacks(struct building *building)
+{
+	const struct op_session *session = building->session;
+	/* The session's stacks already differ by address. */
+	trie_step *step = building->grain == OP_GRAIN_ADDRESS ? op_trie_append : op_trie_descend;
 
-		if (!chain->end)
-			OP_TRY(add_chain(building, session->frames.at[frame], chain));
-		OP_TRY(descend(building, *chain, stack));
+	OP_TRY(mark_needed(building));
+	for (size_t i = 0; i < session->frames.count; i++)
+		if (building->chains.at[i].first)
+			OP_TRY(add_chain(building, session->frames.at[i], &building->chains.at[i]));
+
+	uint32_t *stack_of = building->stack_of.at;
+	for (uint32_t ending = 0; ending < OP_FIRST_STACK; ending++)
+		if (stack_of[ending])
+			OP_TRY(root_for(building, ending, &stack_of[ending]));
+	for (size_t i = OP_FIRST_STACK; i < session->stacks.count; i++) {
+		if (!stack_of[i])
+			continue;
+		stack_of[i] = stack_of[session->stacks.at[i].parent];
+		OP_TRY(descend(building, building->chains.at[session->stacks.at[i].frame], step,
+			       &stack_of[i]));
 	}
 	return NULL;
 }
@@ -143,28 +174,29 @@ static struct op_error *place_stack(struct building *building, uint32_t *stack)
 static struct op_error *place_count(struct building *building, struct op_frame code,
 				    uint32_t *stack)
 {
-	struct op_range chain;
+	struct chain chain;
 
 	OP_TRY(root_for(building, OP_END_NOT_RECORDED, stack));
 	OP_TRY(add_chain(building, code, &chain));
-	return descend(building, chain, stack);
+	return descend(building, chain, op_trie_descend, stack);
 }
 
+/* Turn the ids of the session's stacks into those of the walk's. */
 static struct op_error *place_samples(struct building *building)
 {
-	const struct op_session *session = building->session;
 	size_t counts = 0;
 
-	op_vec_each(quality, &session->qualities)
+	op_vec_each(quality, &building->session->qualities)
 		building->has_stacks |= op_quality_stacks(quality) > 0;
-	OP_TRY(op_vec_extend(&building->chains, session->frames.count));
-	OP_TRY(op_vec_extend(&building->stack_of, session->stacks.count));
 	OP_TRY(op_trie_init(&building->walk->stacks, 1));
-	op_vec_each(sample, &building->walk->samples)
-		OP_TRY(sample->stack == OP_NONE
-			       ? place_count(building, building->counted_places.at[counts++],
-					     &sample->stack)
-			       : place_stack(building, &sample->stack));
+	OP_TRY(place_stacks(building));
+	op_vec_each(sample, &building->walk->samples) {
+		if (sample->stack == OP_NONE)
+			OP_TRY(place_count(building, building->counted_places.at[counts++],
+					   &sample->stack));
+		else
+			sample->stack = building->stack_of.at[sample->stack];
+	}
 	op_trie_seal(&building->walk->stacks);
 	return NULL;
 }

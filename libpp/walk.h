@@ -58,7 +58,10 @@ enum {
 struct op_walk {
 	struct op_profile profile; /* the flat profile of the same samples; a section per event */
 	OP_VEC(struct op_walk_frame) frames;
-	/* A stack is a node: its parent, plus the frame that is its label. Each is there once. */
+	/*
+	 * A stack is a node: its parent, plus the frame that is its label. By function each is
+	 * there once. By address there may be twins, such as a whole stack and an inferred one.
+	 */
 	struct op_trie stacks;
 	OP_VEC(struct op_walk_sample) samples; /* in order of time */
 	OP_VEC(uint64_t) run_starts;

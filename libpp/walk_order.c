@@ -104,7 +104,8 @@ static struct op_error *move_to(struct touring *touring, uint32_t stack)
 }
 
 /* Stops are all over memory, and waiting for each would take most of the time. */
-static void prefetch(const struct touring *touring, const struct op_range *stop)
+static inline __attribute__((always_inline)) void prefetch(const struct touring *touring,
+							   const struct op_range *stop)
 {
 	enum {
 		AHEAD = 8
@@ -112,7 +113,10 @@ static void prefetch(const struct touring *touring, const struct op_range *stop)
 
 	if (op_vec_last(&touring->stops) - stop < AHEAD)
 		return;
-	__builtin_prefetch(&touring->walk->samples.at[(uint32_t)stop[AHEAD].end].cost);
+	const struct op_cost *cost = &touring->walk->samples.at[(uint32_t)stop[AHEAD].end].cost;
+
+	__builtin_prefetch(&cost->samples);
+	__builtin_prefetch(&cost->weight);
 	__builtin_prefetch(&touring->walk->stacks.nodes.at[stop[AHEAD].end >> 32]);
 }
 

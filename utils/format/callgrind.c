@@ -8,7 +8,7 @@
 struct entry {
 	struct op_range key; /* the function paired with the frame; the callee, or OP_NONE */
 	struct op_cost cost;
-	uint64_t calls;
+	uint64_t calls; /* samples, since calls are not counted; 0 if it is unused */
 };
 
 struct function {
@@ -21,8 +21,8 @@ struct grinding {
 	struct op_page *page;
 	const struct op_walk *walk;
 	OP_VEC(struct function) functions;
-	OP_VEC(struct entry) entries;
-	struct op_index_map entry_ids;
+	OP_VEC(struct entry) entries; /* one for each frame, which most need; then the further */
+	struct op_index_map further_entries;
 	struct op_index_map files, objects; /* their numbers, by pointer and by image */
 };
 
@@ -30,29 +30,34 @@ static void grinding_free(struct grinding *grinding)
 {
 	op_vec_free(&grinding->functions);
 	op_vec_free(&grinding->entries);
-	op_index_map_free(&grinding->entry_ids);
+	op_index_map_free(&grinding->further_entries);
 	op_index_map_free(&grinding->files);
 	op_index_map_free(&grinding->objects);
 }
 
 static uint32_t function_of(const struct grinding *grinding, uint32_t frame)
 {
-	return grinding->walk->frames.at[frame].place.function;
+	return (uint32_t)(grinding->entries.at[frame].key.start >> 32);
 }
 
 static struct op_error *add_to_entry(struct grinding *grinding, uint32_t frame, uint32_t callee,
 				     struct op_cost cost, uint64_t calls)
 {
-	uint32_t *id;
+	struct entry *entry = &grinding->entries.at[frame];
 
-	OP_TRY(op_index_map_slot(&grinding->entry_ids, op_pair(frame, callee),
-				 (uint32_t)grinding->entries.count, &id));
-	if (*id == grinding->entries.count)
-		OP_TRY(op_vec_push(&grinding->entries,
-				   (struct entry){ { op_pair(function_of(grinding, frame), frame),
-						     callee } }));
-	op_cost_add(&grinding->entries.at[*id].cost, cost);
-	grinding->entries.at[*id].calls += calls;
+	if (entry->calls && entry->key.end != callee) {
+		struct entry further = { .key.start = entry->key.start };
+		uint32_t *id;
+
+		OP_TRY(op_index_map_slot(&grinding->further_entries, op_pair(frame, callee),
+					 (uint32_t)grinding->entries.count, &id));
+		if (*id == grinding->entries.count)
+			OP_TRY(op_vec_push(&grinding->entries, further));
+		entry = &grinding->entries.at[*id];
+	}
+	entry->key.end = callee;
+	op_cost_add(&entry->cost, cost);
+	entry->calls += calls;
 	return NULL;
 }
 
@@ -78,7 +83,8 @@ static struct op_error *leave_call(void *context, const struct op_walk_path *pat
 	bool is_recursive = --grinding->functions.at[function].times_on_path;
 
 	if (call->self.samples)
-		OP_TRY(add_to_entry(grinding, call->frame, OP_NONE, call->self, 0));
+		OP_TRY(add_to_entry(grinding, call->frame, OP_NONE, call->self,
+				    call->self.samples));
 	if (call[-1].frame == OP_NONE)
 		return NULL;
 	return add_to_entry(grinding, call[-1].frame, function,
@@ -161,6 +167,8 @@ static struct op_error *write_entries(struct grinding *grinding)
 		const struct op_walk_frame *frame =
 			&grinding->walk->frames.at[(uint32_t)entry->key.start];
 
+		if (!entry->calls)
+			continue;
 		if (frame->place.function != function) {
 			function = frame->place.function;
 			file = grinding->functions.at[function].first->place.file;
@@ -199,6 +207,10 @@ static struct op_error *write_callgrind(struct op_page *page, const struct op_wa
 
 		if (!function->first || op_walk_frame_is_above(frame, function->first))
 			function->first = frame;
+		OP_TRY(op_vec_push(
+			&grinding.entries,
+			(struct entry){ .key.start = op_pair(frame->place.function,
+							     (uint32_t)grinding.entries.count) }));
 	}
 	OP_TRY(op_walk_each_call(walk, (struct op_grouping){ 0 },
 				 &(struct op_walk_visitor){ &grinding, enter_call, leave_call }));
