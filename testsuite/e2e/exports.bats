@@ -1,0 +1,217 @@
+#!/usr/bin/env bats
+# opsis export. The slow tests give the files to the programs that they are meant for.
+# shellcheck disable=SC2154 # run sets stderr.
+
+load common
+load hostile
+
+FORMATS=(svg pprof firefox speedscope trace callgrind)
+
+setup_file() {
+	export PATH="/usr/bin:/bin:$PATH"
+	"$OPSIS_BUILD/testsuite/bench/make_session" "$BATS_FILE_TMPDIR/imagined" 400
+	if is_root || [ "$(paranoia)" -le 2 ]; then record_hostile "$BATS_FILE_TMPDIR"; fi
+}
+
+use_imagined() { cp -r "$BATS_FILE_TMPDIR/imagined" opsis_data; }
+use_hostile() { need_sampling && cp -r "$BATS_FILE_TMPDIR/opsis_data" .; }
+need_reader() { need_slow && { command -v "$1" >/dev/null || skip "needs $1"; }; }
+
+# write FORMAT [OPTION]... writes the file `out`.
+write() { opsis export --format "$1" -o out "${@:2}" 2>/dev/null; }
+stacks_in() { write "$@" && python3 "$BATS_TEST_DIRNAME/read_export.py" "$1" out; }
+
+# Lines of a name and a count become one for each name, without C++'s arguments and parameters.
+add_up() {
+	sed -E '/^server::/ s/<.*>(::[a-z]+).*\t/\1\t/' |
+		awk -F '\t' '$2 { sums[$1] += $2 } END { for (name in sums) print name "\t" sums[name] }' | sort
+}
+reported() { json '.rows[] | "\(.symbol)\t\(.samples)"' "$@" | add_up; }
+leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
+
+@test "every format has the report's samples of each function, under its filters" {
+	local format filters=(--thread 'worker [1-5]' --time 5ms-45ms --region request)
+	use_imagined
+	reported "${filters[@]}" >expected
+	between 20 "$(wc -l <expected)" 200
+	for format in "${FORMATS[@]}"; do
+		stacks_in "$format" "${filters[@]}" | leaves | diff expected -
+	done
+}
+
+@test "whole stacks are the same in every format that has them" {
+	local format
+	use_imagined
+	folded | sed -E 's/^server;//; s/<[^;]*>::/::/g' | sort >expected
+	[ "$(awk '{ sum += $NF } END { print sum }' expected)" = 400 ]
+	for format in svg pprof firefox speedscope trace; do
+		stacks_in "$format" | jq -r '.[] | "\(.frames | join(";")) \(.samples)"' |
+			sed -E 's/<[^;]*>::/::/g' | sort | diff expected -
+	done
+}
+
+@test "hostile names stay text" {
+	local format name
+	use_hostile
+	for format in "${FORMATS[@]}"; do
+		stacks_in "$format" --inline >stacks
+		leaves <stacks | diff <(reported --inline) -
+		for name in "${HOSTILE_SHOWN[@]}"; do
+			jq -e --arg name "$name" 'any(.frames[-1] == $name)' stacks
+		done
+		zcat -f out >plain
+		[ "$format" = pprof ] || { iconv -f utf8 -t utf8 plain >/dev/null && run -1 grep -P '[\x00-\x09\x0b-\x1f]' plain; }
+	done
+	folded | awk -F ';' '$1 != "<i>\"\\x3b\\x0a\\xff_2" && $1 != "hostile" { exit 1 }'
+	holds "$(folded)" ';main;(1)_2 '
+	opsis report --format csv --debug-info 2>/dev/null |
+		python3 -c 'import csv, sys; [print(row["symbol"]) for row in csv.DictReader(sys.stdin)]' >symbols
+	for name in "${HOSTILE_SHOWN[@]}"; do grep -xF "${name/#=/\'=}" symbols; done
+}
+
+@test "regions and counters are in the trace and in Firefox's markers" {
+	local total
+	use_imagined
+	total=$(json '.rows[] | select(.name == "request").total_ns' --regions)
+	write trace
+	[ "$(jq '[.traceEvents[] | select(.ph == "X" and .name == "request").dur * 1000] | add' out)" = "$total" ]
+	[ "$(jq '[.traceEvents[] | select(.ph == "C" and .name == "queue").args.value] | length' out)" = 8 ]
+	[ "$(jq -r '.traceEvents[] | select(.name == "thread_name" and .tid == 4003).args.name' out)" = 'worker 3' ]
+	write firefox
+	[ "$(jq '[.threads[].markers | (.endTime | add) - (.startTime | add)] | add * 1e6 | round' out)" = "$total" ]
+	[ "$(jq -c '[.shared.frameTable.category[] as $kind | .meta.categories[$kind].name] | unique' out)" = '["JIT","embedded","kernel","native"]' ]
+	write trace --thread 4003 --region request
+	[ "$(jq -c '[.traceEvents[] | select(.ph != "P" and .ph != "M") | [.name, .tid]]' out)" = '[["request",4003]]' ]
+}
+
+@test "an import exports its counts, but not as a trace" {
+	local format
+	compile split.c split
+	nm split | awk 'BEGIN { print "image,embedded_offset,address,samples" }
+		$3 == "sixty" || $3 == "ten" { print "split,,0x" $1 "," length($3) * 100 }' >counts.csv
+	opsis import counts.csv
+	for format in svg pprof firefox speedscope callgrind; do
+		[ "$(stacks_in "$format" | leaves)" = $'sixty\t500\nten\t300' ]
+	done
+	run -1 opsis export -o counts.trace.json
+	holds "$output" "needs the samples' times"
+	[ ! -e counts.trace.json ]
+}
+
+@test "the file's name chooses the format" {
+	local pair
+	use_imagined
+	for pair in svg:A.SVG pprof:a.pb.gz firefox:a.firefox.json speedscope:a.speedscope.json \
+		trace:a.trace.json callgrind:callgrind.out.1 folded:a.folded; do
+		opsis export -o "${pair#*:}" --time 0-1ms
+		opsis export --format "${pair%:*}" --time 0-1ms | cmp - "${pair#*:}"
+	done
+	run -2 opsis export -o a.json
+	holds "$output" 'speedscope (*.speedscope.json)'
+	[ ! -e a.json ]
+}
+
+@test "a selection with no samples is an empty file of the format" {
+	local format
+	use_imagined
+	for format in "${FORMATS[@]}"; do [ "$(stacks_in "$format" --thread nobody)" = '[]' ]; done
+}
+
+@test "a failed write keeps the old file, and pprof is not sent to a terminal" {
+	use_imagined
+	echo old >a.svg
+	run -1 bash -c 'ulimit -f 1; exec opsis export -o a.svg'
+	holds "$output" 'cannot write a.svg: File too large'
+	[ "$(cat a.svg*)" = old ]
+	run -2 script -qec 'opsis export --format pprof' /dev/null
+	holds "$output" 'not for a terminal'
+}
+
+@test "speedscope merges the equal stacks of a long run" {
+	need_slow
+	"$OPSIS_BUILD/testsuite/bench/make_session" opsis_data 100008
+	stacks_in speedscope | leaves | diff <(reported) -
+	[ "$(jq '[.profiles[].weights[]] | length < 100000' out)" = true ]
+}
+
+pprof_top() {
+	go tool pprof -top -sample_index=samples -nodefraction=0 "$@" out |
+		sed -nE 's/^ *([0-9]+) +\S+ +\S+ +[0-9]+ +\S+  (.*)/\2\t\1/p' | sed -E 's/ \((partial-)?inline\)\t/\t/' | add_up
+}
+
+@test "go tool pprof has the report's totals, lines, inlined calls and labels" {
+	need_reader go
+	use_hostile
+	write pprof
+	pprof_top | diff <(reported --inline) -
+
+	COMPILER=g++ compile inlined.cc inlined -g
+	opsis record ./inlined
+	write pprof
+	go tool pprof -raw out >raw
+	grep -A2 -E "innermost .*inlined.cc:$(grep -n 'the hot line' "$WORKLOADS/inlined.cc" | cut -d: -f1) " raw |
+		grep 'geometry::outer<double>'
+	grep "/inlined $(readelf -n inlined | sed -n 's/.*Build ID: //p') " raw
+	holds "$(<raw)" 'samples/count cpu/nanoseconds[dflt]'
+	holds "$(<raw)" "host:[$(uname -n)] pid:["
+	holds "$(<raw)" 'process:[inlined] thread:[inlined]'
+	holds "$(go tool pprof -list innermost out | grep 'the hot line')" ms
+
+	# Long enough for several gzip members.
+	"$OPSIS_BUILD/testsuite/bench/make_session" opsis_data 60000
+	write pprof
+	pprof_top | diff <(reported) -
+}
+
+@test "pprof has two columns for each event" {
+	need_reader go
+	need_sampling
+	opsis record -e cpu-clock -e page-faults:1 -- python3 -c 'sum(range(3000000))'
+	write pprof
+	pprof_top -sample_index=page-faults_samples | diff <(reported --inline --event page-faults) -
+	pprof_top -sample_index=cpu-clock_samples | diff <(reported --inline --event cpu-clock) -
+}
+
+annotated() {
+	callgrind_annotate --auto=no --show=Samples --sort=Samples --show-percs=no --threshold=100 "$@" out |
+		sed -nE '/file:function/,$ s/^ *([0-9,]+) +[^:]*:(.*)/\2\t\1/p' |
+		sed -E 's/ \[[^\t]*\]\t/\t/; s/,([0-9]{3})$/\1/' | add_up
+}
+
+@test "callgrind_annotate has the report's self and total samples, with recursion" {
+	need_reader callgrind_annotate
+	use_hostile
+	write callgrind
+	annotated | diff <(reported) -
+	"$OPSIS_BUILD/testsuite/bench/make_session" opsis_data 3000
+	write callgrind
+	folded | awk -F ';' '{ delete seen; for (i = 2; i < NF; i++) found += seen[$i]++ } END { exit !found }'
+	annotated --inclusive=yes | diff <(json '.rows[] | "\(.symbol)\t\(.total_samples)"' --callgraph | add_up) -
+}
+
+@test "xmllint reads the picture" {
+	need_reader xmllint
+	use_hostile
+	write svg
+	[ "$(xmllint --xpath 'count(//*[local-name() = "script" or local-name() = "img"])' out)" = 0 ]
+	holds "$(xmllint --xpath 'string(//*[local-name() = "title"][starts-with(., "</")])' out)" "${HOSTILE_SHOWN[0]} in hostile ("
+}
+
+@test "speedscope shows the report's time for each function" {
+	local app=$OPSIS_BUILD/npm/node_modules/speedscope/dist/release/index.html sandbox=() name
+	need_reader chromium
+	[ -f "$app" ] || skip "needs speedscope in build/npm"
+	use_hostile
+	write speedscope
+	echo "speedscope.loadFileFromBase64('a.speedscope.json', '$(base64 -w0 out)')" >load.js
+	! is_root || sandbox=(--no-sandbox)
+	chromium --headless "${sandbox[@]}" --disable-gpu --disable-quic --no-first-run --disable-sync \
+		--disable-background-networking --disable-component-update --user-data-dir="$PWD/browser" \
+		--window-size=1200,4000 --virtual-time-budget=5000 \
+		--dump-dom "file://$app#localProfilePath=$PWD/load.js&view=sandwich" >page 2>/dev/null
+	python3 -c 'import html, re, sys
+for row in re.findall("<tr.*?</tr>", sys.stdin.read()):
+    cells = [html.unescape(re.sub("<.*?>", "", cell)) for cell in re.findall("<td.*?</td>", row)]
+    if cells: print(cells[2], round(float(re.match("[0-9.]+", cells[1])[0])), sep="\t")' <page |
+		add_up | diff <(reported) -
+}
