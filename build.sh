@@ -8,7 +8,7 @@ BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev lib
 	libzydis-dev libcsv-dev libminizip-dev libdeflate-dev)
 BUILD_PACKAGES+=(libpfm4-dev)
 BUILD_PACKAGES+=(libdebuginfod-dev)
-BUILD_PACKAGES+=(libdeflate-dev libprotobuf-c-dev protobuf-c-compiler)
+BUILD_PACKAGES+=(libprotobuf-c-dev protobuf-c-compiler)
 BUILD_PACKAGES+=(libncurses-dev)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
@@ -18,6 +18,7 @@ TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps
 TEST_PACKAGES+=(linux-perf)
 FULL_TEST_PACKAGES=(rustc)
 FULL_TEST_PACKAGES+=(debuginfod dwz iproute2)
+FULL_TEST_PACKAGES+=(golang-go valgrind libxml2-utils)
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
 
@@ -126,6 +127,7 @@ lint() {
 
 	sources '*.[ch]' '*.cc' | xargs -0 clang-format --dry-run --Werror
 	sources '*.sh' '*.bash' '*.bats' .ci/run | xargs -0 shellcheck
+	make -s -C build utils/format/pprof.pb-c.h
 	sources '*.c' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- \
 		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -Ilibjit/client -Ilibitt -Ipt/marks -isystem /usr/include/minizip -DOP_INSTALLED_AGENTS='""' \
 		-isystem "$jdk/include" -isystem "$jdk/include/linux" -fno-caret-diagnostics

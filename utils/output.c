@@ -1,10 +1,43 @@
 #include "utils/output.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "libop/base/cleanup.h"
+
+/* The newest draft, for the signal handler, which has no other way to it. */
+static const char *volatile unfinished;
+
+static void on_signal(int number)
+{
+	/* The write then fails, and is reported. */
+	if (number == SIGXFSZ)
+		return;
+	if (unfinished)
+		unlink(unfinished);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void remove_on_signals(const char *draft)
+{
+	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGXFSZ };
+	struct sigaction action;
+
+	unfinished = draft;
+	for (size_t i = 0; i < OP_COUNT_OF(numbers); i++)
+		if (!sigaction(numbers[i], NULL, &action) && action.sa_handler == SIG_DFL)
+			signal(numbers[i], on_signal);
+}
+
+static void forget_draft(struct op_output *output)
+{
+	if (unfinished == output->draft)
+		unfinished = NULL;
+	free(OP_TAKE(output->draft));
+}
 
 static FILE *open_draft(struct op_output *output, mode_t mode)
 {
@@ -16,6 +49,7 @@ static FILE *open_draft(struct op_output *output, mode_t mode)
 	if (fd < 0)
 		return NULL;
 	output->draft = OP_TAKE(draft);
+	remove_on_signals(output->draft);
 	fchmod(fd, mode);
 	return fdopen(fd, "w");
 }
@@ -52,7 +86,7 @@ struct op_error *op_output_finish(struct op_output *output)
 	if (failed || (output->stream != stdout && fclose(OP_TAKE(output->stream))) ||
 	    (output->draft && rename(output->draft, output->path)))
 		return op_error_errno("cannot write %s", output->path);
-	free(OP_TAKE(output->draft));
+	forget_draft(output);
 	return NULL;
 }
 
@@ -62,5 +96,5 @@ void op_output_abandon(struct op_output *output)
 		fclose(output->stream);
 	if (output->draft)
 		unlink(output->draft);
-	free(output->draft);
+	forget_draft(output);
 }

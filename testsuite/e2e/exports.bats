@@ -5,7 +5,7 @@
 load common
 load hostile
 
-FORMATS=(svg pprof firefox speedscope trace callgrind)
+FORMATS=(pprof firefox speedscope trace callgrind)
 
 setup_file() {
 	export PATH="/usr/bin:/bin:$PATH"
@@ -27,6 +27,8 @@ add_up() {
 		awk -F '\t' '$2 { sums[$1] += $2 } END { for (name in sums) print name "\t" sums[name] }' | sort
 }
 reported() { json '.rows[] | "\(.symbol)\t\(.samples)"' "$@" | add_up; }
+without_arguments() { sed -E 's/<[^;]*>::/::/g' | sort; }
+joined() { jq -r '.[] | "\(.frames | join(";"))\t\(.samples)"' | without_arguments; }
 leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
 
 @test "every format has the report's samples of each function, under its filters" {
@@ -40,27 +42,23 @@ leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
 }
 
 @test "whole stacks are the same in every format that has them" {
-	local format
+	local format rows
 	use_imagined
-	folded | sed -E 's/^server;//; s/<[^;]*>::/::/g' | sort >expected
+	folded | sed -E 's/^server;//; s/ ([0-9]+)$/\t\1/' | without_arguments >expected
 	[ "$(awk '{ sum += $NF } END { print sum }' expected)" = 400 ]
-	for format in svg pprof firefox speedscope trace; do
-		stacks_in "$format" | jq -r '.[] | "\(.frames | join(";")) \(.samples)"' |
-			sed -E 's/<[^;]*>::/::/g' | sort | diff expected -
-	done
+	for format in pprof firefox speedscope trace; do stacks_in "$format" | joined | diff expected -; done
+
+	stacks_in svg | joined >drawn
+	rows=$(sed -n 's/.*Stacks are cut at \([0-9]*\) rows.*/\1/p' out)
+	paste <(cut -f1 expected | cut -d ';' -f "-$((rows - 1))") <(cut -f2 expected) | add_up | diff drawn -
 }
 
 @test "hostile names stay text" {
 	local format name
 	use_hostile
-	for format in "${FORMATS[@]}"; do
-		stacks_in "$format" --inline >stacks
-		leaves <stacks | diff <(reported --inline) -
-		for name in "${HOSTILE_SHOWN[@]}"; do
-			jq -e --arg name "$name" 'any(.frames[-1] == $name)' stacks
-		done
-		zcat -f out >plain
-		[ "$format" = pprof ] || { iconv -f utf8 -t utf8 plain >/dev/null && run -1 grep -P '[\x00-\x09\x0b-\x1f]' plain; }
+	for format in svg "${FORMATS[@]}"; do
+		stacks_in "$format" | jq -e '$ARGS.positional - map(.frames[]) == []' --args "${HOSTILE_SHOWN[@]}"
+		[ "$format" = pprof ] || [ "$(tr -d '\n -~' <out | wc -c)" = 0 ]
 	done
 	folded | awk -F ';' '$1 != "<i>\"\\x3b\\x0a\\xff_2" && $1 != "hostile" { exit 1 }'
 	holds "$(folded)" ';main;(1)_2 '
@@ -114,7 +112,7 @@ leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
 @test "a selection with no samples is an empty file of the format" {
 	local format
 	use_imagined
-	for format in "${FORMATS[@]}"; do [ "$(stacks_in "$format" --thread nobody)" = '[]' ]; done
+	for format in svg "${FORMATS[@]}"; do [ "$(stacks_in "$format" --thread nobody)" = '[]' ]; done
 }
 
 @test "a failed write keeps the old file, and pprof is not sent to a terminal" {
@@ -125,6 +123,16 @@ leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
 	[ "$(cat a.svg*)" = old ]
 	run -2 script -qec 'opsis export --format pprof' /dev/null
 	holds "$output" 'not for a terminal'
+}
+
+@test "an interrupted export leaves no file" {
+	need_slow
+	"$OPSIS_BUILD/testsuite/bench/make_session" opsis_data 100000
+	in_background opsis export -o a.folded
+	wait_until compgen -G 'a.folded.*'
+	kill -TERM $!
+	wait $! || [ $? = 143 ]
+	run -1 compgen -G 'a.folded*'
 }
 
 @test "speedscope merges the equal stacks of a long run" {

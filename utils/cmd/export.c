@@ -6,7 +6,9 @@ enum {
 
 static const struct poptOption options[] = {
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT,
-	  "what to write; without it, the name after -o decides", "FORMAT" },
+	  "html, svg, pprof, firefox, speedscope, trace, callgrind or folded; without it, the name "
+	  "after -o decides",
+	  "FORMAT" },
 	OP_INCLUDE_READING_OPTIONS,
 	POPT_TABLEEND,
 };
@@ -54,9 +56,11 @@ static struct op_error *run(poptContext words, int *status)
 
 const struct op_command op_export_command = {
 	.name = "export",
-	.summary = "write the stacks for another tool",
+	.summary = "write a flame graph, or a profile for another tool",
 	.operands = "[--format FORMAT] [-o FILE] [OPTION]... [SPEC]...",
-	.examples = "  opsis export --format folded -o app.folded\n"
+	.examples = "  opsis export -o app.html\n"
+		    "  opsis export -o app.svg --time 2-5\n"
+		    "  opsis export -o app.pb.gz && go tool pprof -top app.pb.gz\n"
 		    "  opsis export --format folded --inline --thread 'worker*'\n",
 	.options = options,
 	.failure_status = OP_EXIT_FAILURE,

@@ -23,8 +23,11 @@ enum {
 #define LETTER_WIDTH 6.7 /* of an 11-pixel monospace font */
 
 enum {
+	/* Thin spikes can be thousands of rows high. They are cut a little above the last label. */
+	ROWS_NEVER_CUT = 40,
+	ROWS_ABOVE_LABELS = 4,
 	MOST_ROWS = 256,
-	FEWEST_LETTERS = 5,
+	FEWEST_LETTERS = 7,
 	TITLE_LETTERS = 110,
 	SUBTITLE_LETTERS = 165,
 	SHADES = 4, /* of each colour, to tell neighbours apart */
@@ -60,7 +63,7 @@ struct drawing {
 	uint64_t weight;
 	OP_VEC(struct box) boxes;
 	OP_VEC(struct orphan) orphans;
-	uint32_t rows;
+	uint32_t rows, labelled_rows;
 	unsigned kinds; /* a bit for each that is there */
 	bool is_cut;
 };
@@ -74,6 +77,11 @@ static void drawing_free(struct drawing *drawing)
 static double pixels(const struct drawing *drawing, uint64_t weight)
 {
 	return GRAPH_WIDTH * (double)weight / (double)MAX(drawing->weight, 1);
+}
+
+static size_t letters_in(const struct drawing *drawing, const struct box *box)
+{
+	return (size_t)(MAX(pixels(drawing, box->total.weight) - 2 * PADDING, 0) / LETTER_WIDTH);
 }
 
 static int compare_orphans(const void *left, const void *right)
@@ -114,10 +122,11 @@ static struct op_error *add_box(void *context, const struct op_walk_path *path)
 
 	if (box.row && pixels(drawing, box.total.weight) < NARROWEST_BOX)
 		return NULL;
-	if (box.row >= MOST_ROWS) {
-		drawing->is_cut = true;
+	drawing->rows = MAX(drawing->rows, box.row + 1);
+	if (box.row >= MOST_ROWS)
 		return NULL;
-	}
+	if (letters_in(drawing, &box) >= FEWEST_LETTERS)
+		drawing->labelled_rows = MAX(drawing->labelled_rows, box.row + 1);
 	if (box.row) {
 		const struct op_walk_frame *frame = &drawing->walk->frames.at[call->frame];
 
@@ -128,7 +137,6 @@ static struct op_error *add_box(void *context, const struct op_walk_path *path)
 		box.name = op_page_text(
 			page, page->profile->session->processes.at[path->group->key.process].name);
 	}
-	drawing->rows = MAX(drawing->rows, box.row + 1);
 	drawing->kinds |= 1U << box.kind;
 	adopt(drawing, box.row + 1, id);
 	OP_TRY(op_vec_push(&drawing->boxes, box));
@@ -151,7 +159,7 @@ static struct op_error *put_fitted(FILE *out, const char *text, size_t letters)
 static struct op_error *draw_box(const struct drawing *drawing, const struct box *box)
 {
 	double x = MARGIN + pixels(drawing, box->left), width = pixels(drawing, box->total.weight);
-	double letters = (width - 2 * PADDING) / LETTER_WIDTH;
+	size_t letters = letters_in(drawing, box);
 	unsigned y = HEADER + (drawing->rows - 1 - box->row) * ROW;
 	FILE *out = drawing->page->out;
 
@@ -165,9 +173,9 @@ static struct op_error *draw_box(const struct drawing *drawing, const struct box
 		"<rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"%s\"/>", x,
 		y, width - MIN(width / 4, 1), ROW - 1,
 		colours[box->kind][op_hash_bytes(box->name, strlen(box->name)) % SHADES]);
-	if (letters >= (double)MIN(op_text_width(box->name), FEWEST_LETTERS) && letters >= 1) {
+	if (letters && letters >= MIN(op_text_width(box->name), FEWEST_LETTERS)) {
 		fprintf(out, "<text x=\"%.2f\" y=\"%u\">", x + PADDING, y + BASELINE - 1);
-		OP_TRY(put_fitted(out, box->name, (size_t)letters));
+		OP_TRY(put_fitted(out, box->name, letters));
 		op_put(out, "</text>");
 	}
 	op_put(out, "</g>\n");
@@ -216,13 +224,22 @@ static void draw_footer(const struct drawing *drawing, unsigned y)
 	}
 	fprintf(page->out, "<text x=\"%d\" y=\"%u\" text-anchor=\"end\">", WIDTH - MARGIN, y);
 	if (drawing->is_cut)
-		fprintf(page->out, "Stacks are cut at %d rows. ", MOST_ROWS);
+		fprintf(page->out, "Stacks are cut at %u rows. ", drawing->rows);
 	if (op_event_is_time(event))
 		fprintf(page->out, "The whole width is %.2f s of ", op_ns_seconds(drawing->weight));
 	else
 		fprintf(page->out, "The whole width is %" PRIu64 " ", drawing->weight);
 	op_put_markup(page->out, op_page_text(page, event->name));
 	op_put(page->out, ". Callees stand on their callers.</text>\n");
+}
+
+static void cut_spikes(struct drawing *drawing)
+{
+	uint32_t limit = MAX(drawing->labelled_rows + ROWS_ABOVE_LABELS, ROWS_NEVER_CUT);
+
+	limit = MIN(limit, MOST_ROWS);
+	drawing->is_cut = drawing->rows > limit;
+	drawing->rows = MIN(drawing->rows, limit);
 }
 
 static struct op_error *write_svg(struct op_page *page, const struct op_walk *walk)
@@ -234,6 +251,7 @@ static struct op_error *write_svg(struct op_page *page, const struct op_walk *wa
 	OP_TRY(op_walk_each_call(walk, (struct op_grouping){ .process_name = true },
 				 &(struct op_walk_visitor){ &drawing, .leave = add_box }));
 	adopt(&drawing, 0, OP_NONE);
+	cut_spikes(&drawing);
 
 	unsigned height = HEADER + drawing.rows * ROW + FOOTER;
 	OP_TRY(draw_header(&drawing, height));
@@ -245,7 +263,8 @@ static struct op_error *write_svg(struct op_page *page, const struct op_walk *wa
 
 		if (box->parent != OP_NONE)
 			box->left += drawing.boxes.at[box->parent].left;
-		OP_TRY(draw_box(&drawing, box));
+		if (box->row < drawing.rows)
+			OP_TRY(draw_box(&drawing, box));
 	}
 	op_put(page->out, "</g>\n");
 	draw_footer(&drawing, height - MARGIN);
