@@ -3,7 +3,7 @@
 
 static void filling_free(struct op_grid_filling *filling)
 {
-	op_postings_free(&filling->postings);
+	op_vec_free(&filling->postings);
 	op_vec_free(&filling->files);
 	op_vec_free(&filling->program_of_group);
 	op_index_map_free(&filling->entry_ids);
@@ -139,38 +139,53 @@ struct op_error *op_grid_entry_at(struct op_grid_filling *filling, uint32_t grou
 	return entry_of(filling, group, function, frame, entry);
 }
 
+static struct op_error *find_leaf(struct op_grid_filling *filling, struct op_tally_key leaf,
+				  struct op_grid_finding *found)
+{
+	struct op_places *places = &filling->profile->places;
+	uint32_t program = filling->program_of_group.at[leaf.group];
+	struct op_place_chain chain;
+
+	if (found->is_set && found->frame.image == leaf.image &&
+	    found->frame.offset.value == leaf.at && found->program == program)
+		return NULL;
+	*found = (struct op_grid_finding){ { leaf.image, { leaf.at } }, program, .is_set = true };
+	OP_TRY(op_places_find(places, found->frame, &chain));
+	found->place = (uint32_t)(op_vec_last(&chain) - places->all.at);
+
+	uint32_t function = found->function = chain.at[0].function;
+	if (filling->profile->query->grid.images)
+		OP_TRY(op_places_stand_in(places, leaf.image, OP_UNKNOWN, &function));
+	return entry_of(filling, leaf.group, function, found->frame, &found->entry);
+}
+
 static struct op_error *post_leaf(struct op_grid_filling *filling,
 				  const struct op_tally_entry *leaf)
 {
+	struct op_grid_finding *found =
+		&filling->recent[op_hash_mix(0, leaf->key.at) % OP_COUNT_OF(filling->recent)];
 	struct op_profile *profile = filling->profile;
-	const struct op_grid_request *request = &profile->query->grid;
 	struct op_columns *columns = &profile->grid.columns;
-	struct op_frame frame = { leaf->key.image, { leaf->key.at } };
-	struct op_posting posting = { .key.column = columns->of_group.at[leaf->key.group],
-				      .samples = leaf->cost.samples };
-	struct op_place_chain chain;
 
-	OP_TRY(op_profile_place_leaf(profile, leaf, &chain));
-	posting.place = *op_vec_last(&chain);
-
-	uint32_t function = chain.at[0].function;
-	if (request->images)
-		OP_TRY(op_places_stand_in(&profile->places, frame.image, OP_UNKNOWN, &function));
-	OP_TRY(entry_of(filling, leaf->key.group, function, frame, &posting.key.entry));
-	if (!profile->grid.entries.at[posting.key.entry].is_taken)
+	OP_TRY(find_leaf(filling, leaf->key, found));
+	OP_TRY(op_profile_note_leaf(profile, leaf, found->function));
+	if (!profile->grid.entries.at[found->entry].is_taken)
 		return NULL;
-	columns->all.at[posting.key.column].samples += posting.samples;
-	OP_TRY(op_postings_add(&filling->postings, posting));
-	if (request->details) {
-		posting.key.role = OP_POST_DETAIL;
-		posting.key.part = address_of(profile->session, frame).value;
-		OP_TRY(op_postings_add(&filling->postings, posting));
+
+	struct op_posting posting = { found->entry, columns->of_group.at[leaf->key.group],
+				      OP_POST_OWN, found->place, .samples = leaf->cost.samples };
+	columns->all.at[posting.column].samples += posting.samples;
+	OP_TRY(op_vec_push(&filling->postings, posting));
+	if (profile->query->grid.details) {
+		posting.role = OP_POST_DETAIL;
+		posting.part = address_of(profile->session, found->frame).value;
+		OP_TRY(op_vec_push(&filling->postings, posting));
 	}
-	if (!request->arcs)
+	if (!profile->query->grid.arcs)
 		return NULL;
-	posting.key.role = OP_POST_CALLEE;
-	posting.key.part = OP_NONE;
-	return op_postings_add(&filling->postings, posting);
+	posting.role = OP_POST_CALLEE;
+	posting.part = OP_NONE;
+	return op_vec_push(&filling->postings, posting);
 }
 
 static struct op_error *find_mixed_programs(struct op_grid *grid)
@@ -191,18 +206,20 @@ static struct op_error *find_mixed_programs(struct op_grid *grid)
 
 struct op_error *op_grid_populate(struct op_profile *profile, const struct op_tally *tally)
 {
-	OP_AUTO_CLEAR(filling_free) struct op_grid_filling filling = { profile, tally };
+	OP_AUTO_CLEAR(filling_free)
+	struct op_grid_filling filling = { profile, tally };
 	const struct op_query *query = profile->query;
 	struct op_merging merged = query->grid.merged;
 
 	OP_TRY(op_columns_find(&profile->grid.columns, &tally->groups,
 			       op_columns_grouping(profile->session, query->by, merged), merged));
 	OP_TRY(add_files(&filling));
+	OP_TRY(op_vec_reserve(&filling.postings, tally->leaves.entries.count));
 	op_vec_each(leaf, &tally->leaves.entries)
 		OP_TRY(post_leaf(&filling, leaf));
 	if (query->grid.arcs)
 		OP_TRY(op_grid_post_arcs(&filling));
-	OP_TRY(op_postings_file(&filling.postings, &profile->grid));
+	OP_TRY(op_postings_file(&filling.postings, profile));
 	return find_mixed_programs(&profile->grid);
 }
 

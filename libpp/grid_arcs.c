@@ -103,10 +103,19 @@ static struct op_error *count_stacks(struct linking *linking)
 	return NULL;
 }
 
-static struct op_error *post(struct op_grid_filling *filling, struct op_posting_key key,
-			     uint64_t samples)
+static struct op_error *post(struct op_grid_filling *filling, const struct link *link,
+			     enum op_posting_role role)
 {
-	return op_postings_add(&filling->postings, (struct op_posting){ key, samples });
+	bool to_callee = role == OP_POST_CALLER;
+	struct op_posting posting = {
+		.entry = to_callee ? link->callee : link->caller,
+		.column = filling->profile->grid.columns.of_group.at[link->group],
+		.role = role,
+		.part = to_callee ? link->caller : link->callee,
+		.samples = link->samples,
+	};
+
+	return op_vec_push(&filling->postings, posting);
 }
 
 struct op_error *op_grid_post_arcs(struct op_grid_filling *filling)
@@ -124,15 +133,11 @@ struct op_error *op_grid_post_arcs(struct op_grid_filling *filling)
 	}
 	grid->has_arcs = linking.links.count > 0;
 	op_vec_each(link, &linking.links) {
-		uint32_t column = grid->columns.of_group.at[link->group];
-		struct op_posting_key up = { link->callee, OP_POST_CALLER, link->caller, column };
-		struct op_posting_key down = { link->caller, OP_POST_CALLEE, link->callee, column };
-
-		OP_TRY(post(filling, up, link->samples));
-		OP_TRY(post(filling, down, link->samples));
+		OP_TRY(post(filling, link, OP_POST_CALLER));
+		OP_TRY(post(filling, link, OP_POST_CALLEE));
 	}
 	/* An entry is among its own callees even with no samples. */
 	for (uint32_t entry = 0; entry < grid->entries.count; entry++)
-		OP_TRY(post(filling, (struct op_posting_key){ entry, OP_POST_CALLEE, OP_NONE }, 0));
+		OP_TRY(post(filling, &(struct link){ entry, OP_NONE }, OP_POST_CALLEE));
 	return NULL;
 }

@@ -11,37 +11,34 @@ enum op_posting_role {
 	OP_POST_CALLEE, /* `part` is an entry, or OP_NONE for the entry's own samples */
 };
 
-struct op_posting_key {
-	uint32_t entry, role;
-	uint64_t part, column;
-};
-OP_MAP(op_posting_map, struct op_posting_key, uint32_t);
-
+/* Postings that differ only in `samples` add up. */
 struct op_posting {
-	struct op_posting_key key;
-	uint64_t samples;
-	struct op_place place;
+	uint32_t entry, column;
+	uint32_t role;
+	uint32_t place; /* of a detail: an index in the `all` of the profile's places */
+	uint64_t part, samples;
 };
+typedef OP_VEC(struct op_posting) op_posting_vec;
 
-struct op_postings {
-	OP_VEC(struct op_posting) all;
-	struct op_posting_map ids;
-};
-
-/* Add to the posting with that key. */
-OP_MUST_CHECK struct op_error *op_postings_add(struct op_postings *postings,
-					       struct op_posting posting);
 /* Turn them into the counts and parts of the grid's entries, which must not move afterwards. */
-OP_MUST_CHECK struct op_error *op_postings_file(struct op_postings *postings, struct op_grid *grid);
-void op_postings_free(struct op_postings *postings);
+OP_MUST_CHECK struct op_error *op_postings_file(const op_posting_vec *postings,
+						struct op_profile *profile);
+
+/* What a leaf was found to be. Each column tends to have the same addresses again. */
+struct op_grid_finding {
+	struct op_frame frame;
+	uint32_t program, function, place, entry;
+	bool is_set;
+};
 
 struct op_grid_filling {
 	struct op_profile *profile;
 	const struct op_tally *tally;
-	struct op_postings postings;
-	OP_VEC(struct op_grid_file) files; /* the images by id, then programs that are none */
-	op_id_vec program_of_group;	   /* in `files` */
-	struct op_index_map entry_ids;	   /* by program and function */
+	op_posting_vec postings;
+	OP_VEC(struct op_grid_file) files;   /* the images by id, then programs that are none */
+	op_id_vec program_of_group;	     /* in `files` */
+	struct op_index_map entry_ids;	     /* by program and function */
+	struct op_grid_finding recent[1024]; /* by a hash of the offset */
 };
 
 /* The entry of the function at `frame`, in a group's program. No image means OP_TRUNCATED. */

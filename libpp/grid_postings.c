@@ -1,60 +1,73 @@
 #include "libpp/grid_filling.h"
 
-struct op_error *op_postings_add(struct op_postings *postings, struct op_posting posting)
+typedef OP_VEC(const struct op_posting *) posting_list;
+
+static int compare_parts(const struct op_posting *a, const struct op_posting *b)
 {
-	uint32_t *id;
-
-	OP_TRY(op_posting_map_slot(&postings->ids, posting.key, (uint32_t)postings->all.count,
-				   &id));
-	if (*id == postings->all.count)
-		return op_vec_push(&postings->all, posting);
-	postings->all.at[*id].samples += posting.samples;
-	return NULL;
-}
-
-void op_postings_free(struct op_postings *postings)
-{
-	op_vec_free(&postings->all);
-	op_posting_map_free(&postings->ids);
-}
-
-static int compare_parts(const struct op_posting_key *a, const struct op_posting_key *b)
-{
-	int order = OP_COMPARE(op_pair(a->entry, a->role), op_pair(b->entry, b->role));
-
-	return order ? order : OP_COMPARE(a->part, b->part);
+	return OP_COMPARE(a->role, b->role) ?: OP_COMPARE(a->part, b->part);
 }
 
 static int compare_postings(const void *left, const void *right)
 {
-	const struct op_posting_key *a = left, *b = right;
+	const struct op_posting *const *a = left, *const *b = right;
 
-	return compare_parts(a, b) ?: OP_COMPARE(a->column, b->column);
+	return compare_parts(*a, *b) ?: OP_COMPARE((*a)->column, (*b)->column);
 }
 
 /* The counts that `posting` is the first of. The grid has room for them. */
-static struct op_grid_counts *begin_counts(struct op_grid *grid, const struct op_posting *posting)
+static struct op_grid_counts *begin_counts(struct op_profile *profile,
+					   const struct op_posting *posting)
 {
-	const struct op_posting_key *key = &posting->key;
-	struct op_grid_entry *entry = &grid->entries.at[key->entry];
+	struct op_grid *grid = &profile->grid;
+	struct op_grid_entry *entry = &grid->entries.at[posting->entry];
 	struct op_grid_parts *lists[] = {
 		[OP_POST_DETAIL] = &entry->details,
 		[OP_POST_CALLER] = &entry->callers,
 		[OP_POST_CALLEE] = &entry->callees,
 	};
 
-	if (key->role == OP_POST_OWN)
+	if (posting->role == OP_POST_OWN)
 		return &entry->counts;
 
 	struct op_grid_part *part = &grid->parts.at[grid->parts.count++];
-	*part = (struct op_grid_part){ .place = posting->place };
-	if (key->role == OP_POST_DETAIL)
-		part->address.value = key->part;
-	else if (key->part != OP_NONE)
-		part->other = &grid->entries.at[key->part];
-	if (!lists[key->role]->count++)
-		lists[key->role]->at = part;
+	*part = (struct op_grid_part){ 0 };
+	if (posting->role == OP_POST_DETAIL) {
+		part->address.value = posting->part;
+		part->place = profile->places.all.at[posting->place];
+	} else if (posting->part != OP_NONE) {
+		part->other = &grid->entries.at[posting->part];
+	}
+	if (!lists[posting->role]->count++)
+		lists[posting->role]->at = part;
 	return &part->counts;
+}
+
+static void file_entry(struct op_profile *profile, posting_list postings)
+{
+	struct op_grid *grid = &profile->grid;
+	struct op_grid_counts *counts = NULL;
+
+	for (size_t i = 1; i < postings.count; i++) {
+		if (compare_postings(&postings.at[i - 1], &postings.at[i]) > 0) {
+			op_vec_sort(&postings, compare_postings);
+			break;
+		}
+	}
+	op_vec_each(each, &postings) {
+		const struct op_posting *posting = *each;
+
+		if (!counts || compare_parts(each[-1], posting)) {
+			counts = begin_counts(profile, posting);
+			counts->at = &grid->counts.at[grid->counts.count];
+		}
+		if (counts->count && op_vec_last(counts)->column == posting->column) {
+			op_vec_last(&grid->counts)->samples += posting->samples;
+		} else if (posting->samples) {
+			grid->counts.at[grid->counts.count++] =
+				(struct op_grid_count){ posting->column, posting->samples };
+			counts->count++;
+		}
+	}
 }
 
 static int compare_arcs(const void *left, const void *right, void *direction)
@@ -74,25 +87,26 @@ static void sort_arcs(struct op_grid_parts arcs, int direction)
 		qsort_r(arcs.at, arcs.count, sizeof(*arcs.at), compare_arcs, &direction);
 }
 
-struct op_error *op_postings_file(struct op_postings *postings, struct op_grid *grid)
+struct op_error *op_postings_file(const op_posting_vec *postings, struct op_profile *profile)
 {
-	struct op_grid_counts *counts = NULL;
+	struct op_grid *grid = &profile->grid;
+	OP_AUTO_VEC OP_VEC(size_t) next = {
+		0
+	}; /* by entry: where in `by_entry` its next one goes */
+	OP_AUTO_VEC posting_list by_entry = { 0 };
 
-	op_posting_map_free(&postings->ids);
-	op_vec_sort(&postings->all, compare_postings);
-	OP_TRY(op_vec_reserve(&grid->counts, postings->all.count));
-	OP_TRY(op_vec_reserve(&grid->parts, postings->all.count));
-	op_vec_each(posting, &postings->all) {
-		if (!counts || compare_parts(&posting[-1].key, &posting->key)) {
-			counts = begin_counts(grid, posting);
-			counts->at = &grid->counts.at[grid->counts.count];
-		}
-		if (!posting->samples)
-			continue;
-		grid->counts.at[grid->counts.count++] =
-			(struct op_grid_count){ (uint32_t)posting->key.column, posting->samples };
-		counts->count++;
-	}
+	OP_TRY(op_vec_reserve(&grid->counts, postings->count));
+	OP_TRY(op_vec_reserve(&grid->parts, postings->count));
+	OP_TRY(op_vec_extend(&by_entry, postings->count));
+	OP_TRY(op_vec_extend(&next, grid->entries.count + 1));
+	op_vec_each(posting, postings)
+		next.at[posting->entry + 1]++;
+	for (size_t entry = 1; entry < next.count; entry++)
+		next.at[entry] += next.at[entry - 1];
+	op_vec_each(posting, postings)
+		by_entry.at[next.at[posting->entry]++] = posting;
+	for (size_t entry = 0, start = 0; entry < grid->entries.count; start = next.at[entry++])
+		file_entry(profile, (posting_list){ by_entry.at + start, next.at[entry] - start });
 	op_vec_each(entry, &grid->entries) {
 		sort_arcs(entry->callers, 1);
 		sort_arcs(entry->callees, -1);

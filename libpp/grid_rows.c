@@ -24,12 +24,14 @@ static int compare_files(const struct op_grid_file *a, const struct op_grid_file
 	return (by_path ? 0 : strcmp(a->name, b->name)) ?: strcmp(a->path, b->path);
 }
 
-static int compare_by(enum op_grid_key key, bool by_path, const struct op_grid_entry *a,
-		      const struct op_grid_entry *b)
+static int compare_by(enum op_grid_key key, bool by_path, const struct op_grid_row *left,
+		      const struct op_grid_row *right)
 {
+	const struct op_grid_entry *a = left->entry, *b = right->entry;
+
 	switch (key) {
 	case OP_KEY_SAMPLES:
-		return OP_COMPARE(op_grid_counts_in(b->counts, 0), op_grid_counts_in(a->counts, 0));
+		return OP_COMPARE(right->rank, left->rank);
 	case OP_KEY_IMAGE:
 		return compare_files(&a->image, &b->image, by_path);
 	case OP_KEY_PROGRAM:
@@ -44,8 +46,8 @@ static int compare_by(enum op_grid_key key, bool by_path, const struct op_grid_e
 	}
 }
 
-static int compare_entries(const struct op_grid_entry *a, const struct op_grid_entry *b,
-			   const struct op_grid_order *order)
+static int compare_in_order(const struct op_grid_row *a, const struct op_grid_row *b,
+			    const struct op_grid_order *order)
 {
 	int result = 0;
 
@@ -57,15 +59,15 @@ static int compare_entries(const struct op_grid_entry *a, const struct op_grid_e
 
 static int compare_rows(const void *left, const void *right, void *order)
 {
-	const struct op_grid_row *a = left, *b = right;
-
-	return compare_entries(a->entry, b->entry, order);
+	return compare_in_order(left, right, order);
 }
 
 void op_grid_sort_rows(op_grid_row_vec *rows, struct op_grid_order order)
 {
 	for (enum op_grid_key key = 0; key < OP_GRID_KEYS; key++)
 		op_grid_order_add(&order, key);
+	op_vec_each(row, rows)
+		row->rank = op_grid_counts_in(row->entry->counts, 0);
 	if (rows->count > 1)
 		qsort_r(rows->at, rows->count, sizeof(*rows->at), compare_rows, &order);
 }
@@ -146,7 +148,7 @@ struct op_error *op_grid_compare(struct op_grid_pair grids, double percent, op_g
 	op_grid_sort_rows(&new, namesakes_in_turn);
 	for (size_t i = 0, j = 0; i < old.count || j < new.count;) {
 		int order = i < old.count && j < new.count
-				    ? compare_entries(old.at[i].entry, new.at[j].entry, &identity)
+				    ? compare_in_order(&old.at[i], &new.at[j], &identity)
 				    : OP_COMPARE(i == old.count, j == new.count);
 		struct op_grid_row row = { 0 };
 

@@ -28,6 +28,7 @@ void op_grid_order_add(struct op_grid_order *order, enum op_grid_key key);
 struct op_grid_row {
 	const struct op_grid_entry *entry;
 	const struct op_grid_entry *old; /* in a comparison: NULL if new, and `entry` if gone */
+	uint64_t rank;			 /* for sorting: its samples in the first column */
 };
 typedef OP_VEC(struct op_grid_row) op_grid_row_vec;
 

@@ -70,8 +70,12 @@ struct op_error *op_groups_find(struct op_groups *groups, const struct op_hit *h
 	uint32_t *known;
 
 	OP_TRY(process_key(groups, groups->session->threads.at[hit->thread].process, &key.process));
+	OP_TRY(op_vec_extend(&groups->latest, (size_t)hit->thread + 1));
+	*id = groups->latest.at[hit->thread];
+	if (*id < groups->all.count && OP_EQUAL_PLAIN(key, groups->all.at[*id].key))
+		return NULL;
 	OP_TRY(op_group_map_slot(&groups->ids, key, (uint32_t)groups->all.count, &known));
-	*id = *known;
+	*id = groups->latest.at[hit->thread] = *known;
 	return *id == groups->all.count ? op_vec_push(&groups->all, (struct op_group){ key })
 					: NULL;
 }
@@ -79,6 +83,7 @@ struct op_error *op_groups_find(struct op_groups *groups, const struct op_hit *h
 void op_groups_free(struct op_groups *groups)
 {
 	op_vec_free(&groups->all);
+	op_vec_free(&groups->latest);
 	op_group_map_free(&groups->ids);
 	op_index_map_free(&groups->first_with_name);
 }

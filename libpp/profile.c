@@ -26,16 +26,11 @@ static struct op_error *add_sections(struct op_profile *profile, const struct op
 	return NULL;
 }
 
-struct op_error *op_profile_place_leaf(struct op_profile *profile,
-				       const struct op_tally_entry *leaf,
-				       struct op_place_chain *chain)
+struct op_error *op_profile_note_leaf(struct op_profile *profile, const struct op_tally_entry *leaf,
+				      uint32_t function)
 {
 	struct op_image_share *share = &profile->images.at[leaf->key.image];
 
-	OP_TRY(op_places_find(&profile->places,
-			      (struct op_frame){ leaf->key.image, { leaf->key.at } }, chain));
-
-	uint32_t function = op_vec_last(chain)->function;
 	OP_TRY(op_vec_extend(&profile->function_samples, (size_t)function + 1));
 	profile->function_samples.at[function] += leaf->cost.samples;
 	share->samples += leaf->cost.samples;
@@ -49,8 +44,10 @@ static struct op_error *place_leaf(struct op_profile *profile, const struct op_t
 {
 	struct op_place_chain chain;
 
-	OP_TRY(op_profile_place_leaf(profile, leaf, &chain));
+	OP_TRY(op_places_find(&profile->places,
+			      (struct op_frame){ leaf->key.image, { leaf->key.at } }, &chain));
 	*place = *op_vec_last(&chain);
+	OP_TRY(op_profile_note_leaf(profile, leaf, place->function));
 	if (profile->query->view != OP_VIEW_IMAGES)
 		return NULL;
 	return op_places_stand_in(&profile->places, leaf->key.image, OP_UNKNOWN, &place->function);

@@ -5,7 +5,8 @@ struct counting {
 	const struct op_session *session;
 	struct op_selection selection;
 	bool with_stacks, programs_only;
-	const uint32_t *holder; /* of the next sample; NULL unless regions narrow them */
+	bool keeps_counts_apart; /* a grid adds them up by itself */
+	const uint32_t *holder;	 /* of the next sample; NULL unless regions narrow them */
 	/* By run, then event: what makes up for the time when another event had the counter. */
 	double *scales;
 };
@@ -85,6 +86,8 @@ static struct op_error *count_hit(struct counting *counting, const struct op_hit
 	op_cost_add(&tally->groups.all.at[group].cost, cost);
 
 	struct op_tally_key leaf = { group, hit->leaf.image, hit->leaf.offset.value };
+	if (counting->keeps_counts_apart && stack == OP_NONE)
+		return op_vec_push(&tally->leaves.entries, (struct op_tally_entry){ leaf, cost });
 	if (counting->with_stacks && stack == OP_NONE)
 		OP_TRY(add_to(&tally->stackless, leaf, cost));
 	else if (counting->with_stacks)
@@ -189,6 +192,7 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 		.session = session,
 		.with_stacks = needs_stacks(query),
 		.programs_only = query->programs_only,
+		.keeps_counts_apart = query->view == OP_VIEW_GRID,
 	};
 
 	tally->groups.session = session;

@@ -29,7 +29,7 @@ struct op_tally_arc {
 
 struct op_tally {
 	struct op_groups groups;
-	struct op_tally_table leaves; /* by image and offset */
+	struct op_tally_table leaves; /* by image and offset. For a grid, a key may repeat. */
 	/* Only for views with trees or arcs: */
 	struct op_tally_table stacks;	 /* by stack id */
 	struct op_tally_table stackless; /* the leaves that were imported with no stack */
@@ -44,9 +44,9 @@ OP_MUST_CHECK struct op_error *op_tally_count(struct op_tally *tally,
 					      const struct op_query *query);
 void op_tally_free(struct op_tally *tally);
 
-/* Look up one of the leaves, and count it for the profile's assessment. */
-OP_MUST_CHECK struct op_error *op_profile_place_leaf(struct op_profile *profile,
-						     const struct op_tally_entry *leaf,
-						     struct op_place_chain *chain);
+/* Count one of the leaves, which is in `function`, for the profile's assessment. */
+OP_MUST_CHECK struct op_error *op_profile_note_leaf(struct op_profile *profile,
+						    const struct op_tally_entry *leaf,
+						    uint32_t function);
 
 #endif

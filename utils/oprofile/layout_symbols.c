@@ -24,6 +24,9 @@ enum {
 /* For a run of lines, by column: what their shares are of, and their sum so far. */
 struct base {
 	uint64_t whole, running;
+	/* Long tables repeat their counts, and formatting is most of their cost. */
+	uint64_t latest;
+	char latest_text[64];
 };
 typedef OP_VEC(struct base) base_vec;
 
@@ -56,22 +59,25 @@ static void table_free(struct table *table)
 	op_grid_arcs_free(&table->arcs);
 }
 
-static void put(struct table *table, const char *text, size_t width)
+/* `used` is how much of the field's `width` it takes. */
+static void put_measured(struct table *table, const char *text, size_t used, size_t width)
 {
-	size_t used = op_text_width(text);
-
 	for (; table->padding; table->padding--)
 		putc_unlocked(' ', table->page->out);
 	fputs_unlocked(text, table->page->out);
 	table->padding = used < width ? width - used : 1;
 }
 
+static void put(struct table *table, const char *text, size_t width)
+{
+	put_measured(table, text, width ? op_text_width(text) : 0, width);
+}
+
 static void put_count(struct table *table, uint64_t count, size_t width)
 {
-	char text[24] = "0";
+	char text[24];
 
-	if (count)
-		snprintf(text, sizeof(text), "%" PRIu64, count);
+	snprintf(text, sizeof(text), "%" PRIu64, count);
 	put(table, text, width);
 }
 
@@ -118,22 +124,39 @@ static void put_change(struct table *table, struct op_grid_row row, uint32_t col
 		put(table, op_oprofile_change(change).text, CHANGE_WIDTH);
 }
 
+/* A count and its share, as one field. */
+static void put_pair(struct table *table, uint64_t samples, struct base *base)
+{
+	if (samples && OP_EXCHANGE(base->latest, samples) != samples)
+		snprintf(base->latest_text, sizeof(base->latest_text), "%-*" PRIu64 " %s",
+			 COUNT_WIDTH - 1, samples, op_oprofile_percent(samples, base->whole).text);
+
+	const char *text = samples ? base->latest_text : "0              0";
+	put_measured(table, text, strlen("100.000"), SHARE_WIDTH);
+}
+
 static void put_column(struct table *table, const struct line *line, uint32_t column,
 		       struct base *base)
 {
 	uint64_t samples = op_grid_counts_in(line->counts, column);
-	bool accumulates = table->layout->accumulates, is_gone = line->row.old == line->row.entry;
 
-	base->running += is_gone ? 0 : samples;
-	put_count(table, samples, COUNT_WIDTH);
-	if (accumulates && is_gone)
-		put(table, GONE, RUNNING_COUNT_WIDTH);
-	else if (accumulates)
+	if (line->row.old == line->row.entry) {
+		put_count(table, samples, COUNT_WIDTH);
+		if (table->layout->accumulates)
+			put(table, GONE, RUNNING_COUNT_WIDTH);
+		put(table, GONE, SHARE_WIDTH);
+		if (table->layout->accumulates)
+			put(table, GONE, RUNNING_SHARE_WIDTH);
+	} else if (table->layout->accumulates) {
+		base->running += samples;
+		put_count(table, samples, COUNT_WIDTH);
 		put_count(table, base->running, RUNNING_COUNT_WIDTH);
-	put(table, is_gone ? GONE : op_oprofile_percent(samples, base->whole).text, SHARE_WIDTH);
-	if (accumulates)
-		put(table, is_gone ? GONE : op_oprofile_percent(base->running, base->whole).text,
+		put(table, op_oprofile_percent(samples, base->whole).text, SHARE_WIDTH);
+		put(table, op_oprofile_percent(base->running, base->whole).text,
 		    RUNNING_SHARE_WIDTH);
+	} else {
+		put_pair(table, samples, base);
+	}
 	if (table->layout->old)
 		put_change(table, line->row, column);
 }
