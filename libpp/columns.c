@@ -91,6 +91,7 @@ struct op_error *op_columns_find(struct op_columns *columns, const struct op_gro
 	OP_AUTO_VEC OP_VEC(struct candidate) candidates = { 0 };
 	OP_AUTO_VEC op_id_vec events = { 0 };
 
+	OP_TRY(op_vec_reserve(&events, session->events.count));
 	OP_TRY(list_events(columns, session, merged, &events));
 	for (uint32_t group = 0; group < groups->all.count; group++) {
 		const struct op_group_key *key = &groups->all.at[group].key;

@@ -59,8 +59,7 @@ static struct op_error *open_profile(struct op_page *page, const struct survey *
 	op_xml_begin(page, "profile");
 	op_xml_text(page, "schemaversion", "3.1");
 	op_xml_text(page, "cputype", type);
-	if (*slash)
-		op_xml_text(page, "processor", slash + 1);
+	op_xml_text(page, "processor", *slash ? slash + 1 : "generic");
 	if (survey->cpus > 1)
 		op_xml_number(page, "separatedcpus", survey->cpus);
 	op_xml_text(page, "mhz", op_page_printf(page, "%g", run->cpu_khz / 1e3));

@@ -224,6 +224,8 @@ static struct op_error *populate(struct report *report)
 	if (!report->xml)
 		OP_TRY(op_layout_check_columns(&grid->columns));
 	OP_TRY(op_tool_assess(&report->tool, &report->profile));
+	if (!grid->counts.count)
+		op_say("note: --include-symbols and --exclude-symbols leave no samples");
 	if (query->grid.arcs && !grid->has_arcs)
 		op_say("note: these samples have no callers; 'operf --callgraph' records them");
 	return NULL;
