@@ -1,8 +1,24 @@
 #include "libpp/columns.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+/* An import tells several setups of one event apart as NAME:COUNT:UNITMASK. */
+static void set_name(struct op_event_setup *setup, const char *name)
+{
+	char suffix[48];
+	size_t length = strlen(name);
+	size_t cut = (size_t)snprintf(suffix, sizeof(suffix), ":%" PRIu64 ":%" PRIu64, setup->count,
+				      setup->unit_mask);
+
+	if (length > cut && !strcmp(name + length - cut, suffix))
+		length -= cut;
+	snprintf(setup->name, sizeof(setup->name), "%.*s", (int)length, name);
+}
+
 struct op_event_setup op_event_setup_of(const struct op_session *session, uint32_t event)
 {
-	struct op_event_setup setup = { session->events.at[event].name };
+	struct op_event_setup setup = { 0 };
 
 	op_vec_each(sampling, &session->samplings) {
 		if (sampling->event != event || setup.count)
@@ -12,6 +28,7 @@ struct op_event_setup op_event_setup_of(const struct op_session *session, uint32
 				      ? sampling->weight / sampling->samples
 				      : sampling->period;
 	}
+	set_name(&setup, session->events.at[event].name);
 	return setup;
 }
 

@@ -6,7 +6,7 @@
 
 /* An event as OProfile sets one up. */
 struct op_event_setup {
-	const char *name;
+	char name[256];
 	uint64_t count; /* events between samples; their mean, if it was sampled by frequency */
 	uint64_t unit_mask;
 };

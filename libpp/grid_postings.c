@@ -97,7 +97,7 @@ struct op_error *op_postings_file(const op_posting_vec *postings, struct op_prof
 
 	OP_TRY(op_vec_reserve(&grid->counts, postings->count));
 	OP_TRY(op_vec_reserve(&grid->parts, postings->count));
-	OP_TRY(op_vec_extend(&by_entry, postings->count));
+	OP_TRY(op_vec_reserve(&by_entry, postings->count));
 	OP_TRY(op_vec_extend(&next, grid->entries.count + 1));
 	op_vec_each(posting, postings)
 		next.at[posting->entry + 1]++;

@@ -80,7 +80,7 @@ static struct op_error *populate(struct conversion *conversion, uint32_t *image)
 		return op_error_remedy(op_error_new(OP_EUSAGE,
 						    "gprof reads one event, and %zu have samples",
 						    profile->grid.columns.all.count),
-				       "choose one with event:NAME");
+				       "choose one with event:, count: or unit-mask:");
 	return op_tool_assess(&conversion->tool, profile);
 }
 
