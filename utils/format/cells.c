@@ -15,6 +15,14 @@ void op_cells_add_percent(struct op_cells *cells, const char *name, double perce
 	cells->at[cells->count++] = (struct op_cell){ name, OP_CELL_PERCENT, .percent = percent };
 }
 
+static void add_id(struct op_cells *cells, const char *name, uint32_t id)
+{
+	if (id == OP_NONE)
+		op_cells_add_text(cells, name, "all");
+	else
+		op_cells_add_count(cells, name, id);
+}
+
 static void add_cost(struct op_cells *cells, const char *const names[3], struct op_cost cost,
 		     uint64_t base)
 {
@@ -42,13 +50,13 @@ static void add_group(struct op_page *page, const struct op_section *section,
 	if (by->process || by->thread || by->process_name)
 		op_cells_add_text(cells, "process", op_page_text(page, process.name));
 	if (by->process || by->thread)
-		op_cells_add_count(cells, "pid", process.pid);
+		add_id(cells, "pid", process.pid);
 	if (by->thread) {
 		op_cells_add_text(cells, "thread", op_page_text(page, thread.name));
-		op_cells_add_count(cells, "tid", thread.tid);
+		add_id(cells, "tid", thread.tid);
 	}
 	if (by->cpu)
-		op_cells_add_count(cells, "cpu", key.cpu);
+		add_id(cells, "cpu", key.cpu);
 	if (by->time_slice)
 		op_cells_add_count(cells, "time_ns", key.time);
 	/* In a call graph, a row's own image need not be its group's. */

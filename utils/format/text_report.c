@@ -203,6 +203,11 @@ static struct op_error *print_trees(const struct sheet *sheet, const struct op_s
 	return NULL;
 }
 
+static const char *id_text(struct op_page *page, uint32_t id)
+{
+	return id == OP_NONE ? "all" : op_page_printf(page, "%" PRIu32, id);
+}
+
 static const char *group_title(struct op_page *page, const struct op_group_key *key)
 {
 	const struct op_session *session = page->profile->session;
@@ -215,13 +220,13 @@ static const char *group_title(struct op_page *page, const struct op_group_key *
 		title = op_page_printf(page, ", %g-%g s", op_ns_seconds(key->time),
 				       op_ns_seconds(key->time + by->time_slice));
 	if (by->cpu)
-		title = op_page_printf(page, "%s, CPU %" PRIu32, title, key->cpu);
+		title = op_page_printf(page, "%s, CPU %s", title, id_text(page, key->cpu));
 	if (by->thread)
-		title = op_page_printf(page, "%s, thread %" PRIu32 " %s", title, thread->tid,
+		title = op_page_printf(page, "%s, thread %s %s", title, id_text(page, thread->tid),
 				       thread->name);
 	if (by->process || by->thread)
-		title = op_page_printf(page, "%s, process %" PRIu32 " %s", title, process->pid,
-				       process->name);
+		title = op_page_printf(page, "%s, process %s %s", title,
+				       id_text(page, process->pid), process->name);
 	else if (by->process_name)
 		title = op_page_printf(page, "%s, %s", title, process->name);
 	if (by->image)
