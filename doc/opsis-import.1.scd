@@ -2,30 +2,37 @@ opsis-import(1)
 
 # NAME
 
-opsis-import - make a session from counts in CSV, or from markers in Intel PT
+opsis-import - make one session from those of OProfile, perf and opsis, or from CSV
 
 # SYNOPSIS
 
-*opsis import* [_option_]... _file_...
+*opsis import* [_option_]... _path_...
 
 # DESCRIPTION
 
-Reads rows of *image*, *embedded_offset*, *address* and *samples*, and makes one
-session of them, which *opsis-report*(1) reads. A _file_ of *-* is standard input.
+Makes one session of all its inputs, which *opsis-report*(1) reads. If one of them
+cannot be read, earlier sessions stay as they were.
 
-The offset is that of *opsis-images*(1), and may be left out. The address is as in
+A folder is a session of opsis or OProfile, or a tree from *oparchive*(1).
+*session:*_path_ names one that is not _current_.
+
+A CSV file has rows of *image*, *embedded_offset*, *address* and *samples*; *-* is
+standard input. The offset is that of *opsis-images*(1), and may be left out. The address is as in
 the image's symbol table. Numbers are decimal, or hexadecimal after *0x*.
 
 A _file_ from *perf record -e intel_pt//u*, or a raw Intel Processor Trace, gives a
-session of the regions that its markers bound. Only one is read at a time.
+session of the regions that its markers bound.
 
 # OPTIONS
 
 *--session-dir* _dir_
 	Keep the session in _dir_, which is created, and not in _opsis\_data_.
 
-*--root* _dir_
-	Look for the programs of a perf.data under _dir_.
+*-R*, *--root* _dir_
+	Look for the inputs' programs under _dir_.
+
+*-p*, *--image-path* _list_
+	Look for them by name in these folders too.
 
 *--program* _file_
 	Read a raw trace of one thread, whose marker routines are in _file_.
@@ -54,4 +61,4 @@ $ opsis import samples.csv && opsis report
 
 # SEE ALSO
 
-*opsis*(1), and _embedded-images.md_ and _markers.md_ in the manual.
+*opsis*(1), and _importing.md_, _embedded-images.md_ and _markers.md_ in the manual.
