@@ -6,6 +6,7 @@ struct counting {
 	struct op_selection selection;
 	bool with_stacks, programs_only;
 	bool keeps_counts_apart; /* a grid adds them up by itself */
+	bool needs_times;	 /* then imported counts, which have none, are not selected */
 	const uint32_t *holder;	 /* of the next sample; NULL unless regions narrow them */
 	/* By run, then event: what makes up for the time when another event had the counter. */
 	double *scales;
@@ -77,7 +78,7 @@ static struct op_error *count_hit(struct counting *counting, const struct op_hit
 	struct op_tally *tally = counting->tally;
 	uint32_t group;
 
-	if (!takes(counting, hit)) {
+	if (!takes(counting, hit) || (counting->needs_times && stack == OP_NONE)) {
 		tally->unselected_samples += cost.samples;
 		return NULL;
 	}
@@ -206,14 +207,13 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 	if (op_query_detail(query) == OP_READ_COUNTS)
 		return count_sample_files(&counting, false);
 
-	bool has_imports = false;
-	op_vec_each(run, &session->runs) {
-		if (run->scope != OP_SCOPE_IMPORT)
-			continue;
-		OP_TRY(check_import(session, run, query));
-		has_imports = true;
-	}
-	if (has_imports)
+	size_t imports = 0;
+	op_vec_each(run, &session->runs)
+		imports += run->scope == OP_SCOPE_IMPORT;
+	if (imports == session->runs.count)
+		OP_TRY(check_import(session, &session->runs.at[0], query));
+	counting.needs_times = needs_times(query);
+	if (imports)
 		OP_TRY(count_sample_files(&counting, true));
 	if (needs_arcs(query))
 		OP_TRY(count_arcs(&counting));
