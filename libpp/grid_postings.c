@@ -53,10 +53,10 @@ static void file_entry(struct op_profile *profile, posting_list postings)
 			break;
 		}
 	}
-	op_vec_each(each, &postings) {
-		const struct op_posting *posting = *each;
+	for (size_t i = 0; i < postings.count; i++) {
+		const struct op_posting *posting = postings.at[i];
 
-		if (!counts || compare_parts(each[-1], posting)) {
+		if (!i || compare_parts(postings.at[i - 1], posting)) {
 			counts = begin_counts(profile, posting);
 			counts->at = &grid->counts.at[grid->counts.count];
 		}
@@ -93,20 +93,21 @@ struct op_error *op_postings_file(const op_posting_vec *postings, struct op_prof
 	OP_AUTO_VEC OP_VEC(size_t) next = {
 		0
 	}; /* by entry: where in `by_entry` its next one goes */
-	OP_AUTO_VEC posting_list by_entry = { 0 };
+	OP_AUTO_FREE const struct op_posting **by_entry =
+		calloc(postings->count + 1, sizeof(void *));
 
 	OP_TRY(op_vec_reserve(&grid->counts, postings->count));
 	OP_TRY(op_vec_reserve(&grid->parts, postings->count));
-	OP_TRY(op_vec_reserve(&by_entry, postings->count));
+	OP_TRY_ALLOC(by_entry);
 	OP_TRY(op_vec_extend(&next, grid->entries.count + 1));
 	op_vec_each(posting, postings)
 		next.at[posting->entry + 1]++;
 	for (size_t entry = 1; entry < next.count; entry++)
 		next.at[entry] += next.at[entry - 1];
-	op_vec_each(posting, postings)
-		by_entry.at[next.at[posting->entry]++] = posting;
+	for (size_t i = 0; i < postings->count; i++)
+		by_entry[next.at[postings->at[i].entry]++] = &postings->at[i];
 	for (size_t entry = 0, start = 0; entry < grid->entries.count; start = next.at[entry++])
-		file_entry(profile, (posting_list){ by_entry.at + start, next.at[entry] - start });
+		file_entry(profile, (posting_list){ by_entry + start, next.at[entry] - start });
 	op_vec_each(entry, &grid->entries) {
 		sort_arcs(entry->callers, 1);
 		sort_arcs(entry->callees, -1);

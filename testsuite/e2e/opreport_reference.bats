@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # opreport against OProfile's own reports. doc/oprofile.md lists each difference that is allowed.
+# shellcheck disable=SC2154 # common.bash sets $scratch.
 
 load common
 
