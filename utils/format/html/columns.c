@@ -1,11 +1,17 @@
 #include "utils/format/html/columns.h"
 
+#include <libdeflate.h>
 #include <resolv.h>
 #include <string.h>
 #include <sys/param.h>
-#include <zlib.h>
 
 #include "libop/base/cleanup.h"
+
+enum {
+	FASTEST = 1
+};
+
+OP_DEFINE_AUTO(struct libdeflate_compressor *, libdeflate_free_compressor);
 
 static const struct {
 	const char *name;
@@ -18,12 +24,21 @@ static const struct {
 void op_html_put_number(struct op_html_columns *columns, enum op_html_column column,
 			uint64_t number)
 {
-	uint64_t last = OP_EXCHANGE(columns->at[column].last, number);
+	__auto_type to = &columns->at[column];
 
-	if (schema[column].encoding == OP_HTML_STEPS)
-		number = number >= last ? 2 * (number - last) : 2 * (last - number) - 1;
-	op_buffer_varint(&columns->at[column].bytes, number);
-	columns->at[column].count++;
+	if (schema[column].encoding == OP_HTML_STEPS) {
+		uint64_t base = OP_EXCHANGE(to->greatest, MAX(to->greatest, number));
+
+		number = number >= base ? 2 * (number - base) : 2 * (base - number) - 1;
+	}
+	to->count++;
+	if (number == to->last) {
+		to->repeats++;
+		return;
+	}
+	for (; to->repeats; to->repeats--)
+		op_buffer_varint(&to->bytes, to->last);
+	op_buffer_varint(&to->bytes, to->last = number);
 }
 
 void op_html_put_text(struct op_html_columns *columns, enum op_html_column column, const char *text)
@@ -79,13 +94,17 @@ static void write_base64(const uint8_t *bytes, size_t size, FILE *out)
 struct op_error *op_html_columns_write(struct op_html_columns *columns, FILE *out)
 {
 	OP_AUTO_BUFFER struct op_buffer joined = { 0 };
+	OP_AUTO(libdeflate_free_compressor)
+	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(FASTEST);
 
+	OP_TRY_ALLOC(compressor);
 	OP_TRY(join(columns, &joined));
-	uLong size = compressBound(joined.size);
-	OP_AUTO_FREE uint8_t *packed = malloc(size);
+	size_t room = libdeflate_zlib_compress_bound(compressor, joined.size);
+	OP_AUTO_FREE uint8_t *packed = malloc(room);
 
-	OP_TRY_ALLOC(packed &&
-		     compress2(packed, &size, joined.bytes, joined.size, Z_BEST_SPEED) == Z_OK);
-	write_base64(packed, size, out);
+	OP_TRY_ALLOC(packed);
+	write_base64(packed,
+		     libdeflate_zlib_compress(compressor, joined.bytes, joined.size, packed, room),
+		     out);
 	return NULL;
 }

@@ -2,7 +2,8 @@
  * The page's data: tables, stored by column, since a column packs well. page/columns.mjs reads it.
  *
  * A column is its name, its encoding, its count of values, and its bytes. Numbers are LEB128, and
- * the name and the bytes follow their sizes. The columns together are deflated, then put in base64.
+ * the name and the bytes follow their sizes. Where the bytes end early, the last number repeats, or
+ * 0 if there is none. The columns together are deflated, then put in base64.
  */
 #ifndef OP_FORMAT_HTML_COLUMNS_H
 #define OP_FORMAT_HTML_COLUMNS_H
@@ -14,8 +15,7 @@
 enum op_html_encoding {
 	OP_HTML_TEXTS, /* each ends with a newline */
 	OP_HTML_NUMBERS,
-	OP_HTML_STEPS, /* the difference from the one before: 0, -1, 1, -2... become 0, 1, 2, 3...
-			*/
+	OP_HTML_STEPS, /* less the greatest so far; 0, -1, 1, -2... become 0, 1, 2, 3... */
 };
 
 /* page/profile.mjs says what they mean. */
@@ -31,13 +31,13 @@ enum op_html_encoding {
 	COLUMN(node, function, NUMBERS)                                                            \
 	COLUMN(thread, name, TEXTS)                                                                \
 	COLUMN(thread, detail, TEXTS)                                                              \
-	COLUMN(sample, node, NUMBERS)                                                              \
+	COLUMN(sample, node, STEPS)                                                                \
 	COLUMN(sample, event, NUMBERS)                                                             \
 	COLUMN(sample, thread, NUMBERS)                                                            \
 	COLUMN(sample, side, NUMBERS)                                                              \
 	COLUMN(sample, time, STEPS)                                                                \
 	COLUMN(sample, count, NUMBERS)                                                             \
-	COLUMN(sample, weight, STEPS)                                                              \
+	COLUMN(sample, weight, NUMBERS)                                                            \
 	COLUMN(region, name, NUMBERS)                                                              \
 	COLUMN(region, thread, NUMBERS)                                                            \
 	COLUMN(region, is_process_wide, NUMBERS)                                                   \
@@ -58,7 +58,8 @@ enum op_html_column {
 struct op_html_columns {
 	struct {
 		struct op_buffer bytes;
-		uint64_t count, last;
+		uint64_t count, greatest;
+		uint64_t last, repeats; /* the number written last, and how many more are owed */
 	} at[OP_HTML_COLUMNS];
 };
 

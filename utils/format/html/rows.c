@@ -36,11 +36,13 @@ uint32_t op_html_add_event(struct op_html_columns *columns, struct op_page *page
 	return id;
 }
 
-void op_html_add_node(struct op_html_columns *columns, uint32_t parent, uint32_t function)
+uint32_t op_html_add_node(struct op_html_columns *columns, uint32_t parent, uint32_t function)
 {
-	op_html_put_number(columns, OP_HTML_node_distance,
-			   next_id(columns, OP_HTML_node_function) - parent);
+	uint32_t id = next_id(columns, OP_HTML_node_function);
+
+	op_html_put_number(columns, OP_HTML_node_distance, id - parent);
 	op_html_put_number(columns, OP_HTML_node_function, function);
+	return id;
 }
 
 void op_html_add_sample(struct op_html_columns *columns, uint32_t node, uint32_t event,

@@ -24,7 +24,7 @@ uint32_t op_html_add_function(struct op_html_columns *columns,
 			      const struct op_html_function *function);
 uint32_t op_html_add_event(struct op_html_columns *columns, struct op_page *page,
 			   const struct op_event *event);
-void op_html_add_node(struct op_html_columns *columns, uint32_t parent, uint32_t function);
+uint32_t op_html_add_node(struct op_html_columns *columns, uint32_t parent, uint32_t function);
 void op_html_add_sample(struct op_html_columns *columns, uint32_t node, uint32_t event,
 			struct op_cost cost);
 

@@ -3,7 +3,7 @@
 #include "libop/image/demangle.h"
 #include "utils/format/html/rows.h"
 
-/* Where one of the walk's stacks is in the tree, when it is below `process`. */
+/* The page's node for one of the walk's stacks, below the node `process`. 0 is none yet. */
 struct placed {
 	uint32_t process, node;
 };
@@ -12,16 +12,17 @@ struct adding {
 	struct op_html_columns *columns;
 	struct op_page *page;
 	const struct op_walk *walk;
-	struct op_trie tree; /* labelled with the page's functions; processes come first */
+
 	struct op_index_map process_named;
 	op_id_vec function_of_frame, node_of_process, event_ids;
-	OP_VEC(struct placed) placed;
+	OP_VEC(struct placed) placed;	  /* by stack: below the first process that had it */
+	struct op_index_map placed_again; /* by process and stack: below the others */
 	op_id_vec unplaced;
 };
 
 static void adding_free(struct adding *adding)
 {
-	op_trie_free(&adding->tree);
+	op_index_map_free(&adding->placed_again);
 	op_index_map_free(&adding->process_named);
 	op_vec_free(&adding->function_of_frame);
 	op_vec_free(&adding->node_of_process);
@@ -52,17 +53,18 @@ static struct op_error *add_frames(struct adding *adding)
 /* Processes of one name share a node. A session's text is interned, so that is one pointer. */
 static struct op_error *add_process(struct adding *adding, const char *raw_name, uint32_t *node)
 {
-	uint32_t *function;
+	uint32_t *named;
 
-	OP_TRY(op_index_map_slot(&adding->process_named, (uintptr_t)raw_name, OP_NONE, &function));
-	if (*function == OP_NONE) {
+	OP_TRY(op_index_map_slot(&adding->process_named, (uintptr_t)raw_name, 0, &named));
+	if (!*named) {
 		const char *name = op_page_text(adding->page, *raw_name ? raw_name : OP_UNKNOWN);
+		struct op_html_function process = { name, name, "process", OP_HTML_PROCESS };
 
-		*function = op_html_add_function(
-			adding->columns,
-			&(struct op_html_function){ name, name, "process", OP_HTML_PROCESS });
+		*named = op_html_add_node(adding->columns, 0,
+					  op_html_add_function(adding->columns, &process));
 	}
-	return op_trie_descend(&adding->tree, *function, node);
+	*node = *named;
+	return NULL;
 }
 
 static struct op_error *find_process(struct adding *adding, uint32_t thread, uint32_t *node)
@@ -77,22 +79,41 @@ static struct op_error *find_process(struct adding *adding, uint32_t thread, uin
 	return NULL;
 }
 
+/* Where the node for `stack` is kept. Most stacks belong to one process, and need no hashing. */
+static struct op_error *slot_of(struct adding *adding, uint32_t process, uint32_t stack,
+				uint32_t **slot)
+{
+	struct placed *first = &adding->placed.at[stack];
+
+	if (first->process && first->process != process)
+		return op_index_map_slot(&adding->placed_again, op_pair(process, stack), 0, slot);
+	first->process = process;
+	*slot = &first->node;
+	return NULL;
+}
+
 static struct op_error *find_node(struct adding *adding, const struct op_walk_sample *sample,
 				  uint32_t *node)
 {
 	const struct op_trie_node *stacks = adding->walk->stacks.nodes.at;
-	struct placed *placed = adding->placed.at;
-	uint32_t process, at = sample->stack;
+	uint32_t process, *slot;
 
 	OP_TRY(find_process(adding, sample->thread, &process));
-	placed[OP_EMPTY_STACK] = (struct placed){ process, process };
-	for (; placed[at].process != process; at = stacks[at].parent)
+	*node = process;
+	for (uint32_t at = sample->stack; at != OP_EMPTY_STACK; at = stacks[at].parent) {
+		OP_TRY(slot_of(adding, process, at, &slot));
+		if (*slot) {
+			*node = *slot;
+			break;
+		}
 		OP_TRY(op_vec_push(&adding->unplaced, at));
-	for (*node = placed[at].node; adding->unplaced.count;) {
-		at = adding->unplaced.at[--adding->unplaced.count];
-		OP_TRY(op_trie_descend(&adding->tree,
-				       adding->function_of_frame.at[stacks[at].label], node));
-		placed[at] = (struct placed){ process, *node };
+	}
+	while (adding->unplaced.count) {
+		uint32_t at = adding->unplaced.at[--adding->unplaced.count];
+
+		OP_TRY(slot_of(adding, process, at, &slot));
+		*node = *slot = op_html_add_node(adding->columns, *node,
+						 adding->function_of_frame.at[stacks[at].label]);
 	}
 	return NULL;
 }
@@ -102,7 +123,7 @@ static struct op_error *prepare(struct adding *adding)
 	const struct op_profile *profile = adding->page->profile;
 
 	op_html_add_root(adding->columns);
-	OP_TRY(op_trie_init(&adding->tree, 1));
+
 	OP_TRY(op_vec_extend(&adding->event_ids, profile->session->events.count));
 	op_vec_each(section, &profile->sections) {
 		uint32_t event = section->group.key.event;
@@ -127,8 +148,6 @@ struct op_error *op_html_add_stacks(struct op_html_columns *columns, struct op_p
 		OP_TRY(find_node(&adding, sample, &node));
 		op_html_add_sample(columns, node, adding.event_ids.at[sample->event], sample->cost);
 	}
-	for (size_t i = 1; i < adding.tree.nodes.count; i++)
-		op_html_add_node(columns, adding.tree.nodes.at[i].parent,
-				 adding.tree.nodes.at[i].label);
+
 	return NULL;
 }

@@ -1,12 +1,6 @@
 // Unpacks the page's data. ../columns.h describes the bytes.
 
-/** @typedef {{numbers: Map<string, Float64Array>, texts: Map<string, string[]>}} Columns */
-
-const ENCODING = {
-	texts: 0,
-	numbers: 1,
-	steps: 2
-};
+const STEPS = 2;
 
 class Cursor {
 	/** @param {Uint8Array} bytes */
@@ -36,56 +30,83 @@ class Cursor {
 	}
 }
 
-/** @param {Uint8Array} bytes @param {number} count */
-function readNumbers(bytes, count) {
-	const cursor = new Cursor(bytes), values = new Float64Array(count);
+/** @typedef {{encoding: number, count: number, bytes: Uint8Array}} Column */
 
-	for (let i = 0; i < count; i++)
-		values[i] = cursor.number();
+/**
+ * @template {Int32Array | Float64Array} Values
+ * @param {Column} column @param {Values} values
+ */
+function decode({encoding, bytes}, values) {
+	const cursor = new Cursor(bytes);
+	let i = 0, number = 0;
+
+	if (encoding !== STEPS) {
+		while (cursor.at < bytes.length)
+			values[i++] = number = cursor.number();
+		values.fill(number, i);
+		return values;
+	}
+	for (let greatest = 0; i < values.length; i++) {
+		if (cursor.at < bytes.length)
+			number = cursor.number();
+		values[i] = number & 1 ? greatest - (number + 1) / 2 : greatest += number / 2;
+	}
 	return values;
 }
 
-/** @param {Float64Array} steps */
-function addUpSteps(steps) {
-	for (let i = 0, value = 0; i < steps.length; i++) {
-		const half = Math.floor(steps[i] / 2);
+export class Columns {
+	/** @param {Uint8Array} bytes */
+	constructor(bytes) {
+		/** @type {Record<string, Column>} */
+		this.named = {};
+		this.decoder = new TextDecoder('utf-8', {ignoreBOM: true});
+		for (const cursor = new Cursor(bytes); cursor.at < bytes.length;) {
+			const name = this.decoder.decode(cursor.run());
 
-		steps[i] = value += half * 2 === steps[i] ? half : -half - 1;
+			this.named[name] = {
+				encoding: cursor.number(),
+				count: cursor.number(),
+				bytes: cursor.run()
+			};
+		}
 	}
-	return steps;
+
+	/** @param {string} name */
+	texts(name) {
+		return this.decoder.decode(this.named[name].bytes)
+			.split('\n', this.named[name].count);
+	}
+
+	/** @param {string} name */
+	numbers(name) {
+		return decode(this.named[name], new Float64Array(this.named[name].count));
+	}
+
+	/**
+	 * Numbers below 2^31.
+	 * @param {string} name
+	 */
+	ids(name) {
+		return decode(this.named[name], new Int32Array(this.named[name].count));
+	}
 }
 
 /** @param {string} base64 */
-async function inflate(base64) {
-	const letters = atob(base64), packed = new Uint8Array(letters.length);
+function bytesOf(base64) {
+	const letters = atob(base64), bytes = new Uint8Array(letters.length);
 
-	for (let i = 0; i < packed.length; i++)
-		packed[i] = letters.charCodeAt(i);
+	for (let i = 0; i < bytes.length; i++)
+		bytes[i] = letters.charCodeAt(i);
+	return bytes;
+}
+
+/** @param {string} base64 */
+export async function unpackColumns(base64) {
 	// @ts-ignore TypeScript before 5.1 does not know it.
 	const inflater = new DecompressionStream('deflate');
 	const writer = inflater.writable.getWriter();
 
-	writer.write(packed);
+	writer.write(bytesOf(base64));
 	writer.close();
-	return new Uint8Array(await new Response(inflater.readable).arrayBuffer());
-}
-
-/** @param {string} base64 @returns {Promise<Columns>} */
-export async function unpackColumns(base64) {
-	const cursor = new Cursor(await inflate(base64));
-	const decoder = new TextDecoder('utf-8', {ignoreBOM: true});
-	const numbers = new Map(), texts = new Map();
-
-	while (cursor.at < cursor.bytes.length) {
-		const name = decoder.decode(cursor.run());
-		const encoding = cursor.number(), count = cursor.number(), bytes = cursor.run();
-
-		if (encoding === ENCODING.texts)
-			texts.set(name, decoder.decode(bytes).split('\n', count));
-		else if (encoding === ENCODING.steps)
-			numbers.set(name, addUpSteps(readNumbers(bytes, count)));
-		else
-			numbers.set(name, readNumbers(bytes, count));
-	}
-	return {numbers, texts};
+	return new Columns(new Uint8Array(await new Response(inflater.readable).arrayBuffer()));
 }

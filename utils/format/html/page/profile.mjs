@@ -58,13 +58,8 @@ function findOutermost(functionOf, {starts, rows}, functionCount) {
 
 /** @param {import('./columns.mjs').Columns} columns */
 export function readProfile(columns) {
-	const texts = (/** @type {string} */ name) => columns.texts.get(name) ?? [];
-	const numbers = (/** @type {string} */ name) =>
-		columns.numbers.get(name) ?? new Float64Array();
-	const ids = (/** @type {string} */ name) => new Int32Array(numbers(name));
-
-	const functionCount = texts('function.name').length;
-	const functionOf = ids('node.function'), parent = ids('node.distance');
+	const functionCount = columns.texts('function.name').length;
+	const functionOf = columns.ids('node.function'), parent = columns.ids('node.distance');
 
 	for (let node = 0; node < parent.length; node++)
 		parent[node] = node - parent[node];
@@ -72,14 +67,14 @@ export function readProfile(columns) {
 
 	return {
 		/** Set in a comparison: what brings each side's weights to those of one run. */
-		sides: {runs: numbers('side.runs')},
-		events: {name: texts('event.name'), unit: texts('event.unit')},
+		sides: {runs: columns.numbers('side.runs')},
+		events: {name: columns.texts('event.name'), unit: columns.texts('event.unit')},
 		/** Function 0 stands for everything, and processes have one each. */
 		functions: {
-			name: texts('function.name'),
-			fullName: texts('function.full_name'),
-			image: texts('function.image'),
-			kind: ids('function.kind'),
+			name: columns.texts('function.name'),
+			fullName: columns.texts('function.full_name'),
+			image: columns.texts('function.image'),
+			kind: columns.ids('function.kind'),
 		},
 		/** The tree of stacks. Node 0 is the root, and parents precede children. */
 		nodes: {
@@ -88,34 +83,37 @@ export function readProfile(columns) {
 			children,
 			outermost: findOutermost(functionOf, children, functionCount),
 		},
-		threads: {name: texts('thread.name'), detail: texts('thread.detail')},
+		threads: {
+			name: columns.texts('thread.name'),
+			detail: columns.texts('thread.detail')
+		},
 		/**
 		   `time` is empty if the profile has none, and `side` unless it is a comparison.
 		 */
 		samples: {
-			node: ids('sample.node'),
-			event: ids('sample.event'),
-			thread: ids('sample.thread'),
-			side: ids('sample.side'),
-			time: numbers('sample.time'),
-			count: numbers('sample.count'),
-			weight: numbers('sample.weight'),
+			node: columns.ids('sample.node'),
+			event: columns.ids('sample.event'),
+			thread: columns.ids('sample.thread'),
+			side: columns.ids('sample.side'),
+			time: columns.numbers('sample.time'),
+			count: columns.numbers('sample.count'),
+			weight: columns.numbers('sample.weight'),
 		},
 		/** A marker has a `duration` of 0. */
 		regions: {
-			name: ids('region.name'),
-			thread: ids('region.thread'),
-			isProcessWide: ids('region.is_process_wide'),
-			start: numbers('region.start'),
-			duration: numbers('region.duration'),
+			name: columns.ids('region.name'),
+			thread: columns.ids('region.thread'),
+			isProcessWide: columns.ids('region.is_process_wide'),
+			start: columns.numbers('region.start'),
+			duration: columns.numbers('region.duration'),
 		},
-		regionNames: texts('region_name.text'),
+		regionNames: columns.texts('region_name.text'),
 		/** The rows of a comparison's table. */
 		changes: {
-			functionId: ids('change.function'),
-			before: numbers('change.before'),
-			after: numbers('change.after'),
-			verdict: texts('change.verdict'),
+			functionId: columns.ids('change.function'),
+			before: columns.numbers('change.before'),
+			after: columns.numbers('change.after'),
+			verdict: columns.texts('change.verdict'),
 		},
 	};
 }
