@@ -93,7 +93,7 @@ static struct op_error *check_fit(const struct op_format *format, const struct o
 	return format->has_one_event ? check_one_event(&walk->profile) : NULL;
 }
 
-static struct op_error *open_output(const struct op_reading *reading, struct op_output *output)
+struct op_error *op_reading_open_output(const struct op_reading *reading, struct op_output *output)
 {
 	OP_TRY(op_output_open(output, reading->output_path));
 	if (reading->format->is_binary && isatty(fileno(output->stream)))
@@ -146,7 +146,7 @@ struct op_error *op_reading_run(struct op_reading *reading, poptContext words)
 	OP_TRY(format->write_walk ? op_walk_populate(&walk, session, query, format->grain)
 				  : op_profile_populate(&walk.profile, session, query));
 	OP_TRY(check_fit(format, &walk));
-	OP_TRY(open_output(reading, &output));
+	OP_TRY(op_reading_open_output(reading, &output));
 	OP_TRY(write_profile(reading, &walk, output.stream));
 	return op_output_finish(&output);
 }

@@ -3,6 +3,7 @@
 #define OP_UTILS_READING_H
 
 #include "utils/format/format.h"
+#include "utils/output.h"
 #include "utils/source.h"
 
 /* A command's own options start here. */
@@ -31,6 +32,10 @@ void op_reading_free(struct op_reading *reading);
 /* Take one of op_reading_options. */
 OP_MUST_CHECK struct op_error *op_reading_take_option(struct op_reading *reading, int option,
 						      const char *value);
+
+/* Where its format goes. Errors: OP_EUSAGE if that is binary, and the place a terminal. */
+OP_MUST_CHECK struct op_error *op_reading_open_output(const struct op_reading *reading,
+						      struct op_output *output);
 
 /* Take the operands as a profile specification, then read, populate and write. */
 OP_MUST_CHECK struct op_error *op_reading_run(struct op_reading *reading, poptContext words);

@@ -148,7 +148,7 @@ static struct op_error *write_diff(const struct settings *settings, const struct
 			{ .full_names = settings->full_names || settings->format->for_machines },
 		};
 	}
-	OP_TRY(op_output_open(&printing.output, settings->sides[OP_AFTER].output_path));
+	OP_TRY(op_reading_open_output(&settings->sides[OP_AFTER], &printing.output));
 	page->out = printing.output.stream;
 	if (settings->format->for_machines)
 		OP_TRY(op_diff_page_write_quality(page, stderr));
@@ -193,16 +193,24 @@ static struct op_error *compare(struct settings *settings)
 	return isnan(settings->fail_above) ? NULL : apply_gate(&diff, settings->fail_above);
 }
 
+static void choose_format(struct settings *settings)
+{
+	struct op_reading *after = &settings->sides[OP_AFTER];
+
+	if (!settings->format && after->output_path)
+		settings->format = op_format_for_file(formats, after->output_path);
+	after->format = settings->format = settings->format ?: formats[0];
+}
+
 static struct op_error *run(poptContext words, int *status)
 {
 	OP_AUTO_CLEAR(settings_free)
-	struct settings settings = { .format = formats[0],
-				     .threshold = DEFAULT_THRESHOLD,
-				     .fail_above = NAN };
+	struct settings settings = { .threshold = DEFAULT_THRESHOLD, .fail_above = NAN };
 
 	(void)status;
 	OP_TRY(op_options_read(words, take_option, &settings));
 	OP_TRY(take_operands(&settings, words));
+	choose_format(&settings);
 	return compare(&settings);
 }
 
