@@ -19,8 +19,10 @@ TEST_PACKAGES+=(linux-perf)
 FULL_TEST_PACKAGES=(rustc)
 FULL_TEST_PACKAGES+=(debuginfod dwz iproute2)
 FULL_TEST_PACKAGES+=(golang-go valgrind libxml2-utils)
+FULL_TEST_PACKAGES+=(chromium)
+NPM_PACKAGES=(playwright-core@1.64.1)
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
-LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
+LINT_PACKAGES=(clang-format clang-tidy shellcheck node-typescript git)
 
 usage() {
 	cat <<-END
@@ -30,7 +32,7 @@ usage() {
 		  check       build, and run the tests
 		  check-full  the same, with the slow tests
 		  sanitize    run the tests under ASan and UBSan, with warnings as errors
-		  lint        run clang-format, clang-tidy and shellcheck
+		  lint        run clang-format, clang-tidy, shellcheck and tsc
 		  bench       compare opsis with perf
 		  deps        only install what building and testing need
 
@@ -66,6 +68,12 @@ need_conda() {
 	command -v micromamba >/dev/null && [ ! -d build/conda/bin ] || return 0
 	say "installing ${CONDA_PACKAGES[*]} in build/conda"
 	micromamba create -q -y -p "$PWD/build/conda" -c conda-forge "${CONDA_PACKAGES[@]}"
+}
+
+need_npm() {
+	command -v npm >/dev/null || need npm
+	npm list --prefix build/npm "${NPM_PACKAGES[@]}" >/dev/null 2>&1 ||
+		npm install --silent --ignore-scripts --prefix build/npm "${NPM_PACKAGES[@]}"
 }
 
 # The demo may have configured the tree before the test packages were there.
@@ -125,9 +133,10 @@ sources() { git ls-files --cached --others --exclude-standard -z "$@"; }
 lint() {
 	local jdk=/usr/lib/jvm/default-java
 
-	sources '*.[ch]' '*.cc' | xargs -0 clang-format --dry-run --Werror
+	sources '*.[ch]' '*.cc' '*.mjs' | xargs -0 clang-format --dry-run --Werror
 	sources '*.sh' '*.bash' '*.bats' .ci/run | xargs -0 shellcheck
 	make -s -C build utils/format/pprof.pb-c.h
+	tsc -p utils/format/html/page
 	sources '*.c' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- \
 		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -Ilibjit/client -Ilibitt -Ipt/marks -isystem /usr/include/minizip -DOP_INSTALLED_AGENTS='""' \
 		-isystem "$jdk/include" -isystem "$jdk/include/linux" -fno-caret-diagnostics
@@ -148,6 +157,7 @@ check | check-full)
 	if [ "$1" = check-full ]; then
 		need "${FULL_TEST_PACKAGES[@]}"
 		need_conda
+		need_npm
 		export OPSIS_SLOW_TESTS=1
 	fi
 	build_for_tests

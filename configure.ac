@@ -28,7 +28,6 @@ AC_SEARCH_LIBS([disassemble_free_target], [opcodes], [], [OP_MISSING([libopcodes
 AC_CHECK_MEMBER([struct disassemble_info.fprintf_styled_func], [],
   [AC_MSG_ERROR([opsis needs binutils 2.39 or later])], [#include <dis-asm.h>])
 AC_SEARCH_LIBS([csv_parse], [csv], [], [OP_MISSING([libcsv (libcsv-dev)])])
-AC_SEARCH_LIBS([libdeflate_zlib_compress], [deflate], [], [OP_MISSING([libdeflate (libdeflate-dev)])])
 AC_SEARCH_LIBS([__b64_ntop], [resolv], [], [OP_MISSING([libresolv (libc6-dev)])])
 AC_SEARCH_LIBS([erfc], [m])
 AC_SEARCH_LIBS([protobuf_c_message_pack], [protobuf-c], [], [OP_MISSING([protobuf-c (libprotobuf-c-dev)])])

@@ -5,13 +5,14 @@ set -euo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 sources=$here/../..
+build=$(cd "$1" && pwd)
 rounds=${ROUNDS:-5}
 export PATH=/usr/bin:/bin LC_ALL=C
 command -v perf >/dev/null || { echo "bench: perf is missing; install linux-perf" >&2 && exit 1; }
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp -r "$1"/{op*,ocount,agents,testsuite/bench/{stopwatch,make_session}} "$scratch"
+cp -r "$build"/{op*,ocount,agents,testsuite/bench/{stopwatch,make_session}} "$scratch"
 cp "$here"/../workloads/{big.cc,script.py,mixed.js,App.java} "$scratch"
 shift
 cd "$scratch"

@@ -83,7 +83,7 @@ static void write_header(struct op_diff_page *page)
 
 	op_html_begin_header(page->out,
 			     strcmp(before, after) != 0
-				     ? op_page_printf(page->sides, "%s -> %s", before, after)
+				     ? op_page_printf(page->sides, "%s vs. %s", before, after)
 				     : after);
 	for (enum op_side side = 0; side < OP_SIDES; side++) {
 		size_t runs = diff->experiment.runs[side];

@@ -9,8 +9,7 @@ void op_html_add_root(struct op_html_columns *columns)
 {
 	struct op_html_function all = { "all", "", "", OP_HTML_PROCESS };
 
-	/* The script reads this parent as -1. */
-	op_html_add_node(columns, OP_NONE, op_html_add_function(columns, &all));
+	op_html_add_node(columns, 0, op_html_add_function(columns, &all));
 }
 
 uint32_t op_html_add_function(struct op_html_columns *columns,

@@ -88,20 +88,19 @@ export class BoxTree {
 		const end = inverted || focus ? nodes.parent.length : 1;
 
 		for (let node = 0; node < end; node++) {
-			if (this.isSampled(node) &&
-			    (!focus || (nodes.functionId[node] === focus && nodes.outermost[node])))
+			if (this.isSampled(node) && (!focus || (nodes.functionId[node] === focus &&
+								this.profile.outermost[node])))
 				this.add(this.root, node, node);
 		}
 	}
 
 	/** @param {Box} box @param {(node: number, origin: number) => void} visit */
 	eachCallee(box, visit) {
-		const {children: {starts, rows}, functionId: functionOf} = this.profile.nodes;
+		const {firstChild, nextSibling, functionId: functionOf} = this.profile.nodes;
 		const pending = [...box.nodes];
 
 		for (let node; (node = pending.pop()) !== undefined;) {
-			for (let at = starts[node]; at < starts[node + 1]; at++) {
-				const callee = rows[at];
+			for (let callee = firstChild[node]; callee; callee = nextSibling[callee]) {
 
 				if (this.shape.folded && functionOf[callee] === box.functionId)
 					pending.push(callee);

@@ -43,7 +43,8 @@ function decode({encoding, bytes}, values) {
 	if (encoding !== STEPS) {
 		while (cursor.at < bytes.length)
 			values[i++] = number = cursor.number();
-		values.fill(number, i);
+		if (number)
+			values.fill(number, i);
 		return values;
 	}
 	for (let greatest = 0; i < values.length; i++) {
@@ -93,6 +94,12 @@ export class Columns {
 
 /** @param {string} base64 */
 function bytesOf(base64) {
+	// Browsers have had this since 2025, and it is several times faster.
+	const {fromBase64} =
+		/** @type {{fromBase64?: (text: string) => Uint8Array}} */ (Uint8Array);
+
+	if (fromBase64)
+		return fromBase64(base64);
 	const letters = atob(base64), bytes = new Uint8Array(letters.length);
 
 	for (let i = 0; i < bytes.length; i++)

@@ -19,64 +19,83 @@ class Amounts {
 	}
 }
 
-/** @typedef {{self: Amounts, total: Amounts}} Costs */
+/** @param {Profile} profile @param {Selection} selection @param {number | undefined} side */
+function addSamples({samples, nodes, sides}, {event, range, threads}, side) {
+	const sums = new Amounts(nodes.parent.length), hasThreads = threads.size > 0;
+	const {node, time, count, weight} = samples,
+				  runs = side === undefined ? 1 : sides.runs[side];
 
-/**
- * @param {Profile} profile @param {Selection} selection
- * @param {number} [side] of a comparison
- * @returns {Costs} by node
- */
-export function nodeCosts({samples, nodes, sides}, {event, range, threads}, side) {
-	const {parent} = nodes;
-	const self = new Amounts(parent.length), total = new Amounts(parent.length);
-	const runs = side === undefined ? 1 : sides.runs[side];
-
-	for (let i = 0; i < samples.node.length; i++) {
+	for (let i = 0; i < node.length; i++) {
 		if (samples.event[i] !== event ||
 		    (side !== undefined && samples.side[i] !== side) ||
-		    (range && (samples.time[i] < range.from || samples.time[i] >= range.to)) ||
-		    (threads.size && !threads.has(samples.thread[i])))
+		    (range && (time[i] < range.from || time[i] >= range.to)) ||
+		    (hasThreads && !threads.has(samples.thread[i])))
 			continue;
-		self.samples[samples.node[i]] += samples.count[i];
-		self.weight[samples.node[i]] += samples.weight[i] / runs;
+		sums.samples[node[i]] += count[i];
+		sums.weight[node[i]] += weight[i] / runs;
 	}
-	total.samples.set(self.samples);
-	total.weight.set(self.weight);
-	for (let node = parent.length - 1; node > 0; node--) {
-		total.samples[parent[node]] += total.samples[node];
-		total.weight[parent[node]] += total.weight[node];
-	}
-	return {self, total};
+	return sums;
 }
 
-/** @param {Profile} profile @param {Costs} byNode @returns {Costs} by function */
-export function functionCosts({nodes, functions}, byNode) {
+/** @param {Int32Array} parent @param {Float64Array} amounts */
+function addToParents(parent, amounts) {
+	for (let node = parent.length - 1; node > 0; node--)
+		amounts[parent[node]] += amounts[node];
+}
+
+/** What the selected samples cost, by node. */
+export class Costs {
+	/** @type {Amounts | undefined} */
+	#self;
+
+	/**
+	 * @param {Profile} profile @param {Selection} selection @param {number} [side] of a
+	 *         comparison
+	 */
+	constructor(profile, selection, side) {
+		this.addSamples = () => addSamples(profile, selection, side);
+		this.total = this.addSamples();
+		addToParents(profile.nodes.parent, this.total.samples);
+		addToParents(profile.nodes.parent, this.total.weight);
+	}
+
+	/** Few views need it, and fresh memory is slow. */
+	get self() {
+		return this.#self ??= this.addSamples();
+	}
+}
+
+/** @param {Profile} profile @param {Costs} costs */
+export function functionCosts({nodes: {parent, functionId}, outermost, functions}, costs) {
 	const self = new Amounts(functions.name.length), total = new Amounts(functions.name.length);
+	const {samples, weight} = costs.total;
 
-	for (let node = 0; node < nodes.functionId.length; node++) {
-		const id = nodes.functionId[node];
+	for (let node = 1; node < parent.length; node++) {
+		const id = functionId[node], caller = functionId[parent[node]];
 
-		self.samples[id] += byNode.self.samples[node];
-		self.weight[id] += byNode.self.weight[node];
-		if (nodes.outermost[node]) {
-			total.samples[id] += byNode.total.samples[node];
-			total.weight[id] += byNode.total.weight[node];
-		}
+		self.samples[id] += samples[node];
+		self.weight[id] += weight[node];
+		self.samples[caller] -= samples[node];
+		self.weight[caller] -= weight[node];
+		total.samples[id] += outermost[node] * samples[node];
+		total.weight[id] += outermost[node] * weight[node];
 	}
 	return {self, total};
 }
 
 /**
  * The cost of the samples that have a marked function on their stack, each counted once.
- * @param {Profile} profile @param {Costs} byNode @param {Uint8Array} marked by function
+ * @param {Profile} profile @param {Costs} costs @param {Uint8Array} marked by function
  */
-export function markedCost({nodes}, {self}, marked) {
-	const inside = new Uint8Array(nodes.parent.length), cost = {samples: 0, weight: 0};
+export function markedCost({nodes: {parent, functionId}}, {total}, marked) {
+	const inside = new Uint8Array(parent.length), cost = {samples: 0, weight: 0};
 
-	for (let node = 1; node < inside.length; node++) {
-		inside[node] = inside[nodes.parent[node]] | marked[nodes.functionId[node]];
-		cost.samples += inside[node] * self.samples[node];
-		cost.weight += inside[node] * self.weight[node];
+	for (let node = 1; node < parent.length; node++) {
+		inside[node] = inside[parent[node]] | marked[functionId[node]];
+		if (inside[node] && !inside[parent[node]]) {
+			cost.samples += total.samples[node];
+			cost.weight += total.weight[node];
+		}
 	}
 	return cost;
 }

@@ -1,6 +1,6 @@
 // What the timeline shows: a lane for each thread, with its samples and its nested regions.
 
-import {Index, KINDS} from './profile.mjs';
+import {KINDS} from './profile.mjs';
 
 /** @typedef {import('./profile.mjs').Profile} Profile */
 /** @typedef {import('./costs.mjs').Range} Range */
@@ -14,6 +14,32 @@ import {Index, KINDS} from './profile.mjs';
  */
 
 const MOST_LEVELS = 8;
+
+/** The rows of a table, by the value of one column. */
+class Index {
+	/** @param {Int32Array} keys a negative one is left out @param {number} keyCount */
+	constructor(keys, keyCount) {
+		const starts = new Int32Array(keyCount + 1), rows = new Int32Array(keys.length);
+
+		for (let row = 0; row < keys.length; row++) {
+			if (keys[row] >= 0)
+				starts[keys[row]]++;
+		}
+		for (let key = 0; key < keyCount; key++)
+			starts[key + 1] += starts[key];
+		for (let row = keys.length - 1; row >= 0; row--) {
+			if (keys[row] >= 0)
+				rows[--starts[keys[row]]] = row;
+		}
+		this.starts = starts;
+		this.rows = rows;
+	}
+
+	/** @param {number} key */
+	of(key) {
+		return this.rows.subarray(this.starts[key], this.starts[key + 1]);
+	}
+}
 
 /**
  * Each region goes in the first level that is free.

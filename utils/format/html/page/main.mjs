@@ -94,7 +94,10 @@ async function start() {
 	connectControls(viewer);
 	viewer.timeline?.paint();
 	viewer.flame.paint();
+	await new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
 	performance.mark('drawn');
+	viewer.fillTable();
+	performance.mark('ready');
 }
 
 start().catch(error => {

@@ -4,66 +4,54 @@
 export const KINDS = ['native', 'kernel', 'jit', 'embedded', 'unknown', 'process'];
 export const PROCESS_KIND = KINDS.indexOf('process');
 
-/** The rows of a table, by the value of one column. */
-export class Index {
-	/** @param {Int32Array} keys a negative one is left out @param {number} keyCount */
-	constructor(keys, keyCount) {
-		const starts = new Int32Array(keyCount + 1), rows = new Int32Array(keys.length);
-
-		for (let row = 0; row < keys.length; row++) {
-			if (keys[row] >= 0)
-				starts[keys[row]]++;
-		}
-		for (let key = 0; key < keyCount; key++)
-			starts[key + 1] += starts[key];
-		for (let row = keys.length - 1; row >= 0; row--) {
-			if (keys[row] >= 0)
-				rows[--starts[keys[row]]] = row;
-		}
-		this.starts = starts;
-		this.rows = rows;
-	}
-
-	/** @param {number} key */
-	of(key) {
-		return this.rows.subarray(this.starts[key], this.starts[key + 1]);
-	}
-}
-
 /**
  * Marks the nodes whose function is not also further out on their stack. Counting only these
  * counts a sample once in a recursive function.
- * @param {Int32Array} functionOf @param {Index} children @param {number} functionCount
+ * @param {Record<'parent' | 'functionId' | 'firstChild' | 'nextSibling', Int32Array>} nodes
+ * @param {number} functionCount
  */
-function findOutermost(functionOf, {starts, rows}, functionCount) {
-	const outermost = new Uint8Array(functionOf.length), open = new Uint8Array(functionCount);
-	const pending = [0];
+function findOutermost({parent, functionId, firstChild, nextSibling}, functionCount) {
+	const outermost = new Uint8Array(parent.length), timesOpen = new Int32Array(functionCount);
 
-	for (let node; (node = pending.pop()) !== undefined;) {
-		if (node < 0) {
-			open[functionOf[~node]] = 0;
-			continue;
+	for (let node = firstChild[0]; node;) {
+		outermost[node] = timesOpen[functionId[node]]++ ? 0 : 1;
+		let next = firstChild[node];
+
+		for (; !next && node; node = parent[node]) {
+			timesOpen[functionId[node]]--;
+			next = nextSibling[node];
 		}
-		if (!open[functionOf[node]]) {
-			outermost[node] = open[functionOf[node]] = 1;
-			pending.push(~node);
-		}
-		for (let at = starts[node]; at < starts[node + 1]; at++)
-			pending.push(rows[at]);
+		node = next;
 	}
 	return outermost;
+}
+
+/**
+ * The tree of stacks. Node 0 is the root, so as a child or a sibling it means none. Parents precede
+ * their children.
+ * @param {import('./columns.mjs').Columns} columns
+ */
+function readNodes(columns) {
+	const parent = columns.ids('node.distance');
+	const firstChild = new Int32Array(parent.length),
+	      nextSibling = new Int32Array(parent.length);
+
+	for (let node = parent.length - 1; node > 0; node--) {
+		const above = parent[node] = node - parent[node];
+
+		nextSibling[node] = firstChild[above];
+		firstChild[above] = node;
+	}
+	return {parent, functionId: columns.ids('node.function'), firstChild, nextSibling};
 }
 
 /** @typedef {ReturnType<typeof readProfile>} Profile */
 
 /** @param {import('./columns.mjs').Columns} columns */
 export function readProfile(columns) {
-	const functionCount = columns.texts('function.name').length;
-	const functionOf = columns.ids('node.function'), parent = columns.ids('node.distance');
-
-	for (let node = 0; node < parent.length; node++)
-		parent[node] = node - parent[node];
-	const children = new Index(parent, parent.length);
+	const name = columns.texts('function.name'), nodes = readNodes(columns);
+	/** @type {Uint8Array | undefined} */
+	let outermost;
 
 	return {
 		/** Set in a comparison: what brings each side's weights to those of one run. */
@@ -71,17 +59,15 @@ export function readProfile(columns) {
 		events: {name: columns.texts('event.name'), unit: columns.texts('event.unit')},
 		/** Function 0 stands for everything, and processes have one each. */
 		functions: {
-			name: columns.texts('function.name'),
+			name,
 			fullName: columns.texts('function.full_name'),
 			image: columns.texts('function.image'),
 			kind: columns.ids('function.kind'),
 		},
-		/** The tree of stacks. Node 0 is the root, and parents precede children. */
-		nodes: {
-			parent,
-			functionId: functionOf,
-			children,
-			outermost: findOutermost(functionOf, children, functionCount),
+		nodes,
+		/** By node. It is slow to find, and the first drawing does without it. */
+		get outermost() {
+			return outermost ??= findOutermost(nodes, name.length);
 		},
 		threads: {
 			name: columns.texts('thread.name'),

@@ -62,13 +62,14 @@ function nameColumns({functions: {name, fullName, image, kind}}, functionOf) {
  */
 export function profileContent(profile, costs, unit) {
 	const {self, total} = functionCosts(profile, costs), {kind} = profile.functions;
+	const all = costs.total.weight[0];
 	const functionOf = (/** @type {number} */ id) => id;
 	const rows = [...kind.keys()].filter(id => total.samples[id] && kind[id] !== PROCESS_KIND);
 
 	return {
 		columns: [
-			shareColumn('Self', self.weight, total.weight[0]),
-			shareColumn('Total', total.weight, total.weight[0]),
+			shareColumn('Self', self.weight, all),
+			shareColumn('Total', total.weight, all),
 			textColumn('Samples', 'number extra', id => self.samples[id],
 				   id => countText(self.samples[id])),
 			textColumn(unit === 'ns' ? 'Self time' : 'Events', 'number extra',

@@ -1,7 +1,7 @@
 // What the reader has chosen, and keeping every part of the page in step with it.
 
 import {BoxTree} from './boxes.mjs';
-import {markedCost, nodeCosts} from './costs.mjs';
+import {Costs, markedCost} from './costs.mjs';
 import {byId, inputById} from './dom.mjs';
 import {FlameGraph} from './flame.mjs';
 import {comparisonLook, profileLook} from './looks.mjs';
@@ -38,8 +38,11 @@ export class Viewer {
 			this.reshape({focus});
 			byId('flame-panel').scrollIntoView({block: 'nearest'});
 		});
-		this.content = this.tableContent();
-		this.table.show(this.content, null);
+		/**
+		 * The table's, once it has been asked for.
+		 * @type {import('./table.mjs').Content | null}
+		 */
+		this.content = null;
 		this.describeSelection();
 		this.describeZoom(this.flame.zoomed);
 	}
@@ -50,7 +53,7 @@ export class Viewer {
 
 	costsOfSelection() {
 		return (this.isComparison ? [0, 1] : [undefined])
-			.map(side => nodeCosts(this.profile, this.selection, side));
+			.map(side => new Costs(this.profile, this.selection, side));
 	}
 
 	/** @returns {[BoxTree, import('./flame.mjs').Look]} */
@@ -65,16 +68,18 @@ export class Viewer {
 		];
 	}
 
-	tableContent() {
-		return this.isComparison ? comparisonContent(this.profile)
+	fillTable() {
+		this.content ??= this.isComparison
+					 ? comparisonContent(this.profile)
 					 : profileContent(this.profile, this.sides[0], this.unit);
+		this.table.show(this.content, this.found);
 	}
 
 	/** @param {Partial<Selection>} change */
 	select(change) {
 		this.selection = {...this.selection, ...change};
 		this.sides = this.costsOfSelection();
-		this.content = this.tableContent();
+		this.content = null;
 		this.timeline?.show(this.selection);
 		this.flame.show(...this.grow());
 		this.describeSelection();
@@ -122,7 +127,7 @@ export class Viewer {
 		}
 		result.textContent = this.found ? this.describeMatches(this.found) : '';
 		this.flame.highlight(this.found);
-		this.table.show(this.content, this.found);
+		this.fillTable();
 	}
 
 	describeSelection() {
