@@ -159,6 +159,24 @@ export class BoxTree {
 		return Math.max(box.weight - inner, 0);
 	}
 
+	/**
+	 * Marks the nodes whose boxes have a marked function somewhere below.
+	 * @param {Uint8Array} marked by function
+	 */
+	waysTo(marked) {
+		const {parent, functionId} = this.profile.nodes,
+			       ways = new Uint8Array(parent.length);
+
+		if (this.shape.inverted) {
+			for (let node = 1; node < ways.length; node++)
+				ways[node] = ways[parent[node]] | marked[functionId[node]];
+		} else {
+			for (let node = ways.length - 1; node > 0; node--)
+				ways[parent[node]] |= ways[node] |= marked[functionId[node]];
+		}
+		return ways;
+	}
+
 	/** @param {Box} box */
 	isFunction(box) {
 		return this.profile.functions.kind[box.functionId] !== PROCESS_KIND;

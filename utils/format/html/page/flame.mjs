@@ -18,7 +18,7 @@ import {colour} from './theme.mjs';
 const ROW_HEIGHT = 19;
 const LABEL_MARGIN = 4, NARROWEST_LABELLED = 22;
 /** Such as "std::" or "java.", but not the "f." of "f.cold" or the "app." of "app.js:3". */
-const QUALIFIER = /^…?[\w$]+((<>)?::|\.(?=[\w$]+\.[A-Za-z<]))/;
+const QUALIFIER = /^…?(([\w$]+(<>)?|\(anonymous namespace\))::|[\w$]+\.(?=[\w$]+\.[A-Za-z<]))/;
 /** How many of its callers stay in view above a box that is zoomed to. */
 const ROWS_OF_CONTEXT = 3;
 
@@ -46,6 +46,11 @@ export class FlameGraph {
 		 * @type {Uint8Array | null}
 		 */
 		this.found = null;
+		/**
+		 * By node.
+		 * @type {Uint8Array | null}
+		 */
+		this.waysToFound = null;
 		this.listen();
 	}
 
@@ -60,12 +65,14 @@ export class FlameGraph {
 		this.tree = tree;
 		this.look = look;
 		this.current = null;
+		this.highlight(this.found);
 		this.zoom(isAlike ? tree.follow(this.zoomed) : tree.root, !isAlike);
 	}
 
 	/** @param {Uint8Array | null} found */
 	highlight(found) {
 		this.found = found;
+		this.waysToFound = found && this.tree.waysTo(found);
 		this.surface.repaintSoon();
 	}
 
@@ -115,13 +122,25 @@ export class FlameGraph {
 		byId('no-samples').hidden = this.tree.root.weight > 0;
 	}
 
+	/**
+	 * In a search, what leads to a match stays bright, since the match may be too thin to see.
+	 * @param {Box | null} box
+	 */
+	isFaint(box) {
+		const ways = this.waysToFound;
+
+		if (!box)
+			return false;
+		return ways ? !box.nodes.some(node => ways[node]) : box.depth < this.zoomed.depth;
+	}
+
 	/** @param {import('./flame_layout.mjs').Slot} slot @param {number} y */
 	paintSlot({box, x, width}, y) {
 		const {context} = this.surface, left = snap(x), gap = width > 3 ? 1 : 0;
 		const isFound = Boolean(box && this.found?.[box.functionId]);
-		const isFaint = this.found ? !isFound : box && box.depth < this.zoomed.depth;
+		const isFaint = this.isFaint(box);
 
-		context.globalAlpha = isFaint ? 0.4 : 1;
+		context.globalAlpha = isFaint ? 0.3 : 1;
 		context.fillStyle = isFound ? colour('found')
 				    : box   ? this.look.colourOf(box)
 					    : colour('thin');
@@ -129,7 +148,7 @@ export class FlameGraph {
 				 ROW_HEIGHT - 1);
 		if (!box)
 			return;
-		context.globalAlpha = isFaint ? 0.7 : 1;
+		context.globalAlpha = isFaint ? 0.6 : 1;
 		context.fillStyle = colour(isFound ? 'on-found' : 'on-box');
 		if (width > NARROWEST_LABELLED)
 			this.label(box, left + LABEL_MARGIN, y + ROW_HEIGHT / 2,
@@ -171,7 +190,8 @@ export class FlameGraph {
 		if (slot?.box)
 			showTooltip(event, this.look.describe(slot.box));
 		else if (slot)
-			showTooltip(event, [element('div', 'muted', 'Too thin to draw: zoom in')]);
+			showTooltip(event, [element('div', 'muted',
+						    'Many functions, each too thin to draw')]);
 		else
 			hideTooltip();
 	}
