@@ -38,8 +38,8 @@ import_counts() {
 need_browser() {
 	need_slow
 	export NODE_PATH=$OPSIS_BUILD/npm/node_modules
-	command -v chromium >/dev/null && [ -d "$NODE_PATH/playwright-core" ] ||
-		skip "needs chromium and playwright-core, which './build.sh check-full' installs"
+	command -v chromium >/dev/null || skip "needs chromium"
+	[ -d "$NODE_PATH/playwright-core" ] || skip "needs playwright-core: './build.sh check-full' installs it"
 }
 
 play() { node "$BATS_TEST_DIRNAME/html_scenes.mjs" "$@"; }
@@ -79,6 +79,16 @@ play() { node "$BATS_TEST_DIRNAME/html_scenes.mjs" "$@"; }
 	read_page
 	has_rows_of_report 0
 	[ "$(held .times)" = 0 ]
+}
+
+@test "of too many regions the longest are kept, and a note says so" {
+	need_slow
+	opsis record -q sh -c "$BATS_FILE_TMPDIR/regions burst 250000; $BATS_FILE_TMPDIR/regions tasks 2"
+	make_page
+	read_page
+	[ "$(held '.regions | length')" = 100000 ]
+	[ "$(held '[.regions[] | select(. == "round")] | length')" = 2 ]
+	grep -q "the longest 100000 of $(json '[.rows[].count] | add' --regions) regions" page.html
 }
 
 @test "hostile names stay text" {
