@@ -9,6 +9,21 @@ struct op_cost *op_costs_new(struct op_pool *pool, size_t columns)
 	return costs ? memset(costs, 0, columns * sizeof(*costs)) : NULL;
 }
 
+void op_costs_add(struct op_cost *sum, const struct op_cost *more, size_t columns)
+{
+	for (size_t i = 0; i < columns; i++)
+		op_cost_add(&sum[i], more[i]);
+}
+
+uint64_t op_costs_samples(const struct op_cost *costs, size_t columns)
+{
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < columns; i++)
+		samples += costs[i].samples;
+	return samples;
+}
+
 int op_costs_compare(const struct op_cost *a, const struct op_cost *b, size_t columns)
 {
 	for (size_t i = 0; i < columns; i++)
@@ -52,16 +67,38 @@ struct op_error *op_hot_functions_add(struct op_hot_functions *hot, struct op_sp
 	return op_vec_push(&function->spots, spot);
 }
 
-struct op_error *op_hot_functions_add_selected(struct op_hot_functions *hot,
-					       const struct op_query *query)
+/* Shares are then of what is left. */
+static void keep_taken(struct op_hot_functions *hot, const struct op_grid_request *request)
+{
+	memset(hot->totals, 0, hot->columns * sizeof(*hot->totals));
+	op_vec_each(function, &hot->all) {
+		if (function->spots.count &&
+		    request->takes(request->context, function->function.symbol))
+			op_costs_add(hot->totals, function->costs, hot->columns);
+		else
+			function->spots.count = 0;
+	}
+}
+
+struct op_error *op_hot_functions_populate(struct op_hot_functions *hot,
+					   const struct op_profile *profile)
 {
 	OP_AUTO_CLEAR(op_tally_free) struct op_tally tally = { 0 };
+	const struct op_columns *columns = &profile->grid.columns;
 
-	OP_TRY(op_tally_count(&tally, hot->places.session, query));
-	op_vec_each(leaf, &tally.leaves.entries)
-		OP_TRY(op_hot_functions_add(
-			hot,
-			(struct op_spot){ { leaf->key.image, { leaf->key.at } }, 0, leaf->cost }));
+	OP_TRY(op_hot_functions_init(hot, profile->session, columns->all.count ?: 1));
+	OP_TRY(op_tally_count(&tally, profile->session, profile->query));
+	op_vec_each(leaf, &tally.leaves.entries) {
+		struct op_spot spot = { { leaf->key.image, { leaf->key.at } }, 0, leaf->cost };
+
+		if (columns->all.count) {
+			spot.column = columns->of_group.at[leaf->key.group];
+			spot.cost.weight = spot.cost.samples;
+		}
+		OP_TRY(op_hot_functions_add(hot, spot));
+	}
+	if (profile->query->grid.takes)
+		keep_taken(hot, &profile->query->grid);
 	return NULL;
 }
 

@@ -33,9 +33,12 @@ void op_hot_functions_free(struct op_hot_functions *hot);
 OP_MUST_CHECK struct op_error *op_hot_functions_add(struct op_hot_functions *hot,
 						    struct op_spot spot);
 
-/* Add, to the first column, the samples that `query` selects. They should be of one event. */
-OP_MUST_CHECK struct op_error *op_hot_functions_add_selected(struct op_hot_functions *hot,
-							     const struct op_query *query);
+/*
+ * In place of those two: gather the samples that `profile` was made of. Those of a grid have its
+ * columns, and each weighs 1. Others have one column, so they should be of one event.
+ */
+OP_MUST_CHECK struct op_error *op_hot_functions_populate(struct op_hot_functions *hot,
+							 const struct op_profile *profile);
 
 /* Drop those with no spots, and put the hottest first. Nothing may be added after that. */
 void op_hot_functions_arrange(struct op_hot_functions *hot);
@@ -46,6 +49,9 @@ bool op_hot_function_has_code(const struct op_hot_functions *hot,
 
 /* Zeroed costs; NULL when memory runs out. */
 struct op_cost *op_costs_new(struct op_pool *pool, size_t columns);
+
+void op_costs_add(struct op_cost *sum, const struct op_cost *more, size_t columns);
+uint64_t op_costs_samples(const struct op_cost *costs, size_t columns);
 
 /* For sorting, with the heaviest first: by the first column in which they differ. */
 int op_costs_compare(const struct op_cost *a, const struct op_cost *b, size_t columns);

@@ -191,3 +191,21 @@ size_t op_path_length_before_deleted(const char *path)
 
 	return length > strlen(mark) && !strcmp(path + before, mark) ? before : length;
 }
+
+char *op_path_flatten(const char *path)
+{
+	char *flat = malloc(strlen(path) + 2), *end = flat;
+
+	for (size_t length; flat && *(path += strspn(path, "/")); path += length) {
+		length = strcspn(path, "/");
+		if (length == 2 && !strncmp(path, "..", length)) {
+			end = memrchr(flat, '/', (size_t)(end - flat)) ?: flat;
+		} else if (length > 1 || *path != '.') {
+			*end++ = '/';
+			end = mempcpy(end, path, length);
+		}
+	}
+	if (flat)
+		*end = '\0';
+	return flat;
+}

@@ -54,6 +54,12 @@ void op_file_close_others(int kept);
 /* What follows the last slash. */
 const char *op_path_base(const char *path);
 
+/*
+ * `path` with a slash before each part, and no "." or "..". It never rises above its start. The
+ * caller frees it; NULL when memory runs out.
+ */
+char *op_path_flatten(const char *path);
+
 /* The kernel puts " (deleted)" after the path of a mapped file that has no name. */
 size_t op_path_length_before_deleted(const char *path);
 

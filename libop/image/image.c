@@ -226,6 +226,19 @@ Elf_Scn *op_image_section(const struct op_image *image, const char *name, GElf_S
 	return NULL;
 }
 
+const char *op_image_section_name_at(const struct op_image *image, struct op_image_addr address)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
+		    address.value - header.sh_addr < header.sh_size &&
+		    !elf_getshdrstrndx(image->elf, &names))
+			return elf_strptr(image->elf, names, header.sh_name);
+	return NULL;
+}
+
 const char *op_image_soname(const struct op_image *image)
 {
 	GElf_Shdr header = { 0 };

@@ -67,6 +67,9 @@ bool op_image_is_untouched(const struct op_image *image);
 /* The section of that name that has bytes in the file, or NULL. */
 Elf_Scn *op_image_section(const struct op_image *image, const char *name, GElf_Shdr *header);
 
+/* The name of the section of code that holds `address`, or NULL. */
+const char *op_image_section_name_at(const struct op_image *image, struct op_image_addr address);
+
 /* "" if it has none. It lasts as long as the image. */
 const char *op_image_soname(const struct op_image *image);
 

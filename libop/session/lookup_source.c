@@ -4,28 +4,9 @@
 #include "libop/base/file.h"
 #include "libop/session/lookup.h"
 
-/* `path` with a slash before each part, and no "." or "..". It never rises above its start. */
-static char *flatten(const char *path)
-{
-	char *flat = malloc(strlen(path) + 2), *end = flat;
-
-	for (size_t length; flat && *(path += strspn(path, "/")); path += length) {
-		length = strcspn(path, "/");
-		if (length == 2 && !strncmp(path, "..", length)) {
-			end = memrchr(flat, '/', (size_t)(end - flat)) ?: flat;
-		} else if (length > 1 || *path != '.') {
-			*end++ = '/';
-			end = mempcpy(end, path, length);
-		}
-	}
-	if (flat)
-		*end = '\0';
-	return flat;
-}
-
 const char *op_session_source_name(uint32_t image, const char *path, struct op_pool *pool)
 {
-	OP_AUTO_FREE char *flat = flatten(path);
+	OP_AUTO_FREE char *flat = op_path_flatten(path);
 
 	if (!flat)
 		return NULL;

@@ -17,8 +17,7 @@ struct op_error *op_excerpts_init(struct op_excerpts *excerpts, struct op_page *
 	excerpts->page = page;
 	excerpts->annotator.session = page->profile->session;
 	excerpts->annotator.disassembler_options = options->disassembler_options;
-	OP_TRY(op_hot_functions_init(hot, page->profile->session, 1));
-	OP_TRY(op_hot_functions_add_selected(hot, page->profile->query));
+	OP_TRY(op_hot_functions_populate(hot, page->profile));
 	op_vec_each(function, &hot->all) {
 		if (!op_hot_function_has_code(hot, function))
 			function->spots.count = 0;

@@ -95,12 +95,7 @@ static struct op_error *take_option(void *context, int option, const char *value
 		return take_context(excerpts, value);
 	case OPTION_THRESHOLD:
 		settings->has_threshold = true;
-		return op_parse_percent(value, &excerpts->threshold) && excerpts->threshold <= 100
-			       ? NULL
-			       : op_error_new(
-					 OP_EUSAGE,
-					 "--threshold takes a percentage from 0 to 100, not '%s'",
-					 value);
+		return op_option_threshold(value, &excerpts->threshold);
 	case OPTION_COLOR:
 		return take_colouring(excerpts, value);
 	case OPTION_FORMAT:

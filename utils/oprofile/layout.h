@@ -15,8 +15,8 @@ struct op_layout {
 /* Errors: OP_EUSAGE if the columns differ in more than one way, which text has no room for. */
 OP_MUST_CHECK struct op_error *op_layout_check_columns(const struct op_columns *columns);
 
-/* The processor, the events, and what each column holds. */
-OP_MUST_CHECK struct op_error *op_layout_write_heading(struct op_page *page);
+/* The processor, the events, and what each column holds. Each line starts with `prefix`. */
+OP_MUST_CHECK struct op_error *op_layout_write_heading(struct op_page *page, const char *prefix);
 
 /* Such as "tid:1234". */
 const char *op_layout_column_name(struct op_page *page, const struct op_column *column,

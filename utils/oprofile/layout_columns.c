@@ -58,18 +58,19 @@ const char *op_layout_column_name(struct op_page *page, const struct op_column *
 			   : op_page_printf(page, "%s:%" PRIu64, event->name, event->count);
 }
 
-struct op_error *op_layout_write_heading(struct op_page *page)
+struct op_error *op_layout_write_heading(struct op_page *page, const char *prefix)
 {
 	const struct op_columns *columns = &page->profile->grid.columns;
 	const struct axis *axis = axis_of(op_columns_axes(columns));
 
-	OP_TRY(op_heading_write_cpu(page->out, "", page->profile->session));
+	OP_TRY(op_heading_write_cpu(page->out, prefix, page->profile->session));
 	op_vec_each(column, &columns->all) {
 		if (!axis->title || column == columns->all.at)
-			OP_TRY(op_heading_write_event(page->out, "",
+			OP_TRY(op_heading_write_event(page->out, prefix,
 						      columns->events.at[column->event]));
 		if (axis->title)
-			fprintf(page->out, "%s %s\n", axis->title, value_on(page, column, axis));
+			fprintf(page->out, "%s%s %s\n", prefix, axis->title,
+				value_on(page, column, axis));
 	}
 	return NULL;
 }

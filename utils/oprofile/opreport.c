@@ -281,7 +281,7 @@ static struct op_error *write_xml(const struct report *report, struct op_page *p
 static struct op_error *write_text(const struct report *report, struct op_page *page)
 {
 	if (!report->layout.omits_headers)
-		OP_TRY(op_layout_write_heading(page));
+		OP_TRY(op_layout_write_heading(page, ""));
 	return report->tool.query.grid.images ? op_layout_write_summary(page, &report->layout)
 					      : op_layout_write_symbols(page, &report->layout);
 }
