@@ -94,7 +94,7 @@ static struct op_error *open_by_path(const struct op_session *session,
 	OP_AUTO_VEC op_path_vec paths = { 0 };
 	struct op_error *reason = NULL;
 
-	if (header->is_kept || (header->kind == OP_IMAGE_GENERATED && !*header->found_at))
+	if ((header->is_kept || header->kind == OP_IMAGE_GENERATED) && !*header->found_at)
 		return op_error_new(OP_ENOTFOUND, "the session's copy of its code is missing");
 	if (header->kind != OP_IMAGE_FILE && !*header->found_at)
 		return op_error_new(OP_EUNSUPPORTED, "no file holds its code");

@@ -44,6 +44,9 @@ struct op_error *op_session_open_own_file(const struct op_session *session, cons
 {
 	const struct op_session_files *files = session->files;
 
+	*fd = -1;
+	if (!files->archive && files->folder < 0)
+		return NULL; /* it was made in memory */
 	return files->archive ? op_zip_reader_unpack(files->archive, name, fd)
 			      : op_folder_open_file(files->folder, name, fd);
 }
