@@ -295,7 +295,9 @@ static struct op_error *begin_body(struct work *work, const struct op_spot *firs
 	}
 	work->spots.at = first;
 	work->spots.count = (size_t)(spot - first);
-	body.addresses.start = address_of(work, work->offsets.start).value;
+	body.addresses.start = address_of(work, work->offsets.end ? work->offsets.start
+								  : first->frame.offset.value)
+				       .value;
 	body.addresses.end = body.addresses.start + (work->offsets.end - work->offsets.start);
 	OP_TRY(op_vec_push(&work->annotation->bodies, body));
 	work->body = op_vec_last(&work->annotation->bodies);
