@@ -245,7 +245,7 @@ static const char *read_code(const struct work *work, const struct op_image_code
 		return "the file ends before this code";
 	if (!bytes[0] && !memcmp(bytes, bytes + 1, size - 1))
 		return work->image->header.kind == OP_IMAGE_GENERATED
-			       ? "its runtime announced a name, but no code"
+			       ? "its runtime announced some methods without their code"
 			       : "the file has only zeros there";
 	return NULL;
 }

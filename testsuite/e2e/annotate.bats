@@ -101,7 +101,7 @@ import_copy() {
 	build_toy
 	toy map split
 	run -0 opsis annotate sixty
-	holds "$output" "its runtime announced a name, but no code"
+	holds "$output" "its runtime announced some methods without their code"
 	lacks "$output" "add "
 }
 

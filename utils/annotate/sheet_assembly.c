@@ -74,15 +74,21 @@ static struct op_error *print_instruction(struct assembly_view *view,
 static void print_heading(struct assembly_view *view, const struct op_body *body)
 {
 	struct op_page *page = view->sheet->excerpts->page;
+	const struct op_annotation *annotation = view->sheet->annotation;
+	const char *title = body->code_problem ? "" : "instruction";
 	int width = snprintf(NULL, 0, "%" PRIx64, op_vec_last(&body->instructions)->address.value);
 
+	if (annotation->bodies.count > 1)
+		title = op_page_printf(page, "%s%s(version %td of %zu, %" PRIu64 " samples)", title,
+				       *title ? " " : "", body - annotation->bodies.at + 1,
+				       annotation->bodies.count, body->costs->samples);
 	view->address_width = MAX(width, LEAST_ADDRESS_WIDTH);
 	view->line = OP_NONE;
 	fputc('\n', view->sheet->out);
 	op_sheet_row(
 		view->sheet, OP_INK_HEADING,
 		op_page_printf(page, "    self  samples  %*s   ", view->address_width, "address"),
-		body->code_problem ? "" : "instruction");
+		title);
 }
 
 static struct op_error *print_body(struct assembly_view *view, const struct op_body *body)
