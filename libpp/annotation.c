@@ -19,6 +19,7 @@ struct work {
 	unsigned parts;
 	struct line_map line_ids;
 	op_id_vec chain; /* the lines at one address, outermost first */
+	uint32_t outermost, innermost;
 
 	/* Of the body in hand: */
 	struct op_body *body;
@@ -62,7 +63,7 @@ static struct op_error *find_line(struct work *work, const struct op_source_fram
 				  uint32_t *id)
 {
 	struct op_annotation *annotation = work->annotation;
-	struct op_code_line line = { .number = frame->line };
+	struct op_code_line line = { .number = frame->file ? frame->line : 0 };
 	uint32_t *known;
 
 	if (frame->function)
@@ -83,10 +84,10 @@ static struct op_error *find_chain(struct work *work, uint64_t offset)
 					(struct op_frame){ work->body->image, { offset } }));
 	work->chain.count = 0;
 	op_vec_each(frame, &work->annotator->frames) {
-		uint32_t id;
-
-		OP_TRY(find_line(work, frame, &id));
-		OP_TRY(op_vec_push(&work->chain, id));
+		OP_TRY(find_line(work, frame, &work->innermost));
+		if (!work->chain.count)
+			work->outermost = work->innermost;
+		OP_TRY(op_vec_push(&work->chain, work->innermost));
 	}
 	return NULL;
 }
@@ -126,7 +127,7 @@ static struct op_error *add_lines(struct work *work)
 	if (code->lines && work->offsets.end) {
 		OP_TRY(find_chain(work, work->offsets.start));
 		if (work->annotation->first_line == OP_NONE)
-			work->annotation->first_line = *op_vec_last(&work->chain);
+			work->annotation->first_line = work->innermost;
 		if (work->parts & OP_WITH_COLD_LINES)
 			OP_TRY(op_lines_changes(code->lines, body->addresses, &changes));
 	}
@@ -146,8 +147,8 @@ static struct op_error *add_instruction(struct work *work, uint64_t offset,
 	OP_TRY_ALLOC(instruction.costs = new_costs(work));
 	if (work->parts & OP_WITH_LINES) {
 		OP_TRY(find_chain(work, offset));
-		instruction.own_line = work->chain.at[0];
-		instruction.line = *op_vec_last(&work->chain);
+		instruction.own_line = work->outermost;
+		instruction.line = work->innermost;
 	}
 	return op_vec_push(&work->body->instructions, instruction);
 }
