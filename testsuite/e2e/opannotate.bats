@@ -7,7 +7,7 @@ load common
 annotated() (
 	cd "$OPROFILE_DATA/$1" || return
 	set -o pipefail
-	opannotate archive:archive "${@:2}" 2>"$scratch/notes" | sed "s|$(pwd -P)/|/opt/ref/out/$1/|"
+	opannotate archive:archive "${@:2}" 2>"${scratch?}/notes" | sed "s|$(pwd -P)/|/opt/ref/out/$1/|"
 )
 sources() { annotated "$1" -s -d src -b "/opt/ref/$1" "${@:2}"; }
 expected() { cat "$OPROFILE_DATA/$1/expected/annotate-$2.txt"; }
