@@ -391,6 +391,22 @@ struct op_image_file op_session_image_file(const struct op_session *session, uin
 				       0, header->is_kept };
 }
 
+enum {
+	PREFETCH_DISTANCE = 16
+};
+
+/* Visitors ask for a sample's last frame, which in a huge session is two cache misses away. */
+static inline __attribute__((always_inline)) void prefetch_leaves(const struct op_session *session,
+								  const struct op_sample *sample)
+{
+	uint32_t far = sample[PREFETCH_DISTANCE].stack, near = sample[PREFETCH_DISTANCE / 2].stack;
+
+	if (MAX(far, near) >= session->stacks.count || near < OP_FIRST_STACK)
+		return;
+	__builtin_prefetch(&session->stacks.at[far]);
+	__builtin_prefetch(&session->frames.at[session->stacks.at[near].frame]);
+}
+
 struct op_error *op_session_visit_samples(void *context, uint32_t epoch,
 					  const struct op_table *table)
 {
@@ -402,6 +418,8 @@ struct op_error *op_session_visit_samples(void *context, uint32_t epoch,
 	for (size_t i = 0; table->type == OP_TABLE_SAMPLE && i < table->count; i++) {
 		const struct op_sample *sample = &samples[i];
 
+		if (i + PREFETCH_DISTANCE < table->count)
+			prefetch_leaves(session, sample);
 		if (sample->thread >= session->threads.count ||
 		    sample->event >= session->events.count || sample->stack < OP_FIRST_STACK ||
 		    sample->stack >= session->stacks.count)
