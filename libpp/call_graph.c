@@ -2,10 +2,16 @@
 
 #include "libop/base/parse.h"
 
+/* The node of a stack in the first group that had it. Node 0 is a root, and stands for none. */
+struct placement {
+	uint32_t group, node;
+};
+
 struct growth {
 	struct op_profile *profile;
 	struct op_call_tree tree;
-	struct op_index_map nodes; /* by group and stack */
+	OP_VEC(struct placement) placements; /* by stack */
+	struct op_index_map nodes;	     /* by group and stack, for the other groups */
 	op_id_vec unplaced;
 	bool has_stacks; /* then a sample from a run without them must not pass for a root */
 	OP_VEC(struct op_place) first_places; /* by function, for those that are only callers */
@@ -15,6 +21,7 @@ static void growth_free(struct growth *growth)
 {
 	op_call_tree_free(&growth->tree);
 	op_index_map_free(&growth->nodes);
+	op_vec_free(&growth->placements);
 	op_vec_free(&growth->unplaced);
 	op_vec_free(&growth->first_places);
 }
@@ -38,6 +45,27 @@ static struct op_error *descend_to(struct growth *growth, struct op_frame frame,
 	return NULL;
 }
 
+static uint32_t *find_node(const struct growth *growth, uint32_t group, uint32_t stack)
+{
+	struct placement *first = &growth->placements.at[stack];
+
+	if (!first->node)
+		return NULL;
+	return first->group == group ? &first->node
+				     : op_index_map_find(&growth->nodes, op_pair(group, stack));
+}
+
+static struct op_error *keep_node(struct growth *growth, uint32_t group, uint32_t stack,
+				  uint32_t node)
+{
+	uint32_t *kept;
+
+	if (growth->placements.at[stack].node)
+		return op_index_map_slot(&growth->nodes, op_pair(group, stack), node, &kept);
+	growth->placements.at[stack] = (struct placement){ group, node };
+	return NULL;
+}
+
 /* Climb to a stack that has its node, or to the root; then place those passed on the way. */
 static struct op_error *node_of(struct growth *growth, uint32_t group, uint32_t stack,
 				uint32_t *node)
@@ -47,7 +75,7 @@ static struct op_error *node_of(struct growth *growth, uint32_t group, uint32_t 
 	uint32_t *known = NULL;
 
 	for (; stack >= OP_FIRST_STACK; stack = session->stacks.at[stack].parent) {
-		if ((known = op_index_map_find(&growth->nodes, op_pair(group, stack))))
+		if ((known = find_node(growth, group, stack)))
 			break;
 		OP_TRY(op_vec_push(&growth->unplaced, stack));
 	}
@@ -64,7 +92,7 @@ static struct op_error *node_of(struct growth *growth, uint32_t group, uint32_t 
 		stack = *op_vec_last(&growth->unplaced);
 		OP_TRY(descend_to(growth, session->frames.at[session->stacks.at[stack].frame],
 				  node));
-		OP_TRY(op_index_map_slot(&growth->nodes, op_pair(group, stack), *node, &known));
+		OP_TRY(keep_node(growth, group, stack, *node));
 	}
 	return NULL;
 }
@@ -156,6 +184,7 @@ struct op_error *op_call_graph_populate(struct op_profile *profile, const struct
 	op_vec_each(quality, &profile->session->qualities)
 		growth.has_stacks |= op_quality_stacks(quality) > 0;
 	OP_TRY(op_call_tree_init(&growth.tree, profile->sections.count));
+	OP_TRY(op_vec_extend(&growth.placements, profile->session->stacks.count));
 	op_vec_each(entry, &tally->stacks.entries) {
 		uint32_t node;
 
@@ -170,6 +199,7 @@ struct op_error *op_call_graph_populate(struct op_profile *profile, const struct
 				  &node));
 		op_cost_add(&growth.tree.nodes.at[node].self, leaf->cost);
 	}
+	op_vec_free(&growth.placements);
 	op_index_map_free(&growth.nodes);
 	op_index_map_free(&growth.tree.children);
 	op_call_tree_sum(&growth.tree);

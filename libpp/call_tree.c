@@ -39,9 +39,15 @@ static uint32_t end_of_repeated_cycle(const struct op_call_tree *tree, uint32_t 
 struct op_error *op_call_tree_descend(struct op_call_tree *tree, uint32_t function,
 				      bool fold_recursion, uint32_t *node)
 {
-	uint32_t *child;
+	uint32_t next = *node + 1, unlisted = OP_NONE, *child = &unlisted;
 
-	OP_TRY(op_index_map_slot(&tree->children, op_pair(*node, function), OP_NONE, &child));
+	/* Most nodes are only children, made straight after their parent, and need no listing. */
+	if (next < tree->nodes.count && tree->nodes.at[next].parent == *node &&
+	    tree->nodes.at[next].function == function)
+		unlisted = next;
+	else if (next < tree->nodes.count)
+		OP_TRY(op_index_map_slot(&tree->children, op_pair(*node, function), OP_NONE,
+					 &child));
 	if (*child == OP_NONE && fold_recursion)
 		*child = end_of_repeated_cycle(tree, *node, function);
 	if (*child == OP_NONE) {

@@ -60,6 +60,12 @@ static struct op_error *add_frame(struct building *building, const struct op_wal
 	struct op_place_key key = { OP_NONE, frame->place.function };
 	uint32_t *known;
 
+	/* The session's frames are distinct already; only imported counts repeat a place. */
+	if (building->grain == OP_GRAIN_ADDRESS && walk->has_times &&
+	    frame->code.image != OP_NONE) {
+		*id = (uint32_t)walk->frames.count;
+		return op_vec_push(&walk->frames, *frame);
+	}
 	if (building->grain == OP_GRAIN_ADDRESS)
 		key = (struct op_place_key){ op_pair(frame->code.image, frame->inline_depth),
 					     frame->code.offset.value };
