@@ -20,7 +20,7 @@ FULL_TEST_PACKAGES=(rustc)
 FULL_TEST_PACKAGES+=(debuginfod dwz iproute2)
 FULL_TEST_PACKAGES+=(golang-go valgrind libxml2-utils)
 FULL_TEST_PACKAGES+=(chromium)
-NPM_PACKAGES=(playwright-core@1.64.1)
+NPM_PACKAGES=(speedscope@1.25.0 playwright-core@1.64.1)
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck node-typescript git)
 
