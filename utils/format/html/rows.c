@@ -9,8 +9,7 @@ void op_html_add_root(struct op_html_columns *columns)
 {
 	struct op_html_function all = { "all", "", "", OP_HTML_PROCESS };
 
-	/* The script reads this parent as -1. */
-	op_html_add_node(columns, OP_NONE, op_html_add_function(columns, &all));
+	op_html_add_node(columns, 0, op_html_add_function(columns, &all));
 }
 
 uint32_t op_html_add_function(struct op_html_columns *columns,
@@ -36,11 +35,13 @@ uint32_t op_html_add_event(struct op_html_columns *columns, struct op_page *page
 	return id;
 }
 
-void op_html_add_node(struct op_html_columns *columns, uint32_t parent, uint32_t function)
+uint32_t op_html_add_node(struct op_html_columns *columns, uint32_t parent, uint32_t function)
 {
-	op_html_put_number(columns, OP_HTML_node_distance,
-			   next_id(columns, OP_HTML_node_function) - parent);
+	uint32_t id = next_id(columns, OP_HTML_node_function);
+
+	op_html_put_number(columns, OP_HTML_node_distance, id - parent);
 	op_html_put_number(columns, OP_HTML_node_function, function);
+	return id;
 }
 
 void op_html_add_sample(struct op_html_columns *columns, uint32_t node, uint32_t event,

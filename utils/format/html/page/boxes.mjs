@@ -88,20 +88,19 @@ export class BoxTree {
 		const end = inverted || focus ? nodes.parent.length : 1;
 
 		for (let node = 0; node < end; node++) {
-			if (this.isSampled(node) &&
-			    (!focus || (nodes.functionId[node] === focus && nodes.outermost[node])))
+			if (this.isSampled(node) && (!focus || (nodes.functionId[node] === focus &&
+								this.profile.outermost[node])))
 				this.add(this.root, node, node);
 		}
 	}
 
 	/** @param {Box} box @param {(node: number, origin: number) => void} visit */
 	eachCallee(box, visit) {
-		const {children: {starts, rows}, functionId: functionOf} = this.profile.nodes;
+		const {firstChild, nextSibling, functionId: functionOf} = this.profile.nodes;
 		const pending = [...box.nodes];
 
 		for (let node; (node = pending.pop()) !== undefined;) {
-			for (let at = starts[node]; at < starts[node + 1]; at++) {
-				const callee = rows[at];
+			for (let callee = firstChild[node]; callee; callee = nextSibling[callee]) {
 
 				if (this.shape.folded && functionOf[callee] === box.functionId)
 					pending.push(callee);
@@ -158,6 +157,24 @@ export class BoxTree {
 		const inner = this.childrenOf(box).reduce((sum, child) => sum + child.weight, 0);
 
 		return Math.max(box.weight - inner, 0);
+	}
+
+	/**
+	 * Marks the nodes whose boxes have a marked function somewhere below.
+	 * @param {Uint8Array} marked by function
+	 */
+	waysTo(marked) {
+		const {parent, functionId} = this.profile.nodes,
+			       ways = new Uint8Array(parent.length);
+
+		if (this.shape.inverted) {
+			for (let node = 1; node < ways.length; node++)
+				ways[node] = ways[parent[node]] | marked[functionId[node]];
+		} else {
+			for (let node = ways.length - 1; node > 0; node--)
+				ways[parent[node]] |= ways[node] |= marked[functionId[node]];
+		}
+		return ways;
 	}
 
 	/** @param {Box} box */
