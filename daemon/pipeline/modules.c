@@ -13,10 +13,13 @@
 struct op_error *op_modules_add(struct op_modules *modules, enum op_image_kind kind,
 				const char *path, const char *problem, struct op_module **module)
 {
-	OP_TRY_ALLOC(*module = op_pool_alloc(&modules->pool, sizeof(**module)));
-	**module = (struct op_module){ .header = { .kind = kind, .problem = problem } };
-	OP_TRY_ALLOC((*module)->header.path = op_pool_string(&modules->pool, path));
-	return op_vec_push(&modules->all, *module);
+	OP_TRY_ALLOC(path = op_pool_string(&modules->pool, path));
+	OP_TRY(op_vec_reserve(&modules->all, modules->all.count + 1));
+	OP_TRY_ALLOC(*module = malloc(sizeof(**module)));
+	**module =
+		(struct op_module){ .header = { .kind = kind, .path = path, .problem = problem } };
+	modules->all.at[modules->all.count++] = *module;
+	return NULL;
 }
 
 struct op_error *op_modules_init(struct op_modules *modules, const struct op_host *host)
@@ -46,17 +49,27 @@ static void close_image(struct op_modules *modules, struct op_module *module)
 	op_image_close(OP_TAKE(module->image));
 }
 
+void op_module_forget_sites(struct op_module *module)
+{
+	op_site_map_free(&module->sites);
+	op_map_each(at, &module->prologues)
+		op_prologue_free(&op_map_value(&module->prologues, at));
+	op_prologue_map_free(&module->prologues);
+}
+
+void op_modules_free_one(struct op_modules *modules, struct op_module *module)
+{
+	close_image(modules, module);
+	op_contents_free(module->inner);
+	op_module_forget_sites(module);
+	op_vec_free(&module->functions);
+	free(module);
+}
+
 void op_modules_free(struct op_modules *modules)
 {
-	op_vec_each(module, &modules->all) {
-		close_image(modules, *module);
-		op_contents_free((*module)->inner);
-		op_site_map_free(&(*module)->sites);
-		op_vec_free(&(*module)->functions);
-		op_map_each(at, &(*module)->prologues)
-			op_prologue_free(&op_map_value(&(*module)->prologues, at));
-		op_prologue_map_free(&(*module)->prologues);
-	}
+	op_vec_each(module, &modules->all)
+		op_modules_free_one(modules, *module);
 	op_vec_free(&modules->all);
 	op_vec_free(&modules->open);
 	op_module_map_free(&modules->by_claim);

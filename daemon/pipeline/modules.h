@@ -30,6 +30,8 @@ struct op_module {
 
 	uint64_t checked_at; /* when its file was last seen to be unchanged */
 
+	bool goes_on; /* into the next session; see renewal.h */
+
 	/* From its first hit on: */
 	struct op_cfi *cfi; /* while it has its image */
 	struct op_site_map sites;
@@ -68,7 +70,7 @@ OP_MAP(op_module_map, uint64_t, struct op_module *);
 
 struct op_modules {
 	const struct op_host *host;
-	struct op_pool pool; /* modules, and all that lasts as long */
+	struct op_pool pool; /* text, sites and rules; it lasts for a session */
 	OP_VEC(struct op_module *) all, open;
 	struct op_module_map by_claim, by_hash;
 	struct op_buffer claim; /* room to build a key in */
@@ -80,6 +82,10 @@ struct op_modules {
 OP_MUST_CHECK struct op_error *op_modules_init(struct op_modules *modules,
 					       const struct op_host *host);
 void op_modules_free(struct op_modules *modules);
+
+/* For renewal.c, which sees to it that nothing refers to what these free. */
+void op_module_forget_sites(struct op_module *module);
+void op_modules_free_one(struct op_modules *modules, struct op_module *module);
 
 /* A module with no image. `problem` is borrowed, and may be NULL. */
 OP_MUST_CHECK struct op_error *op_modules_add(struct op_modules *modules, enum op_image_kind kind,

@@ -16,7 +16,7 @@ enum {
 
 struct op_naming {
 	struct op_module *module;
-	uint32_t image; /* its id in the session */
+	uint32_t image; /* its id in the session, or OP_NONE until that has a hit in it */
 	bool awaits_table, is_deleted;
 	OP_VEC(struct op_file_offset) waiting;
 	struct op_bytes mapped;
@@ -46,20 +46,43 @@ struct op_error *op_namer_open(struct op_writer *writer, const char *kallsyms_pa
 	return NULL;
 }
 
+static void free_naming(struct op_naming *naming)
+{
+	if (naming->mapped.at)
+		munmap((void *)naming->mapped.at, naming->mapped.size);
+	naming->module->naming = NULL;
+	op_vec_free(&naming->waiting);
+	free(naming->stored);
+	free(naming);
+}
+
+void op_namer_renew(struct op_namer *namer, struct op_writer *writer)
+{
+	size_t kept = 0;
+
+	namer->writer = writer;
+	op_vec_each(each, &namer->all) {
+		struct op_naming *naming = *each;
+
+		if (!naming->module->goes_on || !naming->stored) {
+			free_naming(naming);
+			continue;
+		}
+		naming->image = OP_NONE;
+		naming->is_deleted = false;
+		memset(naming->stored, 0, naming->table.count * sizeof(*naming->stored));
+		namer->all.at[kept++] = naming;
+	}
+	namer->all.count = kept;
+}
+
 void op_namer_close(struct op_namer *namer)
 {
 	if (!namer)
 		return;
 	op_symbol_helper_stop(&namer->helper);
-	op_vec_each(each, &namer->all) {
-		struct op_naming *naming = *each;
-
-		if (naming->mapped.at)
-			munmap((void *)naming->mapped.at, naming->mapped.size);
-		op_vec_free(&naming->waiting);
-		free(naming->stored);
-		free(naming);
-	}
+	op_vec_each(naming, &namer->all)
+		free_naming(*naming);
 	op_vec_free(&namer->all);
 	op_vec_free(&namer->jobs);
 	free(namer);
@@ -110,7 +133,8 @@ static struct op_error *keep_if_deleted(struct op_namer *namer, struct op_naming
 	uint64_t size = 0;
 	struct stat status;
 
-	if (!module->image || module->header.kind != OP_IMAGE_FILE || naming->is_deleted)
+	if (!module->image || module->header.kind != OP_IMAGE_FILE || naming->is_deleted ||
+	    naming->image == OP_NONE)
 		return NULL;
 	const struct op_image_source *source = &op_image_info(module->image)->source;
 	naming->is_deleted = !fstat(source->fd, &status) && !status.st_nlink;
@@ -143,6 +167,7 @@ static struct op_error *begin_naming(struct op_namer *namer, struct op_module *m
 	namer->all.at[namer->all.count++] = naming;
 
 	naming->module = module;
+	naming->image = OP_NONE;
 	/* Generated methods get their symbols as they are placed. */
 	naming->awaits_table = !module->header.problem && module->header.kind != OP_IMAGE_GENERATED;
 	if (naming->awaits_table) {
@@ -150,8 +175,7 @@ static struct op_error *begin_naming(struct op_namer *namer, struct op_module *m
 		module->users++;
 		send_jobs(namer);
 	}
-	OP_TRY(store_header(namer, naming, module->header.problem));
-	return keep_if_deleted(namer, naming);
+	return NULL;
 }
 
 static struct op_error *store_symbol(struct op_namer *namer, struct op_naming *naming,
@@ -187,6 +211,10 @@ struct op_error *op_namer_image(struct op_namer *namer, struct op_module *module
 {
 	if (!module->naming)
 		OP_TRY(begin_naming(namer, module));
+	if (module->naming->image == OP_NONE) {
+		OP_TRY(store_header(namer, module->naming, module->header.problem));
+		OP_TRY(keep_if_deleted(namer, module->naming));
+	}
 	*image = module->naming->image;
 	return NULL;
 }

@@ -12,6 +12,10 @@ OP_MUST_CHECK struct op_error *op_namer_open(struct op_writer *writer, const cha
 					     struct op_namer **namer);
 void op_namer_close(struct op_namer *namer);
 
+/* Go on in another session, with the tables of the modules that do. All must have been collected.
+ */
+void op_namer_renew(struct op_namer *namer, struct op_writer *writer);
+
 /* The id of a module's image, which is stored if need be. */
 OP_MUST_CHECK struct op_error *op_namer_image(struct op_namer *namer, struct op_module *module,
 					      uint32_t *image);

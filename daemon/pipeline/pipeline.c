@@ -1,9 +1,12 @@
 #include "daemon/pipeline/pipeline.h"
 
+#include <sys/param.h>
+
 #include "daemon/pipeline/anchors.h"
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/namer.h"
 #include "daemon/pipeline/regions/regions.h"
+#include "daemon/pipeline/renewal.h"
 #include "daemon/pipeline/tasks.h"
 #include "libop/base/clock.h"
 
@@ -172,8 +175,10 @@ static struct op_error *take_sample(struct op_pipeline *pipeline, const struct o
 	OP_TRY(unwind(pipeline, record, thread));
 	OP_TRY(store_stack(pipeline, stack, &stack_id));
 
+	/* One that missed the end of its own session counts in the next. */
+	uint64_t time = MAX(record->time, pipeline->setup.run->start);
 	struct unsettled_sample sample = {
-		.row = { record->time, thread->row.id, record->cpu, sampling->event, stack_id,
+		.row = { time, thread->row.id, record->cpu, sampling->event, stack_id,
 			 record->sample.period },
 		.sampling = sampling,
 		.leaf = op_namer_frame(stack->sites.at[0]),
@@ -235,7 +240,7 @@ struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_
 		op_tasks_pause(tasks, NULL, record->kind == OP_RECORD_PAUSE, record->time);
 		return NULL;
 	case OP_RECORD_SAMPLE:
-		if (record->time < pipeline->setup.run->start)
+		if (record->time < op_pairing_origin(&tasks->pairing))
 			return NULL;
 		quality->taskless += !is_of_task;
 		return is_of_task ? take_sample(pipeline, record) : NULL;
@@ -328,6 +333,32 @@ struct op_error *op_pipeline_finish(struct op_pipeline *pipeline)
 	OP_TRY(op_namer_keep_deleted(pipeline->namer));
 	OP_TRY(op_namer_collect(pipeline->namer, true));
 	return store_totals(pipeline);
+}
+
+struct op_error *op_pipeline_end_session(struct op_pipeline *pipeline, uint64_t time)
+{
+	pipeline->tasks.pairing.series_start = op_pairing_origin(&pipeline->tasks.pairing);
+	OP_TRY(release_held(pipeline, UINT64_MAX));
+	OP_TRY(op_regions_split(&pipeline->tasks, time));
+	OP_TRY(op_pipeline_settle(pipeline, time));
+	return op_namer_collect(pipeline->namer, true);
+}
+
+struct op_error *op_pipeline_begin_session(struct op_pipeline *pipeline, struct op_writer *writer)
+{
+	OP_AUTO_CLEAR(op_pool_free) struct op_pool old = { 0 };
+	uint32_t run = pipeline->setup.run->id;
+
+	pipeline->setup.writer = writer;
+	pipeline->progress.quality = (struct op_quality){ run };
+	op_vec_free(&pipeline->recent);
+	op_anchors_free(&pipeline->anchors);
+	op_generated_renew(&pipeline->generated, &pipeline->tasks, writer);
+	op_modules_choose_survivors(&pipeline->modules);
+	op_namer_renew(pipeline->namer, writer);
+	OP_TRY(op_modules_renew(&pipeline->modules, &old));
+	OP_TRY(op_tasks_renew(&pipeline->tasks, writer, run));
+	return op_regions_renew(&pipeline->tasks);
 }
 
 const struct op_progress *op_pipeline_progress(const struct op_pipeline *pipeline)

@@ -48,6 +48,15 @@ OP_MUST_CHECK struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, 
 /* The same after the last record: settle everything, and wait for the names. */
 OP_MUST_CHECK struct op_error *op_pipeline_finish(struct op_pipeline *pipeline);
 
+/*
+ * For a series of sessions. The first hands the writer all that it needs for a whole session up to
+ * `time`, which no record so far is after. Then the caller sets the run and the samplings anew, and
+ * the second goes on in `writer` with all that is known of the live processes.
+ */
+OP_MUST_CHECK struct op_error *op_pipeline_end_session(struct op_pipeline *pipeline, uint64_t time);
+OP_MUST_CHECK struct op_error *op_pipeline_begin_session(struct op_pipeline *pipeline,
+							 struct op_writer *writer);
+
 const struct op_progress *op_pipeline_progress(const struct op_pipeline *pipeline);
 
 #endif

@@ -30,7 +30,7 @@ struct op_site_code {
 	const char *method;		   /* the interned name of an announced one, or NULL */
 };
 
-/* Sites last as long as `modules`. With `arch` NULL, a new one gets no rule. */
+/* Sites last as long as the pool of `modules`. With `arch` NULL, a new one gets no rule. */
 OP_MUST_CHECK struct op_error *op_site_create(struct op_modules *modules, struct op_module *module,
 					      struct op_file_offset offset,
 					      const struct op_arch *arch, struct op_site **site);

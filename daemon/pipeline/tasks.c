@@ -4,6 +4,7 @@
 
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/regions/regions.h"
+#include "daemon/pipeline/renewal.h"
 
 #define UNKNOWN_NAME "[unknown]"
 
@@ -54,21 +55,47 @@ static void release_thread(struct op_live_thread *thread)
 	free(thread);
 }
 
+/* A time in an earlier session of the series is stored as 0. */
+static uint64_t if_in_run(const struct op_tasks *tasks, uint64_t time)
+{
+	return tasks->pairing.series_start && time < tasks->pairing.run->start ? 0 : time;
+}
+
+static struct op_error *put_process(struct op_tasks *tasks, struct op_live_process *process)
+{
+	struct op_process row = process->row;
+
+	row.start = if_in_run(tasks, row.start);
+	row.end = if_in_run(tasks, row.end);
+	OP_TRY(op_writer_put_process(tasks->writer, &row));
+	process->row.id = row.id;
+	return NULL;
+}
+
+static struct op_error *put_thread(struct op_tasks *tasks, struct op_live_thread *thread)
+{
+	struct op_thread row = thread->row;
+
+	row.start = if_in_run(tasks, row.start);
+	row.end = if_in_run(tasks, row.end);
+	OP_TRY(op_writer_put_thread(tasks->writer, &row));
+	thread->row.id = row.id;
+	return NULL;
+}
+
 static struct op_error *rewrite_process(struct op_tasks *tasks, struct op_live_process *process)
 {
-	return process->row.id == OP_NONE ? NULL
-					  : op_writer_put_process(tasks->writer, &process->row);
+	return process->row.id == OP_NONE ? NULL : put_process(tasks, process);
 }
 
 static struct op_error *rewrite_thread(struct op_tasks *tasks, struct op_live_thread *thread)
 {
-	return thread->row.id == OP_NONE ? NULL : op_writer_put_thread(tasks->writer, &thread->row);
+	return thread->row.id == OP_NONE ? NULL : put_thread(tasks, thread);
 }
 
 static struct op_error *store_process(struct op_tasks *tasks, struct op_live_process *process)
 {
-	return process->row.id == OP_NONE ? op_writer_put_process(tasks->writer, &process->row)
-					  : NULL;
+	return process->row.id == OP_NONE ? put_process(tasks, process) : NULL;
 }
 
 static struct op_error *end_process(struct op_tasks *tasks, struct op_live_process *process,
@@ -317,7 +344,7 @@ struct op_error *op_tasks_give_id(struct op_tasks *tasks, struct op_live_thread 
 		return NULL;
 	OP_TRY(store_process(tasks, thread->process));
 	thread->row.process = thread->process->row.id;
-	return op_writer_put_thread(tasks->writer, &thread->row);
+	return put_thread(tasks, thread);
 }
 
 struct op_error *op_tasks_set_program(struct op_tasks *tasks, struct op_live_process *process,
@@ -345,6 +372,48 @@ uint64_t op_tasks_count_running(const struct op_tasks *tasks)
 	op_map_each(at, &tasks->processes)
 		running += op_map_value(&tasks->processes, at)->running_threads;
 	return running;
+}
+
+/* One that started later has only taken over the parent's pid. */
+static struct op_error *restore_parent(struct op_tasks *tasks, struct op_live_process *process)
+{
+	struct op_live_process *parent =
+		process->parent_pid ? op_tasks_find_process(tasks, process->parent_pid) : NULL;
+
+	if (!parent || process->row.end || parent->row.start > process->row.start)
+		return NULL;
+	OP_TRY(store_process(tasks, parent));
+	process->row.parent = parent->row.id;
+	return rewrite_process(tasks, process);
+}
+
+struct op_error *op_tasks_renew(struct op_tasks *tasks, struct op_writer *writer, uint32_t run)
+{
+	tasks->writer = writer;
+	tasks->run = run;
+	tasks->seen = tasks->sampled = 0;
+	op_map_each(at, &tasks->processes) {
+		struct op_live_process *process = op_map_value(&tasks->processes, at);
+
+		process->row.id = process->row.parent = OP_NONE;
+		process->row.run = run;
+		OP_TRY(op_modules_carry_text(tasks->generated->modules, &process->row.program));
+	}
+	op_map_each(at, &tasks->threads) {
+		struct op_live_thread *thread = op_map_value(&tasks->threads, at);
+
+		/* A process that was replaced is kept only by its threads, and is not used again.
+		 */
+		if (thread->process != op_tasks_find_process(tasks, thread->process->row.pid))
+			thread->process->row.id = OP_NONE;
+		thread->former_id = OP_EXCHANGE(thread->row.id, OP_NONE);
+		thread->sampled = thread->row.end;
+		op_vec_free(&thread->last_reading.sites);
+		tasks->seen += !thread->row.end;
+	}
+	op_map_each(at, &tasks->processes)
+		OP_TRY(restore_parent(tasks, op_map_value(&tasks->processes, at)));
+	return NULL;
 }
 
 static bool ended_before(uint64_t end, uint64_t time)

@@ -35,6 +35,7 @@ struct op_live_thread {
 	char name[OP_TASK_NAME_SIZE];
 	struct op_live_process *process;
 	bool sampled;
+	uint32_t former_id; /* in the session before, for op_regions_renew() */
 	struct op_thread_regions regions;
 	struct op_last_reading last_reading;
 };
@@ -95,6 +96,10 @@ op_tasks_set_program(struct op_tasks *tasks, struct op_live_process *process, co
 void op_tasks_forget_mappings(struct op_tasks *tasks);
 
 uint64_t op_tasks_count_running(const struct op_tasks *tasks);
+
+/* Go on in another session, whose run is `run`. Tasks are stored anew once they matter. */
+OP_MUST_CHECK struct op_error *op_tasks_renew(struct op_tasks *tasks, struct op_writer *writer,
+					      uint32_t run);
 
 /* Free the tasks that ended before `time`. */
 void op_tasks_sweep(struct op_tasks *tasks, uint64_t time);

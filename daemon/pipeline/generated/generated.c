@@ -157,3 +157,20 @@ struct op_error *op_generated_finish(struct op_generated *generated, const struc
 	op_leftovers_sweep(&generated->sources.leftovers, true);
 	return NULL;
 }
+
+void op_generated_renew(struct op_generated *generated, const struct op_tasks *tasks,
+			struct op_writer *writer)
+{
+	generated->writer = writer;
+	generated->session++;
+	memset(generated->unnamed, 0, sizeof(generated->unnamed));
+	generated->unnamed_sites = generated->sources.refused = 0;
+	generated->sources.first_refusal[0] = '\0';
+	generated->nowhere = NULL;
+	op_map_each(at, &tasks->processes) {
+		struct op_process_code *code = op_map_value(&tasks->processes, at)->code;
+
+		if (code)
+			op_process_code_renew(code);
+	}
+}

@@ -36,4 +36,8 @@ OP_MUST_CHECK struct op_error *op_generated_settle(struct op_generated *generate
 OP_MUST_CHECK struct op_error *op_generated_finish(struct op_generated *generated,
 						   const struct op_tasks *tasks);
 
+/* After settling: go on in another session. Methods are placed anew as they are sampled. */
+void op_generated_renew(struct op_generated *generated, const struct op_tasks *tasks,
+			struct op_writer *writer);
+
 #endif

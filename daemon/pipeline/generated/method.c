@@ -38,14 +38,19 @@ struct op_method *op_method_hold(struct op_method *method)
 	return method;
 }
 
+void op_method_forget_placement(struct op_method *method)
+{
+	if (!method->placement)
+		return;
+	op_prologue_free(&method->placement->prologue);
+	free(method->placement->padded_code);
+	free(OP_TAKE(method->placement));
+}
+
 void op_method_release(struct op_method *method)
 {
 	while (method && !--method->references) {
-		if (method->placement) {
-			op_prologue_free(&method->placement->prologue);
-			free(method->placement->padded_code);
-			free(method->placement);
-		}
+		op_method_forget_placement(method);
 		*method->code_held -= method->event.code ? method->event.size : 0;
 		free(OP_EXCHANGE(method, method->next_inline));
 	}

@@ -8,6 +8,7 @@
 
 /* Where a method lies in a synthetic image, from its first sample on. */
 struct op_placement {
+	uint64_t session; /* in a later one of a series, its pointers into the modules dangle */
 	struct op_module *module;
 	struct op_file_offset start;
 	const char *name; /* interned among the modules */
@@ -31,6 +32,8 @@ struct op_method {
  */
 OP_MUST_CHECK struct op_error *op_method_create(const struct op_code_event *event,
 						size_t *code_held, struct op_method **method);
+
+void op_method_forget_placement(struct op_method *method);
 
 /* Both take NULL too. */
 struct op_method *op_method_hold(struct op_method *method);

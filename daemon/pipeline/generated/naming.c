@@ -148,9 +148,11 @@ static struct op_error *place(struct op_process_code *code, struct op_method *me
 	const struct op_run *run = code->generated->run;
 	struct op_code_event event = method->event;
 
-	if (method->placement)
+	if (method->placement && method->placement->session == code->generated->session)
 		return NULL;
+	op_method_forget_placement(method);
 	OP_TRY_ALLOC(method->placement = calloc(1, sizeof(*method->placement)));
+	method->placement->session = code->generated->session;
 	OP_TRY_ALLOC(method->placement->name =
 			     op_pool_string(&code->generated->modules->pool, event.text));
 	OP_TRY(copy_code(code, method, &method->placement->padded_code));

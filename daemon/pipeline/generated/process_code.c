@@ -36,6 +36,15 @@ void op_process_code_close(struct op_process_code *code)
 	free(code);
 }
 
+void op_process_code_renew(struct op_process_code *code)
+{
+	op_spots_free(&code->spots);
+	op_batch_end(&code->batch);
+	code->batch.writer = code->generated->writer;
+	code->host_rule = NULL;
+	code->knows_host_rule = false;
+}
+
 static struct op_error *apply(struct op_process_code *code, struct op_announcement announcement)
 {
 	OP_AUTO(op_method_release) struct op_method *method = announcement.method;

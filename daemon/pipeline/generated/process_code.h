@@ -18,6 +18,7 @@ struct op_generated {
 	op_runtime_set settings; /* those that were made for the workload */
 	bool call_graphs;
 
+	uint64_t session; /* how many came before it in a series */
 	struct op_module *unnamed[OP_RUNTIME_COUNT];
 	uint64_t unnamed_sites;
 	struct op_site *nowhere; /* for samples that either of two methods could own */
@@ -61,6 +62,9 @@ OP_MUST_CHECK struct op_error *op_process_code_remap(struct op_process_code *cod
 
 /* Follow all that there is, and hand the writer the image. */
 OP_MUST_CHECK struct op_error *op_process_code_end(struct op_process_code *code, bool has_exited);
+
+/* Drop all that refers to the session which has ended. What was announced stays. */
+void op_process_code_renew(struct op_process_code *code);
 
 /* `code` may be NULL. */
 static inline bool op_process_code_may_be_in(const struct op_process_code *code,

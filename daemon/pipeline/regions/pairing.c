@@ -71,9 +71,14 @@ static struct op_error *count_unpaired(struct op_pairing *pairing, uint32_t name
 static struct op_error *store(struct op_pairing *pairing, const struct op_open_region *open,
 			      uint64_t end, bool is_process_wide)
 {
-	struct op_region region = { end, end - open->start, open->thread, 0, is_process_wide };
+	uint64_t start = MAX(open->start, pairing->run->start);
+	struct op_region region = { MAX(end, start), MAX(end, start) - start, open->thread, 0,
+				    is_process_wide };
 
-	if (end < open->start || open->start < pairing->run->start)
+	/* Its end was read only after the session had been cut. */
+	if (open->is_split && end < open->start)
+		return NULL;
+	if (end < open->start || open->start < op_pairing_origin(pairing))
 		return count_unpaired(pairing, open->name, true);
 	OP_TRY(stored_id(pairing, open->name, &region.name));
 	pairing->unflushed++;
@@ -149,7 +154,8 @@ static struct op_error *end(struct op_pairing *pairing, struct op_thread_regions
 struct op_error *op_pairing_take(struct op_pairing *pairing, struct op_thread_regions *own,
 				 const struct op_region_step *step)
 {
-	struct op_instant instant = { step->time.start, step->value, step->thread };
+	struct op_instant instant = { MAX(step->time.start, pairing->run->start), step->value,
+				      step->thread };
 	struct op_open_region span = opened_by(step);
 
 	switch (step->step) {
@@ -188,6 +194,8 @@ struct op_error *op_pairing_take_shared(struct op_pairing *pairing,
 		bool is_process_wide =
 			step->kind == OP_REGION_FRAME || open->thread != step->thread;
 
+		if (open->thread == OP_NONE)
+			open->thread = step->thread;
 		OP_TRY(open->start <= shared->lost_at
 			       ? count_unpaired(pairing, open->name, false)
 			       : store(pairing, open, step->time.start, is_process_wide));
@@ -220,6 +228,26 @@ struct op_error *op_pairing_break_shared(struct op_pairing *pairing,
 		OP_TRY(count_unpaired(pairing, op_map_value(&shared->open, at).name, false));
 	op_open_region_map_free(&shared->open);
 	return NULL;
+}
+
+struct op_error *op_pairing_split(struct op_pairing *pairing, struct op_open_region *open,
+				  uint64_t time)
+{
+	/* An event may never end, and then has no duration. */
+	if (open->kind == OP_REGION_EVENT || open->thread == OP_NONE || open->start >= time)
+		return NULL;
+	OP_TRY(store(pairing, open, time, open->kind == OP_REGION_FRAME));
+	open->start = time;
+	open->is_split = true;
+	return NULL;
+}
+
+void op_pairing_renew(struct op_pairing *pairing, struct op_writer *writer)
+{
+	pairing->writer = writer;
+	pairing->lost = 0;
+	op_vec_each(name, &pairing->names)
+		*name = (struct op_region_name){ OP_NONE, name->kind, name->name };
 }
 
 static int compare_ids(const void *a, const void *b)

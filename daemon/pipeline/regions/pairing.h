@@ -17,8 +17,9 @@ struct op_region_step {
 
 struct op_open_region {
 	uint64_t start, key;
-	uint32_t thread, name;
+	uint32_t thread, name; /* the thread is OP_NONE if it ended in an earlier session */
 	enum op_region_kind kind;
+	bool is_split;
 };
 OP_MAP(op_open_region_map, uint64_t, struct op_open_region);
 
@@ -43,7 +44,14 @@ struct op_pairing {
 	uint32_t mark_names[OP_MARK_REGIONS]; /* each plus 1, once it is known */
 	struct op_pool text;
 	uint64_t lost, unflushed;
+	uint64_t series_start; /* 0 in the first session */
 };
+
+/* What happened before this is no part of the recording. */
+static inline uint64_t op_pairing_origin(const struct op_pairing *pairing)
+{
+	return pairing->series_start ?: pairing->run->start;
+}
 
 void op_pairing_free(struct op_pairing *pairing);
 
@@ -66,6 +74,13 @@ OP_MUST_CHECK struct op_error *op_pairing_break(struct op_pairing *pairing,
 						struct op_thread_regions *own);
 OP_MUST_CHECK struct op_error *op_pairing_break_shared(struct op_pairing *pairing,
 						       struct op_shared_regions *shared);
+
+/* A session ends at `time`: store the part of `open` that lies in it, and leave the rest open. */
+OP_MUST_CHECK struct op_error *op_pairing_split(struct op_pairing *pairing,
+						struct op_open_region *open, uint64_t time);
+
+/* Go on in another session. The caller sees to the threads of open regions. */
+void op_pairing_renew(struct op_pairing *pairing, struct op_writer *writer);
 
 /* Hand the writer the counts that have changed. */
 OP_MUST_CHECK struct op_error *op_pairing_settle(struct op_pairing *pairing);

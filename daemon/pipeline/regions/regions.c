@@ -229,7 +229,7 @@ static struct op_error *advance_lane(struct op_tasks *tasks, struct op_live_proc
 	     lane->taken++) {
 		const struct op_trace_entry *entry = &lane->entries.at[lane->taken];
 
-		if (entry->time < tasks->pairing.run->start)
+		if (entry->time < op_pairing_origin(&tasks->pairing))
 			continue;
 		if (!thread && (thread = op_tasks_find_thread(tasks, process, lane->tid)))
 			OP_TRY(op_tasks_give_id(tasks, thread));
@@ -328,4 +328,69 @@ struct op_error *op_regions_settle(struct op_tasks *tasks, uint64_t time, bool i
 			OP_TRY(op_regions_end_thread(tasks, op_map_value(&tasks->threads, at)));
 	}
 	return op_pairing_settle(&tasks->pairing);
+}
+
+struct op_error *op_regions_split(struct op_tasks *tasks, uint64_t time)
+{
+	OP_TRY(op_regions_settle(tasks, time, false));
+	op_map_each(at, &tasks->threads) {
+		op_vec_each(open, &op_map_value(&tasks->threads, at)->regions.open)
+			OP_TRY(op_pairing_split(&tasks->pairing, open, time));
+	}
+	op_map_each(at, &tasks->processes) {
+		struct op_process_regions *regions = op_map_value(&tasks->processes, at)->regions;
+
+		if (!regions)
+			continue;
+		op_map_each(each, &regions->shared.open) {
+			struct op_open_region *open = &op_map_value(&regions->shared.open, each);
+
+			if (open->start > regions->shared.lost_at)
+				OP_TRY(op_pairing_split(&tasks->pairing, open, time));
+		}
+	}
+	return op_pairing_settle(&tasks->pairing);
+}
+
+static bool may_have_open_regions(const struct op_live_thread *thread)
+{
+	const struct op_process_regions *regions = thread->process->regions;
+
+	return thread->regions.open.count || (regions && op_map_count(&regions->shared.open));
+}
+
+static void renew_shared(struct op_shared_regions *shared, const struct op_index_map *new_ids)
+{
+	op_map_each(at, &shared->open) {
+		struct op_open_region *open = &op_map_value(&shared->open, at);
+		const uint32_t *id = op_index_map_find(new_ids, open->thread);
+
+		open->thread = id ? *id : OP_NONE;
+	}
+}
+
+struct op_error *op_regions_renew(struct op_tasks *tasks)
+{
+	OP_AUTO_CLEAR(op_index_map_free) struct op_index_map new_ids = { 0 };
+	uint32_t *unused;
+
+	op_pairing_renew(&tasks->pairing, tasks->writer);
+	op_map_each(at, &tasks->threads) {
+		struct op_live_thread *thread = op_map_value(&tasks->threads, at);
+
+		if (thread->former_id == OP_NONE || thread->row.end ||
+		    !may_have_open_regions(thread))
+			continue;
+		OP_TRY(op_tasks_give_id(tasks, thread));
+		OP_TRY(op_index_map_slot(&new_ids, thread->former_id, thread->row.id, &unused));
+		op_vec_each(open, &thread->regions.open)
+			open->thread = thread->row.id;
+	}
+	op_map_each(at, &tasks->processes) {
+		struct op_process_regions *regions = op_map_value(&tasks->processes, at)->regions;
+
+		if (regions)
+			renew_shared(&regions->shared, &new_ids);
+	}
+	return NULL;
 }

@@ -19,6 +19,12 @@ OP_MUST_CHECK struct op_error *op_regions_advance(struct op_tasks *tasks, uint32
 OP_MUST_CHECK struct op_error *op_regions_settle(struct op_tasks *tasks, uint64_t time,
 						 bool is_last);
 
+/* End a session of a series at `time`. Each open region leaves there the part that lies in it. */
+OP_MUST_CHECK struct op_error *op_regions_split(struct op_tasks *tasks, uint64_t time);
+
+/* After op_tasks_renew(): carry the rest of each into the next session. */
+OP_MUST_CHECK struct op_error *op_regions_renew(struct op_tasks *tasks);
+
 OP_MUST_CHECK struct op_error *op_regions_end_thread(struct op_tasks *tasks,
 						     struct op_live_thread *thread);
 OP_MUST_CHECK struct op_error *op_regions_end_process(struct op_tasks *tasks,
