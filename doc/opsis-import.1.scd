@@ -20,6 +20,11 @@ A CSV file has rows of *image*, *embedded_offset*, *address* and *samples*; *-* 
 standard input. The offset is that of *opsis-images*(1), and may be left out. The address is as in
 the image's symbol table. Numbers are decimal, or hexadecimal after *0x*.
 
+A _file_ from *perf record* gives its samples: plain, with *-g*, *--call-graph dwarf*
+or *-z*, of any events. It may be a pipe from *perf record -o -*. Code is named only
+from the files that ran, and a cut file is read as far as it goes. See _perf-data.md_
+in the manual.
+
 A _file_ from *perf record -e intel_pt//u*, or a raw Intel Processor Trace, gives a
 session of the regions that its markers bound.
 

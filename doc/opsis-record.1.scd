@@ -41,6 +41,13 @@ recording lasts. Its own words go to standard error.
 	Run the command _n_ times, up to 10000, as runs of one session. It stops after
 	a run that fails or is interrupted, and exits with that run's status.
 
+*--rotate* _time_
+	Make a rolling series of sessions, each this long, with no gap between them.
+	See _long-runs.md_ in the manual.
+
+*--keep* _n_
+	Keep the last _n_ finished sessions of the series. The default is 10.
+
 *-a*, *--append*
 	Add to the current session.
 

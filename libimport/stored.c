@@ -4,7 +4,7 @@
 
 #include "libimport/oprofile/session.h"
 #include "libop/base/clock.h"
-#include "libop/session/store.h"
+#include "libop/session/rolling.h"
 
 struct best {
 	const char *path;
@@ -43,6 +43,8 @@ struct op_error *op_stored_find(const char *folder, const char *name, struct op_
 				&best));
 	if (!best.path && !name)
 		OP_TRY(consider(op_pool_string(pool, folder), &best));
+	if (!best.path && !name)
+		OP_TRY(consider(op_pool_printf(pool, "%s/" OP_LATEST_SESSION, folder), &best));
 	*path = best.path;
 	if (best.path)
 		return NULL;

@@ -7,8 +7,8 @@
 
 /*
  * The folder of the session `name` in a store or an archive. A NULL name is `current`, or `folder`
- * itself if that is a session. A name that starts with "/" or "." is a path.
- * Errors: OP_ENOTFOUND, OP_ESYSTEM.
+ * itself if that is a session, or the latest of a series. A name that starts with "/" or "." is a
+ * path. Errors: OP_ENOTFOUND, OP_ESYSTEM.
  */
 OP_MUST_CHECK struct op_error *op_stored_find(const char *folder, const char *name,
 					      struct op_pool *pool, const char **path);

@@ -115,6 +115,9 @@ static struct op_error *say_result(const struct view *view, const struct op_reco
 	if (order->runs > 1)
 		op_say("run %u of %u: %s%s", view->run + 1, order->runs, summarise(recording).text,
 		       fate);
+	else if (recording->finished_sessions > 1)
+		op_say("recorded %" PRIu64 " sessions, the last with %s%s; next: %s",
+		       recording->finished_sessions, summarise(recording).text, fate, next);
 	else
 		op_say("recorded %s%s; next: %s", summarise(recording).text, fate, next);
 	return NULL;

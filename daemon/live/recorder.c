@@ -9,9 +9,11 @@
 #include "daemon/live/pace.h"
 #include "daemon/live/run_row.h"
 #include "daemon/live/target.h"
+#include "daemon/live/totals.h"
 #include "daemon/live/workload.h"
 #include "daemon/pipeline/this_kernel.h"
 #include "libop/base/clock.h"
+#include "libop/session/rolling.h"
 #include "libop/session/switch.h"
 
 #define EPOCH_LENGTH OP_SECOND
@@ -37,9 +39,10 @@ struct op_recorder {
 	struct op_run run;
 	struct op_sampling samplings[OP_EVENTS_MAX];
 	struct op_recording recording;
+	struct op_totals totals;
 
 	OP_VEC(struct pollfd) waited; /* signals, the watched processes, then the rings */
-	uint64_t epoch_start, shown_at;
+	uint64_t start, epoch_start, shown_at;
 	bool told_to_stop;
 };
 
@@ -76,16 +79,24 @@ static struct op_error *add_events(struct op_recorder *recorder)
 	return NULL;
 }
 
+static struct op_error *open_writer(struct op_recorder *recorder)
+{
+	OP_TRY(op_writer_open(recorder->store, recorder->request->append, &recorder->writer));
+	recorder->run.id = OP_NONE;
+	OP_TRY(op_writer_put_run(recorder->writer, &recorder->run));
+	return add_events(recorder);
+}
+
 static struct op_error *open_session(struct op_recorder *recorder)
 {
 	const struct op_recorder_request *request = recorder->request;
 
 	OP_TRY(op_store_open(request->store, &recorder->store));
-	OP_TRY(op_writer_open(recorder->store, request->append, &recorder->writer));
+	if (request->rotation)
+		OP_TRY(op_rolling_check(recorder->store));
 	OP_TRY(op_run_describe(request, &recorder->text, &recorder->run));
 	recorder->run.stack_window = recorder->sampler.stack_window;
-	OP_TRY(op_writer_put_run(recorder->writer, &recorder->run));
-	OP_TRY(add_events(recorder));
+	OP_TRY(open_writer(recorder));
 
 	recorder->host = op_host_here(&recorder->links, recorder->sampler.descriptors.count +
 								recorder->sampler.rings.all.count);
@@ -225,6 +236,12 @@ static void begin_markers(struct op_recorder *recorder)
 						    : &recorder->target.members);
 }
 
+static void start_run(struct op_recorder *recorder, uint64_t time)
+{
+	recorder->run.start = recorder->epoch_start = time;
+	recorder->run.start_since_1970 = time + recorder->host.time_to_1970;
+}
+
 struct op_error *op_recorder_start(struct op_recorder *recorder)
 {
 	bool samples_kernel = false;
@@ -238,8 +255,8 @@ struct op_error *op_recorder_start(struct op_recorder *recorder)
 	OP_TRY(op_target_begin(&recorder->target, recorder->links.sink));
 	begin_markers(recorder);
 
-	recorder->run.start = recorder->epoch_start = recorder->shown_at = op_now();
-	recorder->run.start_since_1970 = recorder->run.start + recorder->host.time_to_1970;
+	recorder->start = recorder->shown_at = op_now();
+	start_run(recorder, recorder->start);
 	OP_TRY(op_writer_put_run(recorder->writer, &recorder->run));
 	return recorder->request->command ? op_workload_release(&recorder->workload) : NULL;
 }
@@ -256,15 +273,26 @@ static void handle_signals(struct op_recorder *recorder)
 	}
 }
 
+/* Sessions end at whole multiples of their length from the start, so that they do not drift. */
+static uint64_t session_end(const struct op_recorder *recorder)
+{
+	uint64_t length = recorder->request->rotation;
+
+	if (!length)
+		return UINT64_MAX;
+	return recorder->run.start + length - (recorder->run.start - recorder->start) % length;
+}
+
 static void sleep_until_needed(struct op_recorder *recorder)
 {
 	uint64_t now = op_now(), duration = recorder->request->duration;
 	uint64_t until = op_pace_next_reading(op_pipeline_progress(recorder->pipeline),
-					      &recorder->sampler, recorder->run.start, now);
+					      &recorder->sampler, recorder->start, now);
 	struct op_target *target = &recorder->target;
 
 	if (duration)
-		until = MAX(MIN(until, recorder->run.start + duration), now);
+		until = MIN(until, recorder->start + duration);
+	until = MAX(MIN(until, session_end(recorder)), now);
 	struct timespec timeout = op_ns_timespec(until - now);
 	/* A timer is cheaper where it will do: a ring also wakes us each time that a task exits. */
 	bool needs_rings = recorder->sampler.may_burst ||
@@ -296,30 +324,7 @@ static bool is_over(const struct op_recorder *recorder, uint64_t now)
 		all_ended &= process->exit_fd < 0;
 	return all_ended || recorder->told_to_stop ||
 	       recorder->workload.state == OP_WORKLOAD_ENDED ||
-	       (duration && now - recorder->run.start >= duration);
-}
-
-static struct op_error *take_records(struct op_recorder *recorder)
-{
-	OP_AUTO_CLEAR(op_queue_free) struct op_queue due = { 0 };
-
-	recorder->host.time_to_1970 = op_time_to_1970();
-	for (struct op_switching order; op_switch_next(recorder->switch_fd, &order);)
-		OP_TRY(op_collector_push(
-			recorder->collector,
-			&(struct op_record){ order.pauses ? OP_RECORD_PAUSE : OP_RECORD_RESUME,
-					     .time = MIN(order.time, op_now()) }));
-	op_markers_poll(recorder->markers);
-	OP_TRY(op_collector_take(recorder->collector, &due));
-	op_vec_each(item, &due.items) {
-		bool is_double;
-
-		OP_TRY(op_target_is_double(&recorder->target, &recorder->sampler, item->record,
-					   &is_double));
-		if (!is_double)
-			OP_TRY(op_pipeline_take(recorder->pipeline, item->record));
-	}
-	return op_pipeline_tidy(recorder->pipeline);
+	       (duration && now - recorder->start >= duration);
 }
 
 static void note_progress(struct op_recorder *recorder, uint64_t now)
@@ -342,49 +347,94 @@ static struct op_error *end_epoch(struct op_recorder *recorder, uint64_t now)
 	return flush(recorder, now);
 }
 
-static struct op_error *take_totals(struct op_recorder *recorder, uint64_t now)
+static struct op_error *close_session(struct op_recorder *recorder, uint64_t now)
 {
-	struct op_record loss = { .kind = OP_RECORD_LOST, .time = now };
-	uint64_t reported = op_pipeline_progress(recorder->pipeline)->quality.lost;
+	const struct op_recorder_request *request = recorder->request;
+	struct op_run *run = &recorder->run;
 
-	for (uint32_t i = 0; i < recorder->sampler.events.count; i++) {
-		struct op_event_totals totals = op_sampler_totals(&recorder->sampler, i);
-
-		recorder->samplings[i].enabled_ns = totals.enabled_ns;
-		recorder->samplings[i].running_ns = totals.running_ns;
-		loss.lost += totals.lost;
-	}
-	/* A ring tells of a loss only with its next record, and there may have been none. */
-	if (loss.lost <= reported)
+	op_totals_take_cpu_time(&recorder->totals, &recorder->target,
+				run->has_exit_status ? &recorder->workload.used : NULL, run);
+	run->wall_ns = now - run->start;
+	run->finished = true;
+	OP_TRY(op_writer_put_run(recorder->writer, run));
+	note_progress(recorder, now);
+	OP_TRY(flush(recorder, now));
+	if (!request->rotation)
 		return NULL;
-	loss.lost -= reported;
-	return op_pipeline_take(recorder->pipeline, &loss);
+	op_writer_close(OP_TAKE(recorder->writer));
+	recorder->recording.finished_sessions++;
+	return op_rolling_add(recorder->store, run->start_since_1970, request->kept_sessions);
+}
+
+/* Returns how many records were lost that no ring has told of yet. */
+static uint64_t take_event_totals(struct op_recorder *recorder)
+{
+	return op_totals_take_events(&recorder->totals, &recorder->sampler, recorder->samplings,
+				     op_pipeline_progress(recorder->pipeline)->quality.lost);
+}
+
+/* Sampling goes on meanwhile. A loss that is yet to be told of counts in the next session. */
+static struct op_error *rotate(struct op_recorder *recorder, uint64_t time)
+{
+	struct op_run *run = &recorder->run;
+
+	take_event_totals(recorder);
+	OP_TRY(op_pipeline_end_session(recorder->pipeline, time));
+	OP_TRY(close_session(recorder, time));
+
+	run->finished = run->has_cpu_time = false;
+	run->wall_ns = run->user_ns = run->system_ns = 0;
+	start_run(recorder, time);
+	OP_TRY(open_writer(recorder));
+	OP_TRY(op_pipeline_begin_session(recorder->pipeline, recorder->writer));
+	return end_epoch(recorder, time);
+}
+
+/* Those from the time `cut` on go into a new session. It is in the past, or else UINT64_MAX. */
+static struct op_error *take_records(struct op_recorder *recorder, uint64_t cut)
+{
+	OP_AUTO_CLEAR(op_queue_free) struct op_queue due = { 0 };
+
+	recorder->host.time_to_1970 = op_time_to_1970();
+	for (struct op_switching order; op_switch_next(recorder->switch_fd, &order);)
+		OP_TRY(op_collector_push(
+			recorder->collector,
+			&(struct op_record){ order.pauses ? OP_RECORD_PAUSE : OP_RECORD_RESUME,
+					     .time = MIN(order.time, op_now()) }));
+	op_markers_poll(recorder->markers);
+	OP_TRY(op_collector_take(recorder->collector, &due));
+	op_vec_each(item, &due.items) {
+		bool is_double;
+
+		if (item->record->time >= cut)
+			OP_TRY(rotate(recorder, OP_EXCHANGE(cut, UINT64_MAX)));
+		OP_TRY(op_target_is_double(&recorder->target, &recorder->sampler, item->record,
+					   &is_double));
+		if (!is_double)
+			OP_TRY(op_pipeline_take(recorder->pipeline, item->record));
+	}
+	if (cut != UINT64_MAX)
+		OP_TRY(rotate(recorder, cut));
+	return op_pipeline_tidy(recorder->pipeline);
 }
 
 static struct op_error *finish(struct op_recorder *recorder, uint64_t now)
 {
 	const struct op_workload *workload = &recorder->workload;
-	struct op_run *run = &recorder->run;
+	struct op_record loss = { .kind = OP_RECORD_LOST, .time = now };
 
 	op_sampler_set_enabled(&recorder->sampler, false);
 	op_markers_end(recorder->markers);
-	OP_TRY(take_records(recorder));
+	OP_TRY(take_records(recorder, UINT64_MAX));
 	op_jvms_close(OP_TAKE(recorder->links.jvms));
-	OP_TRY(take_totals(recorder, now));
+	/* A ring tells of a loss only with its next record, and there may have been none. */
+	if ((loss.lost = take_event_totals(recorder)))
+		OP_TRY(op_pipeline_take(recorder->pipeline, &loss));
 	OP_TRY(op_pipeline_finish(recorder->pipeline));
 
-	run->has_exit_status = workload->state == OP_WORKLOAD_ENDED;
-	run->exit_status = (uint32_t)workload->exit_status;
-	struct op_cpu_time used =
-		op_target_cpu_time(&recorder->target, recorder->samplings[0].enabled_ns,
-				   run->has_exit_status ? &workload->used : NULL);
-	run->user_ns = used.user_ns;
-	run->system_ns = used.system_ns;
-	run->wall_ns = now - run->start;
-	run->has_cpu_time = run->finished = true;
-	OP_TRY(op_writer_put_run(recorder->writer, run));
-	note_progress(recorder, now);
-	return flush(recorder, now);
+	recorder->run.has_exit_status = workload->state == OP_WORKLOAD_ENDED;
+	recorder->run.exit_status = (uint32_t)workload->exit_status;
+	return close_session(recorder, now);
 }
 
 static struct op_error *record(struct op_recorder *recorder)
@@ -400,7 +450,7 @@ static struct op_error *record(struct op_recorder *recorder)
 		if (is_over(recorder, now))
 			return finish(recorder, now);
 
-		OP_TRY(take_records(recorder));
+		OP_TRY(take_records(recorder, now >= session_end(recorder) ? now : UINT64_MAX));
 		if (now - recorder->epoch_start >= EPOCH_LENGTH ||
 		    op_pipeline_progress(recorder->pipeline)->needs_flush)
 			OP_TRY(end_epoch(recorder, now));

@@ -8,11 +8,12 @@
 #include "libop/base/explainer.h"
 #include "libop/base/parse.h"
 
-/* How a recording is going, or how it went. */
+/* How a recording is going, or how it went. In a series, the figures are the last session's. */
 struct op_recording {
 	const char *events; /* their names, joined by commas */
 	uint64_t wall_ns;
-	int fatal_signal; /* that ended the command, or 0 */
+	uint64_t finished_sessions; /* of a series */
+	int fatal_signal;	    /* that ended the command, or 0 */
 	struct op_progress progress;
 };
 
@@ -36,6 +37,8 @@ struct op_recorder_request {
 	op_event_spec_vec events; /* none for the default */
 	uint64_t frequency;
 	uint64_t duration; /* 0 for no limit */
+	uint64_t rotation; /* how long each session of a series lasts; 0 for a single session */
+	uint64_t kept_sessions;
 	bool call_graphs, append;
 	bool separates_threads, separates_cpus; /* only noted, for OProfile's layouts */
 	bool starts_paused, jit_calls, markers;

@@ -402,10 +402,10 @@ struct op_error *op_tasks_renew(struct op_tasks *tasks, struct op_writer *writer
 	op_map_each(at, &tasks->threads) {
 		struct op_live_thread *thread = op_map_value(&tasks->threads, at);
 
-		/* A process that was replaced is kept only by its threads, and is not used again.
+		/* A process that was replaced is kept only by its threads.
 		 */
 		if (thread->process != op_tasks_find_process(tasks, thread->process->row.pid))
-			thread->process->row.id = OP_NONE;
+			thread->process->row.id = thread->row.id = OP_NONE;
 		thread->former_id = OP_EXCHANGE(thread->row.id, OP_NONE);
 		thread->sampled = thread->row.end;
 		op_vec_free(&thread->last_reading.sites);

@@ -86,14 +86,16 @@ static struct op_error *foreign(const char *path, const char *name)
 
 enum sweep {
 	CHECK,
-	REMOVE
+	REMOVE,
+	PRUNE, /* as REMOVE, but what is not ours stays */
 };
 
 /* Check that the folder `name` holds a session's files alone, or remove it and them. */
-static struct op_error *sweep(struct op_store *store, int parent, const char *parent_path,
-			      const char *name, enum sweep action)
+static struct op_error *sweep(int parent, const char *parent_path, const char *name,
+			      enum sweep action)
 {
-	const char *path = op_pool_printf(&store->text, "%s/%s", parent_path, name);
+	OP_AUTO_CLEAR(op_pool_free) struct op_pool text = { 0 };
+	const char *path = op_pool_printf(&text, "%s/%s", parent_path, name);
 
 	OP_TRY_ALLOC(path);
 	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -112,13 +114,13 @@ static struct op_error *sweep(struct op_store *store, int parent, const char *pa
 		if (!strcmp(file, ".") || !strcmp(file, ".."))
 			continue;
 		if (!is_inner_folder(name) && is_inner_folder(file))
-			OP_TRY(sweep(store, fd, path, file, action));
+			OP_TRY(sweep(fd, path, file, action));
 		else if (!is_session_file(fd, name, file, action == CHECK))
-			return foreign(path, file);
-		else if (action == REMOVE && unlinkat(fd, file, 0))
+			OP_TRY(action == PRUNE ? NULL : foreign(path, file));
+		else if (action != CHECK && unlinkat(fd, file, 0) && errno != ENOENT)
 			return op_error_errno("cannot remove %s/%s", path, file);
 	}
-	if (action == REMOVE && unlinkat(parent, name, AT_REMOVEDIR))
+	if (action != CHECK && unlinkat(parent, name, AT_REMOVEDIR) && action == REMOVE)
 		return op_error_errno("cannot remove %s", path);
 	return NULL;
 }
@@ -165,8 +167,8 @@ struct op_error *op_store_open(const char *folder, struct op_store **out)
 						    "%s is a session, not a folder of sessions",
 						    folder),
 				       "give --session-dir the folder above it");
-	OP_TRY(sweep(store, store->fd, folder, CURRENT, CHECK));
-	OP_TRY(sweep(store, store->fd, folder, PREVIOUS, CHECK));
+	OP_TRY(sweep(store->fd, folder, CURRENT, CHECK));
+	OP_TRY(sweep(store->fd, folder, PREVIOUS, CHECK));
 	*out = OP_TAKE(store);
 	return NULL;
 }
@@ -176,7 +178,7 @@ struct op_error *op_store_open_draft(const char *folder, struct op_store **out)
 	OP_AUTO(op_store_close) struct op_store *store = NULL;
 
 	OP_TRY(op_store_open(folder, &store));
-	OP_TRY(sweep(store, store->fd, folder, DRAFT, CHECK));
+	OP_TRY(sweep(store->fd, folder, DRAFT, CHECK));
 	OP_TRY_ALLOC(store->current = op_pool_printf(&store->text, "%s/" DRAFT, folder));
 	store->has_draft = true;
 	*out = OP_TAKE(store);
@@ -206,13 +208,28 @@ void op_store_close(struct op_store *store)
 	if (!store)
 		return;
 	if (store->has_draft)
-		op_error_free(sweep(store, store->fd, store->path, DRAFT, REMOVE));
+		op_error_free(sweep(store->fd, store->path, DRAFT, REMOVE));
 	while (store->made.count)
 		rmdir(store->made.at[--store->made.count]);
 	op_vec_free(&store->made);
 	op_close(&store->fd);
 	op_pool_free(&store->text);
 	free(store);
+}
+
+const char *op_store_path(const struct op_store *store)
+{
+	return store->path;
+}
+
+int op_store_fd(const struct op_store *store)
+{
+	return store->fd;
+}
+
+struct op_error *op_store_remove(struct op_store *store, const char *name)
+{
+	return sweep(store->fd, store->path, name, PRUNE);
 }
 
 const char *op_store_current(const struct op_store *store)
@@ -233,8 +250,8 @@ static struct op_error *make_way(struct op_store *store)
 {
 	/* A recording that died before its first epoch must not push a real one out. */
 	if (!op_store_has_current(store))
-		return sweep(store, store->fd, store->path, CURRENT, REMOVE);
-	OP_TRY(sweep(store, store->fd, store->path, PREVIOUS, REMOVE));
+		return sweep(store->fd, store->path, CURRENT, REMOVE);
+	OP_TRY(sweep(store->fd, store->path, PREVIOUS, REMOVE));
 	if (renameat(store->fd, CURRENT, store->fd, PREVIOUS))
 		return op_error_errno("cannot move %s/" CURRENT " to " PREVIOUS, store->path);
 	return NULL;
@@ -244,7 +261,7 @@ struct op_error *op_store_rotate(struct op_store *store)
 {
 	bool is_draft = store->has_draft;
 
-	OP_TRY(is_draft ? sweep(store, store->fd, store->path, DRAFT, REMOVE) : make_way(store));
+	OP_TRY(is_draft ? sweep(store->fd, store->path, DRAFT, REMOVE) : make_way(store));
 	if (mkdirat(store->fd, is_draft ? DRAFT : CURRENT, PRIVATE) ||
 	    mkdirat(store->fd, is_draft ? DRAFT "/" OP_IMAGES_FOLDER : CURRENT "/" OP_IMAGES_FOLDER,
 		    PRIVATE))

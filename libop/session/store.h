@@ -38,6 +38,12 @@ OP_MUST_CHECK struct op_error *op_store_open_temporary(struct op_store **store);
 void op_store_close(struct op_store *store);
 OP_DEFINE_AUTO(struct op_store *, op_store_close);
 
+const char *op_store_path(const struct op_store *store);
+int op_store_fd(const struct op_store *store);
+
+/* Remove the session `name`. Files that someone else put there stay, and so does their folder. */
+OP_MUST_CHECK struct op_error *op_store_remove(struct op_store *store, const char *name);
+
 /* The path of `current`, or of the draft, which may not exist yet. */
 const char *op_store_current(const struct op_store *store);
 bool op_store_has_current(const struct op_store *store);

@@ -1,7 +1,11 @@
+#include "libop/base/clock.h"
 #include "utils/recording.h"
 
+#define SHORTEST_ROTATION (100 * OP_MILLISECOND)
+
 enum {
-	MOST_RUNS = 10000
+	MOST_RUNS = 10000,
+	USUALLY_KEPT = 10,
 };
 
 enum {
@@ -12,6 +16,8 @@ enum {
 	OPTION_CGROUP,
 	OPTION_DURATION,
 	OPTION_REPEAT,
+	OPTION_ROTATE,
+	OPTION_KEEP,
 	OPTION_APPEND,
 	OPTION_NO_CALL_GRAPH,
 	OPTION_JIT,
@@ -40,6 +46,10 @@ static const struct poptOption options[] = {
 	  "stop recording after this long; a command runs on", "SECONDS" },
 	{ "repeat", 0, POPT_ARG_STRING, NULL, OPTION_REPEAT,
 	  "run the command N times, as runs of one session", "N" },
+	{ "rotate", 0, POPT_ARG_STRING, NULL, OPTION_ROTATE,
+	  "make a series of sessions, each this long", "TIME" },
+	{ "keep", 0, POPT_ARG_STRING, NULL, OPTION_KEEP,
+	  "keep the last N finished sessions of the series (default: 10)", "N" },
 	{ "append", 'a', POPT_ARG_NONE, NULL, OPTION_APPEND, "add to the current session" },
 	{ "no-callgraph", 0, POPT_ARG_NONE, NULL, OPTION_NO_CALL_GRAPH, "record no stacks" },
 	{ "jit", 0, POPT_ARG_STRING, NULL, OPTION_JIT,
@@ -112,6 +122,19 @@ static struct op_error *take_option(void *context, int option, const char *value
 		return op_option_duration("--duration", value, &request->duration);
 	case OPTION_REPEAT:
 		return take_runs(&settings->order, value);
+	case OPTION_ROTATE:
+		if (!op_parse_duration(value, &request->rotation) ||
+		    request->rotation < SHORTEST_ROTATION)
+			return op_error_new(OP_EUSAGE,
+					    "--rotate takes a time from 0.1 s on, such as 30, 10m "
+					    "or 1h, not '%s'",
+					    value);
+		return NULL;
+	case OPTION_KEEP:
+		if (!op_parse_number(value, &request->kept_sessions) || !request->kept_sessions)
+			return op_error_new(OP_EUSAGE,
+					    "--keep takes a whole number above 0, not '%s'", value);
+		return NULL;
 	case OPTION_EVENT:
 		return op_events_parse(value, &request->events);
 	case OPTION_PID:
@@ -149,6 +172,19 @@ static struct op_error *choose_scope(struct settings *settings)
 	return NULL;
 }
 
+static struct op_error *check_series(struct op_record_order *order)
+{
+	struct op_recorder_request *request = &order->request;
+
+	if (request->kept_sessions && !request->rotation)
+		return op_error_new(OP_EUSAGE, "--keep needs --rotate");
+	if (request->rotation && (request->append || order->runs))
+		return op_error_new(OP_EUSAGE,
+				    "--rotate cannot be combined with --append or --repeat");
+	request->kept_sessions = request->kept_sessions ?: USUALLY_KEPT;
+	return NULL;
+}
+
 static struct op_error *run(poptContext words, int *status)
 {
 	OP_AUTO_CLEAR(settings_free)
@@ -159,6 +195,7 @@ static struct op_error *run(poptContext words, int *status)
 	OP_TRY(op_options_read(words, take_option, &settings));
 	settings.order.request.command = poptGetArgs(words);
 	OP_TRY(choose_scope(&settings));
+	OP_TRY(check_series(&settings.order));
 	return op_record_order_run(&settings.order, status);
 }
 
@@ -168,6 +205,7 @@ const struct op_command op_record_command = {
 	.operands = "[OPTION]... [--] [COMMAND [ARGUMENT]...]",
 	.examples = "  opsis record ./app input.txt\n"
 		    "  opsis record -p 1234 --duration 10\n"
+		    "  opsis record -p 1234 -F 99 --rotate 10m --keep 144\n"
 		    "  opsis record -e cpu-clock -e page-faults:100 -- make -j4\n",
 	.options = options,
 	.options_end_at_operand = true,
