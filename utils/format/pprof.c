@@ -126,7 +126,7 @@ static struct op_error *write_header(struct packing *packing)
 	const struct op_profile *profile = &walk->profile;
 	const struct op_session *session = profile->session;
 	OpPprof__Profile header = OP_PPROF__PROFILE__INIT;
-	OpPprof__Quantity first, other;
+	OpPprof__Quantity first = OP_PPROF__QUANTITY__INIT, other;
 
 	OP_TRY(op_vec_extend(&packing->first_columns, session->events.count + 1));
 	if (!profile->sections.count)
