@@ -150,7 +150,7 @@ static struct op_error *add_function(struct matcher *matcher, enum op_side side,
 	bool has_suffixes = false;
 	uint32_t *id;
 
-	if (function.image != OP_NONE) {
+	if (function.image < matcher->images[side].count) {
 		const struct image_keys *image = &matcher->images[side].at[function.image];
 		const struct op_session *session = matcher->profiles[side].session;
 		bool is_paired = is_on_both_sides(matcher, image->name);

@@ -369,6 +369,7 @@ void op_session_close(struct op_session *session)
 		op_vec_free(&session->files->all);
 		op_block_reader_free(&session->files->reader);
 		op_pool_free(&session->files->text);
+		op_search_free(&session->files->no_search);
 		op_close(&session->files->folder);
 		op_zip_reader_close(session->files->archive);
 	}
