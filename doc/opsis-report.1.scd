@@ -85,7 +85,15 @@ pattern for a program or library.
 	Write to _file_, which appears only once it is complete.
 
 *--session-dir* _dir_
-	Read _dir/current_, or _dir_ itself if it is a session.
+	Read _dir/current_, or _dir_ itself if it is a session or the file that
+	*opsis-archive*(1) wrote.
+
+*--debug-dir* _dir_
+	Name stripped images from the debug files or unstripped programs in _dir_,
+	found by build id. With *DEBUGINFOD_URLS* set, those servers are asked too.
+
+*--source-map* _from_=_to_
+	Sources that were compiled in _from_ are now in _to_.
 
 # EXAMPLE
 

@@ -249,14 +249,11 @@ static struct op_error *put_image(struct archiving *archiving, uint32_t id)
 static bool takes(const void *context, uint32_t image, const struct op_count *count)
 {
 	const struct archiving *archiving = context;
-	const struct op_session *session = archiving->session;
-	const struct op_process *process =
-		&session->processes.at[session->threads.at[count->thread].process];
 	struct op_hit hit = { count->thread, count->cpu, count->event, { image, count->offset } };
 
 	return op_selection_takes(&archiving->selection, &hit) &&
 	       (!archiving->request->programs_only ||
-		!strcmp(process->program, session->images.at[image].header.path));
+		op_hit_is_in_program(archiving->session, &hit));
 }
 
 static bool keeps_samples(const struct archiving *archiving, uint32_t image)

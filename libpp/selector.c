@@ -329,3 +329,9 @@ struct op_hit op_hit_of_sample(const struct op_session *session, const struct op
 				session->frames.at[session->stacks.at[sample->stack].frame],
 				sample->time - op_session_run_of(session, sample->thread)->start };
 }
+
+bool op_hit_is_in_program(const struct op_session *session, const struct op_hit *hit)
+{
+	return !strcmp(session->images.at[hit->leaf.image].header.path,
+		       session->processes.at[session->threads.at[hit->thread].process].program);
+}

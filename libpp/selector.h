@@ -61,6 +61,9 @@ struct op_hit {
 
 struct op_hit op_hit_of_sample(const struct op_session *session, const struct op_sample *sample);
 
+/* Whether it is in its process's own program, and not in a library or the kernel. */
+bool op_hit_is_in_program(const struct op_session *session, const struct op_hit *hit);
+
 /* A selector applied to one session. */
 struct op_selection {
 	const struct op_selector *selector;

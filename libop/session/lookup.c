@@ -51,6 +51,17 @@ static struct op_error *list_paths(const struct op_session *session,
 	return session->search->root || !paths->count ? op_vec_push(paths, header->path) : NULL;
 }
 
+/* Whether `image` has its code at the offsets that were sampled. Stripping may move it. */
+static bool has_layout(const struct op_image *image, const struct op_sample_file *stored)
+{
+	const op_segment_vec *found = &op_image_info(image)->segments;
+
+	return !stored->segments.count ||
+	       op_image_info(image)->source.size == stored->header.size ||
+	       (stored->segments.count == found->count &&
+		!memcmp(stored->segments.at, found->at, found->count * sizeof(*found->at)));
+}
+
 static struct op_error *open_at(const char *path, const struct op_image_header *header,
 				struct op_image **out)
 {
@@ -131,16 +142,6 @@ static struct op_image *search_everywhere(const struct op_session *session,
 		       ?: op_debug_search_remote(session->search, &query);
 }
 
-/* Whether `image` has its code at the offsets that were sampled. Stripping may move it. */
-static bool has_layout(const struct op_image *image, const op_segment_vec *segments)
-{
-	const op_segment_vec *found = &op_image_info(image)->segments;
-
-	return !segments->count ||
-	       (segments->count == found->count &&
-		!memcmp(segments->at, found->at, found->count * sizeof(*found->at)));
-}
-
 static struct op_error *open_recorded(const struct op_session *session, uint32_t id,
 				      enum op_debug_need wish, struct op_image **image)
 {
@@ -157,9 +158,12 @@ struct op_error *op_session_open_image(const struct op_session *session, uint32_
 
 	if (reason && stored->header.kind == OP_IMAGE_FILE)
 		image = search_everywhere(session, query_for(&stored->header, OP_NEED_CODE, NULL));
-	if (reason && !(image && has_layout(image, &stored->segments)))
+	if (!image)
 		return reason;
 	op_error_free(reason);
+	if (!has_layout(image, stored))
+		return op_error_new(OP_EREFUSED, "%s has its code at other offsets than what ran",
+				    op_image_info(image)->source.path);
 	*out = OP_TAKE(image);
 	return NULL;
 }

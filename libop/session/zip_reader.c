@@ -25,7 +25,7 @@ static struct op_error *not_an_archive(const char *path)
 {
 	return op_error_remedy(
 		op_error_new(OP_ECORRUPT, "%s is not an opsis archive, or is cut short", path),
-		"copy it again, or name a folder of sessions");
+		"copy it again, or if it is a perf.data, use 'opsis import'");
 }
 
 static struct op_error *list_members(struct op_zip_reader *reader, const char *path)
