@@ -129,3 +129,18 @@ start_debuginfod() {
 	DEBUGINFOD_URLS=http://127.0.0.1:8003 run -0 opsis report
 	holds "$output" '/usr/lib/debug, debuginfod ('
 }
+
+@test "a program that was missing at an import is named once it is found" {
+	need_slow
+	need_sampling
+	command -v perf >/dev/null || skip "needs perf"
+	mkdir found
+	compile split.c found/whole -g
+	strip found/whole -o split
+	HOME=$PWD perf record -q -e cpu-clock:u --buildid-mmap ./split 100
+	rm split
+	opsis import perf.data
+	[ "$(samples_of sixty)" = 0 ]
+	between 40 "$(percent_of sixty --debug-dir found)" 80
+	holds "$(json '.rows[0].file' --debug-info --debug-dir found)" split.c
+}
