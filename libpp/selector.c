@@ -332,6 +332,9 @@ struct op_hit op_hit_of_sample(const struct op_session *session, const struct op
 
 bool op_hit_is_in_program(const struct op_session *session, const struct op_hit *hit)
 {
-	return !strcmp(session->images.at[hit->leaf.image].header.path,
-		       session->processes.at[session->threads.at[hit->thread].process].program);
+	const char *program =
+		session->processes.at[session->threads.at[hit->thread].process].program;
+
+	/* An import may not know it. */
+	return !*program || !strcmp(session->images.at[hit->leaf.image].header.path, program);
 }

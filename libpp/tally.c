@@ -64,13 +64,8 @@ static struct op_error *add_to(struct op_tally_table *table, struct op_tally_key
 
 static bool takes(const struct counting *counting, const struct op_hit *hit)
 {
-	const struct op_session *session = counting->session;
-	const char *program =
-		session->processes.at[session->threads.at[hit->thread].process].program;
-
 	return op_selection_takes(&counting->selection, hit) &&
-	       (!counting->programs_only || !*program ||
-		!strcmp(session->images.at[hit->leaf.image].header.path, program));
+	       (!counting->programs_only || op_hit_is_in_program(counting->session, hit));
 }
 
 static struct op_error *count_hit(struct counting *counting, const struct op_hit *hit,

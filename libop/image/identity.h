@@ -32,13 +32,6 @@ struct op_identity {
 /* By build id where either has one, else by size and time. */
 bool op_identity_equal(const struct op_identity *a, const struct op_identity *b);
 
-/* Where an image can be read. */
-struct op_image_file {
-	const char *path;
-	uint64_t embedded_offset;
-	bool is_copy; /* a session's own, which needs no checking */
-};
-
 /* Executable bytes of an image, and the address that the first of them was linked for. */
 struct op_segment {
 	struct op_range offsets;

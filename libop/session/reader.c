@@ -377,21 +377,6 @@ void op_session_close(struct op_session *session)
 	free(session);
 }
 
-struct op_image_file op_session_image_file(const struct op_session *session, uint32_t image,
-					   struct op_pool *pool)
-{
-	const struct op_image_header *header = &session->images.at[image].header;
-
-	if (*header->found_at)
-		return (struct op_image_file){ header->found_at, header->embedded_offset };
-	if (header->kind != OP_IMAGE_GENERATED && !header->is_kept)
-		return (struct op_image_file){ header->path, header->embedded_offset };
-	return (struct op_image_file){ op_pool_printf(
-					       pool, "%s/%s", session->path,
-					       op_session_elf_name(image, header->kind).text),
-				       0, header->is_kept };
-}
-
 enum {
 	PREFETCH_DISTANCE = 16
 };

@@ -55,10 +55,6 @@ struct op_pool *op_session_text(const struct op_session *session);
 /* The last step of filling one. */
 OP_MUST_CHECK struct op_error *op_session_sort_symbols(struct op_session *session);
 
-/* Its path is NULL when memory runs out. */
-struct op_image_file op_session_image_file(const struct op_session *session, uint32_t image,
-					   struct op_pool *pool);
-
 /* Open a file in the session's folder, or its archive. `*fd` is -1 if there is none. */
 OP_MUST_CHECK struct op_error *op_session_open_own_file(const struct op_session *session,
 							const char *name, int *fd);

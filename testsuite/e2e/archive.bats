@@ -121,6 +121,7 @@ without_program() {
 	cmp "$made/app" "tree$made/app"
 	[ -z "$(find tree -perm /077 -o -name '.draft*')" ]
 	[ "$(without_program views archive:tree)" = "$expected" ]
+	holds "$(without_program opreport -l -g archive:tree)" 'inlined.cc:'
 }
 
 @test "a specification and -x leave other samples and files out" {

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "libpp/code.h"
+#include "libop/session/lookup.h"
 #include "utils/format/xml_document.h"
 
 typedef OP_VEC(const struct op_grid_entry *) entry_vec;
@@ -144,8 +144,8 @@ static void write_bytes(const struct op_xml_document *document, const entry_vec 
 			continue;
 		if (OP_EXCHANGE(opened, entry->start.image) != entry->start.image) {
 			op_image_close(OP_TAKE(image));
-			op_error_free(
-				op_code_open(document->page->profile->session, opened, &image));
+			op_error_free(op_session_open_image(document->page->profile->session,
+							    opened, &image));
 		}
 		if (image)
 			write_code(document, image, entry);

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "libpp/code.h"
+#include "libop/session/lookup.h"
 #include "utils/oprofile/gmon.h"
 #include "utils/oprofile/options.h"
 #include "utils/output.h"
@@ -127,7 +127,7 @@ static struct op_error *run(poptContext words, int *status)
 	op_tool_ask_for_grid(tool);
 	OP_TRY(op_tool_open(tool, op_query_detail(&tool->query), &conversion.session));
 	OP_TRY(populate(&conversion, &image));
-	OP_TRY(op_code_open(conversion.session, image, &file));
+	OP_TRY(op_session_open_image(conversion.session, image, &file));
 	OP_TRY(choose_rows(&conversion, image));
 	OP_TRY(op_output_open(&output, conversion.output_path ?: "gmon.out"));
 	OP_TRY(op_gmon_write(output.stream, op_image_info(file), &conversion.rows));
