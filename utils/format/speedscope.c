@@ -29,6 +29,7 @@ static struct op_error *write_frames(struct writing *writing)
 {
 	struct op_page *page = writing->page;
 
+	OP_TRY(op_vec_reserve(&writing->line.words, writing->walk->frames.count + 1));
 	op_put(page->out, "\"shared\":{\"frames\":[");
 	for (size_t i = 0; i < writing->walk->frames.count; i++) {
 		const struct op_place *place = &writing->walk->frames.at[i].place;
