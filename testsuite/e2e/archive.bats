@@ -11,7 +11,7 @@ load embedded
 gather() {
 	take_session
 	mkdir found
-	cp -r "$made/app.debug" "$made/src" found/
+	cp -rp "$made/app.debug" "$made/src" found/
 	found=(--debug-dir found --source-map /built/here=found/src)
 }
 
