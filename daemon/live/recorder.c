@@ -1,5 +1,6 @@
 #include "daemon/live/recorder.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/param.h>
 
@@ -387,6 +388,8 @@ static struct op_error *rotate(struct op_recorder *recorder, uint64_t time)
 	start_run(recorder, time);
 	OP_TRY(open_writer(recorder));
 	OP_TRY(op_pipeline_begin_session(recorder->pipeline, recorder->writer));
+	/* Otherwise the heap stays as large as the busiest session made it. */
+	malloc_trim(0);
 	return end_epoch(recorder, time);
 }
 

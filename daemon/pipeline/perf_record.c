@@ -13,7 +13,7 @@
 enum {
 	WORD = sizeof(uint64_t),
 	BUILD_ID_ROOM = 20,
-	WORDS_IN_A_BRANCH = 3,
+	BRANCH_SIZE = 3 * WORD,
 	BRANCHES_HAVE_COUNTERS = 1 << 19,
 };
 
@@ -77,7 +77,7 @@ static void skip_counters(struct op_cursor *in, uint64_t format)
 
 static void skip_branches(struct op_cursor *in, uint64_t type)
 {
-	uint64_t of_each = WORDS_IN_A_BRANCH * WORD + size_of_fields(type & BRANCHES_HAVE_COUNTERS);
+	uint64_t of_each = BRANCH_SIZE + size_of_fields(type & BRANCHES_HAVE_COUNTERS);
 
 	op_cursor_bytes(in, read_count(in) * of_each +
 				    size_of_fields(type & PERF_SAMPLE_BRANCH_HW_INDEX));

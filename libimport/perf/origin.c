@@ -199,7 +199,8 @@ static void find_times(struct op_perf_origin *origin, uint64_t start)
 	struct statx status = status_of(origin->file->fd);
 	bool is_file = S_ISREG(status.stx_mode);
 	uint64_t created = is_file ? ns_of(status.stx_btime) : op_clock_read(CLOCK_REALTIME);
-	bool may_be_this_boot = start + op_time_to_1970() <= created + START_UP_TIME &&
+	bool has_times = origin->file->layout.events.at->sample_type & PERF_SAMPLE_TIME;
+	bool may_be_this_boot = has_times && start + op_time_to_1970() <= created + START_UP_TIME &&
 				!op_perf_kernel_is_elsewhere(origin);
 
 	origin->time_to_1970 = origin->file->facts.time_to_1970

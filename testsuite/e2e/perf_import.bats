@@ -11,7 +11,9 @@ setup_file() {
 	cd "$SHARED" || return
 	compile split.c split -fno-omit-frame-pointer
 	# Much of perf's time is waiting, so they overlap.
-	perf_record --user-callchains -g -o chains.data ./split 60 &
+	# On one CPU, so that the mappings come before any cut.
+	taskset -c "$(awk '{ print $39 }' /proc/self/stat)" \
+		perf record -q --no-bpf-event --user-callchains -g -o chains.data ./split 60 &
 	perf_record -e cpu-clock:u,page-faults/period=1/u -o events.data ./split 60 &
 	perf_record -e cpu-clock:u --call-graph dwarf,2048 -z -o packed.data ./split 60 &
 	perf_record -e cpu-clock:u --call-graph dwarf,2048 -o - ./split 60 >piped.data
@@ -125,6 +127,17 @@ has_counts_of_perf() {
 	opsis import perf.data
 	holds "$(opsis report)" "replaced during the recording"
 	between 0 "$(samples_of impostor)" 0
+}
+
+@test "a process that ran before perf did has its names, with times or without" {
+	need_slow
+	in_background "$SHARED/split" 100000
+	wait_until grep -q libc "/proc/$!/maps"
+	for mode in --timestamp --per-thread; do
+		perf_record -e cpu-clock:u $mode -p $! -o perf.data sleep 0.5
+		opsis import perf.data
+		between 80 "$(stacks_matching '^split;sixty$')" 100
+	done
 }
 
 @test "the kernel has perf's counts, and another kernel no names" {
