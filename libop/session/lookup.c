@@ -51,12 +51,15 @@ static struct op_error *list_paths(const struct op_session *session,
 	return session->search->root || !paths->count ? op_vec_push(paths, header->path) : NULL;
 }
 
-/* Whether `image` has its code at the offsets that were sampled. Stripping may move it. */
+/*
+ * Whether `image` has its code at the offsets that were sampled. Stripping may move it. Generated
+ * code has one segment with no end, since its image grew after its header was stored.
+ */
 static bool has_layout(const struct op_image *image, const struct op_sample_file *stored)
 {
 	const op_segment_vec *found = &op_image_info(image)->segments;
 
-	return !stored->segments.count ||
+	return !stored->segments.count || stored->header.kind == OP_IMAGE_GENERATED ||
 	       op_image_info(image)->source.size == stored->header.size ||
 	       (stored->segments.count == found->count &&
 		!memcmp(stored->segments.at, found->at, found->count * sizeof(*found->at)));
