@@ -13,6 +13,8 @@ struct growth {
 	OP_VEC(struct placement) placements; /* by stack */
 	struct op_index_map nodes;	     /* by group and stack, for the other groups */
 	op_id_vec unplaced;
+	op_id_vec lone_functions; /* by frame: 1 more than its function, if nothing is inlined there
+				   */
 	bool has_stacks; /* then a sample from a run without them must not pass for a root */
 	OP_VEC(struct op_place) first_places; /* by function, for those that are only callers */
 };
@@ -23,7 +25,14 @@ static void growth_free(struct growth *growth)
 	op_index_map_free(&growth->nodes);
 	op_vec_free(&growth->placements);
 	op_vec_free(&growth->unplaced);
+	op_vec_free(&growth->lone_functions);
 	op_vec_free(&growth->first_places);
+}
+
+static struct op_error *enter(struct growth *growth, uint32_t function, uint32_t *node)
+{
+	return op_call_tree_descend(&growth->tree, function,
+				    growth->profile->query->view == OP_VIEW_CALL_GRAPH, node);
 }
 
 static struct op_error *descend(struct growth *growth, struct op_place place, uint32_t *node)
@@ -31,15 +40,19 @@ static struct op_error *descend(struct growth *growth, struct op_place place, ui
 	OP_TRY(op_vec_extend(&growth->first_places, (size_t)place.function + 1));
 	if (!growth->first_places.at[place.function].file)
 		growth->first_places.at[place.function] = place;
-	return op_call_tree_descend(&growth->tree, place.function,
-				    growth->profile->query->view == OP_VIEW_CALL_GRAPH, node);
+	return enter(growth, place.function, node);
 }
 
-static struct op_error *descend_to(struct growth *growth, struct op_frame frame, uint32_t *node)
+static struct op_error *descend_to(struct growth *growth, struct op_frame frame,
+				   uint32_t *lone_function, uint32_t *node)
 {
 	struct op_place_chain chain;
 
+	if (*lone_function)
+		return enter(growth, *lone_function - 1, node);
 	OP_TRY(op_places_find(&growth->profile->places, frame, &chain));
+	if (chain.count == 1)
+		*lone_function = chain.at->function + 1;
 	op_vec_each(place, &chain)
 		OP_TRY(descend(growth, *place, node));
 	return NULL;
@@ -90,8 +103,10 @@ static struct op_error *node_of(struct growth *growth, uint32_t group, uint32_t 
 
 	for (; growth->unplaced.count; growth->unplaced.count--) {
 		stack = *op_vec_last(&growth->unplaced);
-		OP_TRY(descend_to(growth, session->frames.at[session->stacks.at[stack].frame],
-				  node));
+		uint32_t frame = session->stacks.at[stack].frame;
+
+		OP_TRY(descend_to(growth, session->frames.at[frame],
+				  &growth->lone_functions.at[frame], node));
 		OP_TRY(keep_node(growth, group, stack, *node));
 	}
 	return NULL;
@@ -184,6 +199,7 @@ struct op_error *op_call_graph_populate(struct op_profile *profile, const struct
 	op_vec_each(quality, &profile->session->qualities)
 		growth.has_stacks |= op_quality_stacks(quality) > 0;
 	OP_TRY(op_call_tree_init(&growth.tree, profile->sections.count));
+	OP_TRY(op_vec_extend(&growth.lone_functions, profile->session->frames.count));
 	OP_TRY(op_vec_extend(&growth.placements, profile->session->stacks.count));
 	op_vec_each(entry, &tally->stacks.entries) {
 		uint32_t node;
@@ -196,7 +212,7 @@ struct op_error *op_call_graph_populate(struct op_profile *profile, const struct
 
 		OP_TRY(node_of(&growth, leaf->key.group, OP_END_NOT_RECORDED, &node));
 		OP_TRY(descend_to(&growth, (struct op_frame){ leaf->key.image, { leaf->key.at } },
-				  &node));
+				  &(uint32_t){ 0 }, &node));
 		op_cost_add(&growth.tree.nodes.at[node].self, leaf->cost);
 	}
 	op_vec_free(&growth.placements);

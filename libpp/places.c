@@ -149,16 +149,6 @@ static struct op_error *open_lines(struct op_places *places, uint32_t image)
 	return NULL;
 }
 
-static struct op_error *find_source_frames(struct op_places *places, struct op_frame frame)
-{
-	const struct op_sample_file *image = &places->session->images.at[frame.image];
-
-	if (places->options.lines || places->options.inlines)
-		OP_TRY(open_lines(places, frame.image));
-	return op_lines_find_offset(places->images.at[frame.image].lines, &image->segments,
-				    frame.offset, &places->source_frames);
-}
-
 static const char *path_of(struct op_places *places, const struct op_source_frame *source)
 {
 	if (!source->file || !places->options.lines)
@@ -173,7 +163,9 @@ static struct op_error *add_chain(struct op_places *places, struct op_frame fram
 {
 	struct op_range chain = { .start = places->all.count };
 
-	OP_TRY(find_source_frames(places, frame));
+	OP_TRY(op_lines_find_offset(places->images.at[frame.image].lines,
+				    &places->session->images.at[frame.image].segments, frame.offset,
+				    &places->source_frames));
 	op_vec_each(source, &places->source_frames) {
 		struct op_place place = { .line = places->options.lines ? source->line : 0 };
 		struct op_function inlined = { frame.image, source->function, true, true };
@@ -196,6 +188,14 @@ struct op_error *op_places_find(struct op_places *places, struct op_frame frame,
 	struct op_place_key key = { frame.image, frame.offset.value };
 	uint32_t *id;
 
+	if (places->options.lines || places->options.inlines)
+		OP_TRY(open_lines(places, frame.image));
+	/* Finding the function alone is quicker than remembering it. */
+	if (!places->images.at[frame.image].lines) {
+		places->lone = (struct op_place){ .file = "" };
+		*chain = (struct op_place_chain){ &places->lone, 1 };
+		return function_at(places, frame, &places->lone.function);
+	}
 	OP_TRY(op_place_map_slot(&places->chain_ids, key, OP_NONE, &id));
 	if (*id == OP_NONE)
 		OP_TRY(add_chain(places, frame, id));

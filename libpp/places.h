@@ -56,6 +56,7 @@ struct op_places {
 	OP_VEC(struct op_place) all;
 	OP_VEC(struct op_range) chains; /* of `all` */
 	op_source_frame_vec source_frames;
+	struct op_place lone; /* the last chain, if it was in an image without lines */
 };
 
 /* `places` starts zeroed. Free it even after a failure. */

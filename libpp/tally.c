@@ -6,9 +6,8 @@ struct counting {
 	struct op_selection selection;
 	bool with_stacks, programs_only;
 	struct op_observer observer;
-	bool keeps_counts_apart; /* a grid adds them up by itself */
-	bool needs_times;	 /* then imported counts, which have none, are not selected */
-	const uint32_t *holder;	 /* of the next sample; NULL unless regions narrow them */
+	bool needs_times;	/* then imported counts, which have none, are not selected */
+	const uint32_t *holder; /* of the next sample; NULL unless regions narrow them */
 	/* By run, then event: what makes up for the time when another event had the counter. */
 	double *scales;
 };
@@ -62,6 +61,37 @@ static struct op_error *add_to(struct op_tally_table *table, struct op_tally_key
 	return NULL;
 }
 
+/*
+ * For a key that has an id in the session. Most are met in one group only, and that entry is found
+ * by the id, since hashing took a fifth of the time of an export.
+ */
+static struct op_error *add_by_id(struct op_tally_table *table, uint32_t id,
+				  struct op_tally_key key, struct op_cost cost)
+{
+	OP_TRY(op_vec_extend(&table->first_by_id, (size_t)id + 1));
+	uint32_t *first = &table->first_by_id.at[id];
+
+	if (!*first) {
+		*first = (uint32_t)table->entries.count + 1;
+		return op_vec_push(&table->entries, (struct op_tally_entry){ key, cost });
+	}
+	struct op_tally_entry *entry = &table->entries.at[*first - 1];
+	if (entry->key.group != key.group)
+		return add_to(table, key, cost);
+	op_cost_add(&entry->cost, cost);
+	return NULL;
+}
+
+/* Stored counts are distinct already, but for their threads and CPUs, which are side by side. */
+static struct op_error *add_in_order(struct op_tally_table *table, struct op_tally_key key,
+				     struct op_cost cost)
+{
+	if (!table->entries.count || !OP_EQUAL_PLAIN(op_vec_last(&table->entries)->key, key))
+		return op_vec_push(&table->entries, (struct op_tally_entry){ key, cost });
+	op_cost_add(&op_vec_last(&table->entries)->cost, cost);
+	return NULL;
+}
+
 static bool takes(const struct counting *counting, const struct op_hit *hit)
 {
 	return op_selection_takes(&counting->selection, hit) &&
@@ -85,13 +115,16 @@ static struct op_error *count_hit(struct counting *counting, const struct op_hit
 	op_cost_add(&tally->groups.all.at[group].cost, cost);
 
 	struct op_tally_key leaf = { group, hit->leaf.image, hit->leaf.offset.value };
-	if (counting->keeps_counts_apart && stack == OP_NONE)
-		return op_vec_push(&tally->leaves.entries, (struct op_tally_entry){ leaf, cost });
-	if (counting->with_stacks && stack == OP_NONE)
-		OP_TRY(add_to(&tally->stackless, leaf, cost));
-	else if (counting->with_stacks)
-		OP_TRY(add_to(&tally->stacks, (struct op_tally_key){ group, 0, stack }, cost));
-	return add_to(&tally->leaves, leaf, cost);
+	if (stack != OP_NONE) {
+		if (counting->with_stacks)
+			OP_TRY(add_by_id(&tally->stacks, stack,
+					 (struct op_tally_key){ group, 0, stack }, cost));
+		return add_by_id(&tally->leaves, counting->session->stacks.at[stack].frame, leaf,
+				 cost);
+	}
+	if (counting->with_stacks)
+		OP_TRY(add_in_order(&tally->stackless, leaf, cost));
+	return add_in_order(&tally->leaves, leaf, cost);
 }
 
 static struct op_error *count_sample(void *context, const struct op_sample *sample)
@@ -193,7 +226,6 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 		.with_stacks = needs_stacks(query),
 		.observer = query->observer,
 		.programs_only = query->programs_only,
-		.keeps_counts_apart = query->view == OP_VIEW_GRID,
 	};
 
 	tally->groups.session = session;
@@ -229,6 +261,7 @@ static void table_free(struct op_tally_table *table)
 {
 	op_vec_free(&table->entries);
 	op_tally_map_free(&table->ids);
+	op_vec_free(&table->first_by_id);
 }
 
 void op_tally_free(struct op_tally *tally)

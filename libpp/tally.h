@@ -16,10 +16,11 @@ struct op_tally_entry {
 	struct op_cost cost;
 };
 
-/* Entries are in the order that they first appeared, so that output does not depend on hashes. */
+/* Entries are in the order that they first appeared. Several may have one key, and add up. */
 struct op_tally_table {
 	OP_VEC(struct op_tally_entry) entries;
-	struct op_tally_map ids;
+	op_id_vec first_by_id;	 /* 1 more than an entry's place, or 0 */
+	struct op_tally_map ids; /* of the later groups */
 };
 
 struct op_tally_arc {

@@ -84,8 +84,8 @@ static inline uint64_t op_cursor_varint(struct op_cursor *in)
 {
 	uint64_t value = 0;
 
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = op_cursor_u8(in);
+	for (unsigned shift = 0; shift < 64 && op_cursor_left(in); shift += 7) {
+		uint8_t byte = in->bytes[in->position++];
 
 		value |= (uint64_t)(byte & 0x7f) << shift;
 		if (byte < 0x80)
