@@ -94,7 +94,7 @@ struct op_error *op_postings_file(const op_posting_vec *postings, struct op_prof
 		0
 	}; /* by entry: where in `by_entry` its next one goes */
 	OP_AUTO_FREE const struct op_posting **by_entry =
-		calloc(postings->count + 1, sizeof(void *));
+		reallocarray(NULL, postings->count + 1, sizeof(void *));
 
 	OP_TRY(op_vec_reserve(&grid->counts, postings->count));
 	OP_TRY(op_vec_reserve(&grid->parts, postings->count));
