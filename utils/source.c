@@ -117,11 +117,31 @@ static bool is_excluded(const struct op_source *source, const char *name)
 	return false;
 }
 
+/* Beside archive:, --session-dir is a folder inside it, and the programs are the archive's. */
+static struct op_error *find_folder(struct op_source *source, const char **folder)
+{
+	*folder = source->archive ?: source->store ?: default_store(source);
+	if (!source->archive)
+		return NULL;
+
+	OP_AUTO_FREE char *real = realpath(source->archive, NULL);
+	if (!real)
+		return NULL;
+	OP_TRY_ALLOC(source->search.archive = op_pool_string(&source->text, real));
+	const char *inner = op_pool_printf(&source->text, "%s/%s", real, source->store ?: "");
+	OP_TRY_ALLOC(inner);
+	/* Later releases of oparchive move it to the usual place. */
+	if (source->store && !access(inner, F_OK))
+		*folder = inner;
+	return NULL;
+}
+
 static struct op_error *find_sessions(struct op_source *source, op_path_vec *paths)
 {
-	const char *folder = source->archive ?: source->store ?: default_store(source);
 	size_t count = source->sessions.count;
+	const char *folder;
 
+	OP_TRY(find_folder(source, &folder));
 	for (size_t i = 0; i < (count ?: 1); i++) {
 		const char *name = count ? source->sessions.at[i] : NULL, *path;
 		bool is_new = true;

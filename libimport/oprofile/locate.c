@@ -47,7 +47,9 @@ struct op_error *op_odb_locate(struct op_search *search, const char *path, uint6
 	if (!candidates.count)
 		return not_found(search, path);
 	return op_error_remedy(
-		op_error_new(OP_EREFUSED, "%s has another mtime than the file that was sampled",
+		op_error_new(OP_EREFUSED,
+			     mtime ? "%s has another mtime than the file that was sampled"
+				   : "no mtime was recorded for %s, so it may be another file",
 			     path),
 		"if it is the same, or you have a copy, give its folder with --image-path");
 }

@@ -22,6 +22,7 @@ struct reading {
 	struct op_odb_listing listing;
 	struct op_odb_images images;
 	struct id_map events, processes, threads;
+	struct id_map returns; /* a set: each caller's image, and its key plus its range's start */
 	struct op_index_map variants; /* by an event's name: with how many settings it was used */
 	struct op_buffer bytes;
 };
@@ -33,6 +34,7 @@ static void reading_free(struct reading *reading)
 	id_map_free(&reading->events);
 	id_map_free(&reading->processes);
 	id_map_free(&reading->threads);
+	id_map_free(&reading->returns);
 	op_index_map_free(&reading->variants);
 	op_buffer_free(&reading->bytes);
 }
@@ -138,7 +140,33 @@ static struct op_error *open_entry(struct reading *reading, const struct op_odb_
 				  image);
 }
 
-/* A file of arcs only adds its caller's image, whose mtime a callee of that path then takes. */
+static struct op_error *note_returns(struct reading *reading, uint32_t image, struct op_odb *odb)
+{
+	struct op_odb_node node;
+	uint32_t *unused;
+
+	while (op_odb_next(odb, &node))
+		OP_TRY(id_map_slot(
+			&reading->returns,
+			(struct key){ image, odb->header.anonymous_start + (node.key >> 32) }, 0,
+			&unused));
+	return NULL;
+}
+
+/*
+ * A return address stands for the call before it, which may be its function's last instruction.
+ * A caller always is one. A callee is one if it is also a caller, and else was sampled.
+ */
+static struct op_error *place_end(struct reading *reading, uint32_t image, uint64_t anonymous_start,
+				  uint32_t key, struct op_frame *place)
+{
+	bool returns =
+		key && id_map_find(&reading->returns, (struct key){ image, anonymous_start + key });
+
+	return op_odb_images_place(&reading->images, image, anonymous_start, key - returns, place);
+}
+
+/* A file of arcs only adds its callers, whose image's mtime a callee of that path then takes. */
 static struct op_error *read_counts(struct reading *reading, const struct op_odb_entry *entry)
 {
 	struct op_session *session = reading->session;
@@ -148,8 +176,11 @@ static struct op_error *read_counts(struct reading *reading, const struct op_odb
 	struct op_odb odb;
 
 	OP_TRY(open_entry(reading, entry, &odb, &place.image, &count));
+	if (entry->name.callee.path)
+		return note_returns(reading, place.image, &odb);
+
 	struct op_sampling *sampling = &session->samplings.at[count.event];
-	while (!entry->name.callee.path && op_odb_next(&odb, &node)) {
+	while (op_odb_next(&odb, &node)) {
 		if (!node.samples)
 			continue;
 		OP_TRY(op_odb_images_place(&reading->images, place.image,
@@ -158,6 +189,10 @@ static struct op_error *read_counts(struct reading *reading, const struct op_odb
 		count.samples = node.samples;
 		/* The timer's count is 0. */
 		count.weight = count.samples * (sampling->period ?: 1);
+		if (count.weight > INT64_MAX - sampling->weight)
+			return op_error_new(OP_ECORRUPT,
+					    "%s is damaged: it counts over 2^63 events",
+					    entry->path);
 		OP_TRY(op_vec_push(&session->images.at[place.image].counts, count));
 		sampling->samples += count.samples;
 		sampling->weight += count.weight;
@@ -183,13 +218,11 @@ static struct op_error *read_arcs(struct reading *reading, const struct op_odb_e
 		struct op_arc arc = {
 			.thread = whose.thread, whose.cpu, whose.event, node.samples
 		};
-		uint64_t return_key = node.key >> 32;
 
-		OP_TRY(op_odb_images_place(&reading->images, caller, odb.header.anonymous_start,
-					   return_key - !!return_key, &arc.caller));
-		OP_TRY(op_odb_images_place(&reading->images, callee,
-					   odb.header.callee_anonymous_start, (uint32_t)node.key,
-					   &arc.callee));
+		OP_TRY(place_end(reading, caller, odb.header.anonymous_start,
+				 (uint32_t)(node.key >> 32), &arc.caller));
+		OP_TRY(place_end(reading, callee, odb.header.callee_anonymous_start,
+				 (uint32_t)node.key, &arc.callee));
 		if (arc.samples)
 			OP_TRY(op_vec_push(&reading->session->arcs, arc));
 	}
@@ -229,7 +262,7 @@ static struct op_error *read_entries(struct reading *reading, bool with_arcs)
 	}
 	reading->images.is_from_this_boot = has_kallsyms && is_from_this_boot(reading);
 	op_vec_each(entry, &reading->listing.entries) {
-		if (is_named_by_kallsyms(entry) && !entry->name.callee.path)
+		if (is_named_by_kallsyms(entry) && (with_arcs || !entry->name.callee.path))
 			OP_TRY(read_counts(reading, entry));
 	}
 	op_vec_each(entry, &reading->listing.entries) {

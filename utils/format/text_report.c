@@ -126,7 +126,8 @@ static void print_rows(const struct sheet *sheet, const struct op_section *secti
 		if (layout.has_total)
 			print_percent(sheet, row->total.weight, section);
 		print_percent(sheet, row->self.weight, section);
-		fprintf(sheet->out, "%*" PRIu64 "%*s", SAMPLES_WIDTH, row->self.samples, GAP, "");
+		fprintf(sheet->out, " %*" PRIu64 "%*s", SAMPLES_WIDTH - 1, row->self.samples, GAP,
+			"");
 		print_column(sheet, image_of(page, row->place.function), layout.image);
 		print_column(sheet, layout.source ? source_of(page, &row->place) : "",
 			     layout.source);

@@ -26,6 +26,10 @@ struct op_error *op_heading_write_event(FILE *out, const char *prefix, struct op
 	const char *name = op_text_escape(&pool, setup.name, "");
 
 	OP_TRY_ALLOC(name);
+	if (!strcmp(name, "TIMER") && !setup.count) {
+		fprintf(out, "%sProfiling through timer interrupt\n", prefix);
+		return NULL;
+	}
 	fprintf(out,
 		"%sCounted %s events (%s) with a unit mask of 0x%02" PRIx64 " (%s) count %" PRIu64
 		"\n",
