@@ -18,7 +18,8 @@ the profile go to standard error.
 
 Each _spec_ narrows the samples: *archive:*, *session:*, *session-exclude:*,
 *image:*, *lib-image:*, *image-exclude:*, *event:*, *count:*, *unit-mask:*,
-*tgid:*, *tid:*, *cpu:*, or a pattern for a program or library.
+*tgid:*, *tid:*, *cpu:*, or a pattern for a program or library. A path may be
+relative, or lead through links.
 
 The second form compares two profiles. The words outside the braces apply to
 both. *diff %* is the change in a function's share; *+\++* marks a function that

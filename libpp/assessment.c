@@ -55,15 +55,36 @@ static struct op_error *note_state(struct op_assessment *assessment,
 	return NULL;
 }
 
-static struct op_error *note_losses(struct op_assessment *assessment, const struct op_quality *sum)
+const char *op_rate_advice(const struct op_session *session, bool more)
 {
-	if (sum->lost)
-		OP_TRY(OP_NOTE(
-			assessment,
-			"%" PRIu64
-			" records were lost when the kernel's buffers filled; lower the rate "
-			"(with -F, or a higher COUNT), or raise 'ulimit -l'",
-			sum->lost));
+	op_vec_each(sampling, &session->samplings) {
+		if (sampling->frequency)
+			return more ? "raise the rate with -F" : "lower the rate with -F";
+	}
+	return more ? "give the event a lower COUNT" : "give the event a higher COUNT";
+}
+
+static bool is_imported(const struct op_session *session)
+{
+	op_vec_each(run, &session->runs) {
+		if (run->scope != OP_SCOPE_IMPORT)
+			return false;
+	}
+	return true;
+}
+
+static struct op_error *note_losses(struct op_assessment *assessment,
+				    const struct op_session *session, const struct op_quality *sum)
+{
+	if (sum->lost && is_imported(session))
+		OP_TRY(OP_NOTE(assessment,
+			       "the profiler that recorded this lost %" PRIu64 " samples",
+			       sum->lost));
+	else if (sum->lost)
+		OP_TRY(OP_NOTE(assessment,
+			       "%" PRIu64 " records were lost when the kernel's buffers filled; "
+			       "%s, or raise 'ulimit -l'",
+			       sum->lost, op_rate_advice(session, false)));
 	if (sum->bad_jit_records)
 		OP_TRY(OP_NOTE(assessment,
 			       "%" PRIu64 " of the announcements of code were refused%s%s; 'opsis "
@@ -81,10 +102,8 @@ static struct op_error *note_losses(struct op_assessment *assessment, const stru
 			       "%" PRIu64 " samples are left out, as the recording was paused",
 			       sum->paused));
 	if (sum->throttled)
-		OP_TRY(OP_NOTE(assessment,
-			       "the kernel throttled sampling %" PRIu64
-			       " times; lower the rate with -F",
-			       sum->throttled));
+		OP_TRY(OP_NOTE(assessment, "the kernel throttled sampling %" PRIu64 " times; %s",
+			       sum->throttled, op_rate_advice(session, false)));
 	if (op_percent(sum->taskless, sum->taskless + assessment->session_samples) >=
 	    NOTABLE_TASKLESS)
 		OP_TRY(OP_NOTE(
@@ -116,7 +135,7 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 					const struct op_quality *sum)
 {
 	static const char *const reasons[OP_END_COUNT] = {
-		[OP_END_NOT_RECORDED] = "their run was recorded with --no-callgraph",
+		[OP_END_NOT_RECORDED] = "their run was imported, or recorded without stacks",
 		[OP_END_NO_RULE] = "they pass through code with neither unwind tables nor frame "
 				   "pointers, or whose file is missing, which --callees shows; "
 				   "build it with -fasynchronous-unwind-tables",
@@ -227,16 +246,24 @@ static struct op_error *note_emptiness(struct op_assessment *assessment,
 			       : OP_NOTE(assessment,
 					 "the filters match no region; '--regions' alone shows "
 					 "what there is, with the longest times");
+	if (!assessment->session_samples && is_imported(profile->session))
+		return OP_NOTE(assessment, "what was imported holds no sample");
 	if (!assessment->session_samples && !profile->session->damaged_file)
-		return OP_NOTE(assessment, "no sample was taken: the work was too short or mostly "
-					   "waiting; record for longer, or raise the rate with -F");
+		return OP_NOTE(assessment,
+			       "no sample was taken: the work was too short or mostly "
+			       "waiting; record for longer, or %s",
+			       op_rate_advice(profile->session, true));
 	if (!assessment->samples && assessment->session_samples)
 		return OP_NOTE(assessment,
 			       "the filters match no sample; '--by process' and '--images' "
 			       "show what there is");
 	if (assessment->samples && !assessment->stacks && op_view_has_trees(profile->query->view))
-		return OP_NOTE(assessment,
-			       "there are no callers: it was recorded with --no-callgraph");
+		return OP_NOTE(assessment, "there are no callers: %s",
+			       is_imported(profile->session)
+				       ? "what was imported has no stacks; 'opreport --callgraph' "
+					 "shows OProfile's arcs"
+				       : "it was recorded with --no-callgraph, or by operf without "
+					 "--callgraph");
 	return NULL;
 }
 
@@ -266,7 +293,7 @@ struct op_error *op_assess(const struct op_profile *profile, struct op_assessmen
 	OP_TRY(note_state(assessment, session));
 	if (!sum.paused || assessment->session_samples)
 		OP_TRY(note_emptiness(assessment, profile));
-	OP_TRY(note_losses(assessment, &sum));
+	OP_TRY(note_losses(assessment, session, &sum));
 	OP_TRY(note_sharing(assessment, session));
 	OP_TRY(op_note_unsampled_time(assessment, session, &sum));
 	OP_TRY(note_truncation(assessment, &sum));

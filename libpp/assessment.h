@@ -24,6 +24,10 @@ OP_MUST_CHECK struct op_error *op_assess(const struct op_profile *profile,
 					 struct op_assessment *assessment);
 void op_assessment_free(struct op_assessment *assessment);
 
+/* Within libpp: how to take more samples or fewer, in the terms that the session was recorded in.
+ */
+const char *op_rate_advice(const struct op_session *session, bool more);
+
 /* Within libpp: add a note, made as by printf. Yields an error, or NULL. */
 #define OP_NOTE(assessment, ...)                                                                   \
 	({                                                                                         \

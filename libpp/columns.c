@@ -3,32 +3,33 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* An import tells several setups of one event apart as NAME:COUNT:UNITMASK. */
-static void set_name(struct op_event_setup *setup, const char *name)
-{
-	char suffix[48];
-	size_t length = strlen(name);
-	size_t cut = (size_t)snprintf(suffix, sizeof(suffix), ":%" PRIu64 ":%" PRIu64, setup->count,
-				      setup->unit_mask);
-
-	if (length > cut && !strcmp(name + length - cut, suffix))
-		length -= cut;
-	snprintf(setup->name, sizeof(setup->name), "%.*s", (int)length, name);
-}
-
-struct op_event_setup op_event_setup_of(const struct op_session *session, uint32_t event)
+/* How a run set up an event. Runs that sampled it by frequency share the first one's mean. */
+static struct op_event_setup setup_of(const struct op_session *session, uint32_t run,
+				      uint32_t event)
 {
 	struct op_event_setup setup = { 0 };
+	char suffix[48];
+	uint64_t mean = 0;
 
 	op_vec_each(sampling, &session->samplings) {
-		if (sampling->event != event || setup.count)
+		if (sampling->event != event)
+			continue;
+		if (!mean && sampling->frequency && sampling->samples)
+			mean = sampling->weight / sampling->samples;
+		if (sampling->run != run)
 			continue;
 		setup.unit_mask = sampling->unit_mask;
-		setup.count = sampling->frequency && sampling->samples
-				      ? sampling->weight / sampling->samples
-				      : sampling->period;
+		setup.count = sampling->frequency ? mean : sampling->period;
 	}
-	set_name(&setup, session->events.at[event].name);
+
+	/* An import tells several setups of one event apart as NAME:COUNT:UNITMASK. */
+	const char *name = session->events.at[event].name;
+	size_t length = strlen(name);
+	size_t cut = (size_t)snprintf(suffix, sizeof(suffix), ":%" PRIu64 ":%" PRIu64, setup.count,
+				      setup.unit_mask);
+	if (length > cut && !strcmp(name + length - cut, suffix))
+		length -= cut;
+	snprintf(setup.name, sizeof(setup.name), "%.*s", (int)length, name);
 	return setup;
 }
 
@@ -65,26 +66,75 @@ static struct op_event_setup *find_event(const struct op_columns *columns,
 	return NULL;
 }
 
-/* `positions` gets, for each of the session's events, its index in `columns->events`. */
-static struct op_error *list_events(struct op_columns *columns, const struct op_session *session,
-				    struct op_merging merged, op_id_vec *positions)
+typedef OP_VEC(struct op_event_setup) setup_vec;
+
+/* Without a unit mask, what follows a dot is part of the name. */
+static struct op_event_setup respelled(struct op_event_setup setup)
 {
-	op_vec_each(event, &session->events) {
-		struct op_event_setup setup = op_event_setup_of(session, event->id);
-		struct op_event_setup *known = find_event(columns, setup, merged);
+	if (setup.unit_mask || !strchr(setup.name, '.'))
+		strcpy(setup.name, op_event_oprofile_name(setup.name).text);
+	return setup;
+}
+
+/* In OProfile's spelling, unless that would make one of two events, such as x:u and x:k. */
+static struct op_event_setup as_shown(const setup_vec *all, const struct op_event_setup *setup)
+{
+	struct op_event_setup shown = respelled(*setup);
+
+	op_vec_each(other, all) {
+		if (other->count == setup->count && other->unit_mask == setup->unit_mask &&
+		    strcmp(other->name, setup->name) != 0 &&
+		    !strcmp(respelled(*other).name, shown.name))
+			return *setup;
+	}
+	return shown;
+}
+
+/* `of_group` gets each group's index in `setups`. */
+static struct op_error *list_setups(const struct op_groups *groups, setup_vec *setups,
+				    op_id_vec *of_group)
+{
+	OP_AUTO_CLEAR(op_index_map_free) struct op_index_map ids = { 0 };
+
+	op_vec_each(group, &groups->all) {
+		uint32_t run = groups->session->processes.at[group->key.process].run, *id;
+
+		OP_TRY(op_index_map_slot(&ids, op_pair(run, group->key.event),
+					 (uint32_t)setups->count, &id));
+		if (*id == setups->count)
+			OP_TRY(op_vec_push(setups,
+					   setup_of(groups->session, run, group->key.event)));
+		OP_TRY(op_vec_push(of_group, *id));
+	}
+	return NULL;
+}
+
+/* `of_group` gets each group's index in `columns->events`. */
+static struct op_error *list_events(struct op_columns *columns, const struct op_groups *groups,
+				    struct op_merging merged, op_id_vec *of_group)
+{
+	OP_AUTO_VEC setup_vec setups = { 0 };
+	OP_AUTO_VEC op_id_vec positions = { 0 };
+
+	OP_TRY(list_setups(groups, &setups, of_group));
+	op_vec_each(setup, &setups) {
+		struct op_event_setup shown = as_shown(&setups, setup);
+		struct op_event_setup *known = find_event(columns, shown, merged);
 
 		if (known)
-			known->unit_mask |= setup.unit_mask;
+			known->unit_mask |= shown.unit_mask;
 		else
-			OP_TRY(op_vec_push(&columns->events, setup));
+			OP_TRY(op_vec_push(&columns->events, shown));
 	}
 	op_vec_sort(&columns->events, compare_events);
-	op_vec_each(event, &session->events) {
+	op_vec_each(setup, &setups) {
 		const struct op_event_setup *known =
-			find_event(columns, op_event_setup_of(session, event->id), merged);
+			find_event(columns, as_shown(&setups, setup), merged);
 
-		OP_TRY(op_vec_push(positions, (uint32_t)(known - columns->events.at)));
+		OP_TRY(op_vec_push(&positions, (uint32_t)(known - columns->events.at)));
 	}
+	op_vec_each(id, of_group)
+		*id = positions.at[*id];
 	return NULL;
 }
 
@@ -108,15 +158,14 @@ struct op_error *op_columns_find(struct op_columns *columns, const struct op_gro
 	OP_AUTO_VEC OP_VEC(struct candidate) candidates = { 0 };
 	OP_AUTO_VEC op_id_vec events = { 0 };
 
-	OP_TRY(op_vec_reserve(&events, session->events.count));
-	OP_TRY(list_events(columns, session, merged, &events));
+	OP_TRY(list_events(columns, groups, merged, &events));
 	for (uint32_t group = 0; group < groups->all.count; group++) {
 		const struct op_group_key *key = &groups->all.at[group].key;
 		struct op_column column = {
 			.pid = split.process ? session->processes.at[key->process].pid : OP_NONE,
 			.tid = split.thread ? session->threads.at[key->thread].tid : OP_NONE,
 			.cpu = split.cpu ? key->cpu : OP_NONE,
-			.event = events.at[key->event],
+			.event = events.at[group],
 		};
 
 		OP_TRY(op_vec_push(&candidates, (struct candidate){ column, group }));

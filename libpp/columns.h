@@ -2,16 +2,15 @@
 #ifndef OP_PP_COLUMNS_H
 #define OP_PP_COLUMNS_H
 
+#include "libop/session/event_name.h"
 #include "libpp/groups.h"
 
 /* An event as OProfile sets one up. */
 struct op_event_setup {
-	char name[256];
+	char name[OP_EVENT_NAME_SIZE];
 	uint64_t count; /* events between samples; their mean, if it was sampled by frequency */
 	uint64_t unit_mask;
 };
-
-struct op_event_setup op_event_setup_of(const struct op_session *session, uint32_t event);
 
 struct op_column {
 	uint32_t pid, tid, cpu; /* OP_NONE where they are not kept apart */
@@ -20,7 +19,7 @@ struct op_column {
 };
 
 struct op_columns {
-	OP_VEC(struct op_event_setup) events; /* of the session, by unit mask and then name */
+	OP_VEC(struct op_event_setup) events; /* of the groups, by unit mask and then name */
 	OP_VEC(struct op_column) all;	      /* by pid, tid, event and CPU */
 	op_id_vec of_group;
 };

@@ -7,6 +7,8 @@
 #include <strings.h>
 
 #include "libop/base/file.h"
+#include "libop/session/event_name.h"
+#include "libop/session/generic_events.h"
 
 #define BIT(tag) (1U << (tag))
 
@@ -52,6 +54,22 @@ static struct op_error *add_time_range(op_range_vec *ranges, const char *text)
 	return op_vec_push(ranges, range);
 }
 
+static struct op_error *add_pattern(const struct addition *addition, const char *pattern)
+{
+	OP_TRY_ALLOC(pattern = op_pool_string(&addition->selector->text, pattern));
+	return op_vec_push(&addition->selector->tags[addition->tag].patterns, pattern);
+}
+
+/* Sessions hold real paths, and users type ../bin/app, or /bin/sh for /usr/bin/dash. */
+static struct op_error *add_real_path(const struct addition *addition, const char *path)
+{
+	const unsigned takes_files = BIT(OP_TAG_PROCESS) | BIT(OP_TAG_PROGRAM) | BIT(OP_TAG_IMAGE) |
+				     BIT(OP_TAG_EITHER) | BIT(OP_TAG_NEITHER);
+	OP_AUTO_FREE char *real = BIT(addition->tag) & takes_files ? realpath(path, NULL) : NULL;
+
+	return real ? add_pattern(addition, real) : NULL;
+}
+
 static struct op_error *add_value(void *context, char *value)
 {
 	const struct addition *addition = context;
@@ -70,11 +88,9 @@ static struct op_error *add_value(void *context, char *value)
 	    op_parse_number(value, &id))
 		return op_vec_push(&criterion->ranges, (struct op_range){ id, id + 1 });
 
-	/* Sessions hold absolute paths, so "./app" can only mean the name. */
-	const char *pattern = op_pool_string(&addition->selector->text,
-					     value + (strncmp(value, "./", 2) ? 0 : 2));
-	OP_TRY_ALLOC(pattern);
-	return op_vec_push(&criterion->patterns, pattern);
+	/* "./app" means the name too, as the file may have been recorded elsewhere. */
+	OP_TRY(add_pattern(addition, value + (strncmp(value, "./", 2) ? 0 : 2)));
+	return add_real_path(addition, value);
 }
 
 struct op_error *op_selector_add(struct op_selector *selector, enum op_tag tag, const char *values)
@@ -200,28 +216,73 @@ static bool holds_or_is_empty(const op_range_vec *ranges, uint64_t number)
 	return !ranges->count || op_ranges_hold(ranges, number);
 }
 
-/* An event that was set up in several ways has them after its name, as in CYCLES:100000:1. */
-static bool has_event(const struct op_criterion *criterion, const char *name)
+static bool is_whole_event_name(const struct op_session *session, const char *pattern)
 {
-	char bare[NAME_MAX];
-
-	snprintf(bare, sizeof(bare), "%.*s", (int)strcspn(name, ":"), name);
-	return !criterion->patterns.count || has_name(criterion, name, FNM_CASEFOLD) ||
-	       has_name(criterion, bare, FNM_CASEFOLD);
-}
-
-static bool has_settings(const struct op_selector *selector, const struct op_session *session,
-			 uint32_t event)
-{
-	op_vec_each(sampling, &session->samplings) {
-		if (sampling->event == event &&
-		    holds_or_is_empty(&selector->tags[OP_TAG_COUNT].ranges, sampling->period) &&
-		    holds_or_is_empty(&selector->tags[OP_TAG_UNIT_MASK].ranges,
-				      sampling->unit_mask))
+	op_vec_each(event, &session->events) {
+		if (!strcmp(event->name, pattern))
 			return true;
 	}
-	return !op_selector_has(selector, OP_TAG_COUNT) &&
-	       !op_selector_has(selector, OP_TAG_UNIT_MASK);
+	return false;
+}
+
+static bool fits_event(const char *pattern, const char *name, size_t length)
+{
+	struct op_event_name start;
+
+	snprintf(start.text, sizeof(start.text), "%.*s", (int)length, name);
+	return !strcmp(pattern, start.text) || !fnmatch(pattern, start.text, FNM_CASEFOLD);
+}
+
+/* Without its mode (cycles:u) or its mask (L2_RQSTS.MISS), or by another of its names. */
+static bool resembles_event(const char *pattern, const char *name)
+{
+	const struct op_generic_event *generic = op_generic_event_named(pattern);
+
+	return fits_event(pattern, name, strcspn(name, ":")) ||
+	       fits_event(pattern, name, op_event_name_length(name)) ||
+	       (generic && generic == op_generic_event_named(op_event_bare_name(name).text));
+}
+
+static bool asks_for_settings(const struct op_selector *selector)
+{
+	return op_selector_has(selector, OP_TAG_COUNT) ||
+	       op_selector_has(selector, OP_TAG_UNIT_MASK);
+}
+
+/*
+ * An event's whole name leaves out those that resemble it, or it could not be chosen alone. The
+ * setups of an imported one, such as CYCLES:100000:1, always go by its name.
+ */
+static bool has_event(const struct op_selector *selector, const struct op_session *session,
+		      const char *name)
+{
+	const char *fields = strchrnul(name, ':');
+	bool is_setup = *fields && isdigit((unsigned char)fields[1]);
+
+	op_vec_each(pattern, &selector->tags[OP_TAG_EVENT].patterns) {
+		if (fits_event(*pattern, name, strlen(name)) ||
+		    (resembles_event(*pattern, name) && (is_setup || asks_for_settings(selector) ||
+							 !is_whole_event_name(session, *pattern))))
+			return true;
+	}
+	return !op_selector_has(selector, OP_TAG_EVENT);
+}
+
+/* Runs may have set up one event in different ways. */
+static void match_settings(struct op_selection *selection, const struct op_session *session,
+			   uint32_t event)
+{
+	const struct op_criterion *tags = selection->selector->tags;
+
+	for (size_t run = 0; run < session->runs.count; run++)
+		selection->events[run * session->events.count + event] =
+			!asks_for_settings(selection->selector);
+	op_vec_each(sampling, &session->samplings) {
+		if (sampling->event == event &&
+		    holds_or_is_empty(&tags[OP_TAG_COUNT].ranges, sampling->period) &&
+		    holds_or_is_empty(&tags[OP_TAG_UNIT_MASK].ranges, sampling->unit_mask))
+			selection->events[sampling->run * session->events.count + event] = true;
+	}
 }
 
 static struct op_error *match_events(struct op_selection *selection,
@@ -231,11 +292,10 @@ static struct op_error *match_events(struct op_selection *selection,
 	bool any = !criterion->patterns.count;
 
 	op_vec_each(event, &session->events) {
-		bool is_named = has_event(criterion, event->name);
-
-		any |= is_named;
-		selection->events[event->id] =
-			is_named && has_settings(selection->selector, session, event->id);
+		if (!has_event(selection->selector, session, event->name))
+			continue;
+		any = true;
+		match_settings(selection, session, event->id);
 	}
 	if (any)
 		return NULL;
@@ -259,9 +319,11 @@ struct op_error *op_selection_init(struct op_selection *selection,
 		.selector = selector,
 		.thread_tags = calloc(session->threads.count + 1, sizeof(unsigned)),
 		.image_tags = calloc(session->images.count + 1, sizeof(unsigned)),
-		.events = calloc(session->events.count + 1, sizeof(bool)),
+		.events = calloc(session->runs.count + 1, session->events.count + 1),
+		.thread_events = calloc(session->threads.count + 1, sizeof(bool *)),
 	};
-	OP_TRY_ALLOC(selection->thread_tags && selection->image_tags && selection->events);
+	OP_TRY_ALLOC(selection->thread_tags && selection->image_tags && selection->events &&
+		     selection->thread_events);
 	for (size_t i = 0; i < OP_COUNT_OF(by_bit); i++)
 		if (op_selector_has(selector, by_bit[i]))
 			selection->required |= BIT(by_bit[i]);
@@ -269,6 +331,8 @@ struct op_error *op_selection_init(struct op_selection *selection,
 	op_vec_each(thread, &session->threads) {
 		const struct op_process *process = &session->processes.at[thread->process];
 
+		selection->thread_events[thread->id] =
+			&selection->events[process->run * session->events.count];
 		/* Both count: a name is cut at 15 bytes, and a program may be run through a link.
 		 */
 		selection->thread_tags[thread->id] =
@@ -288,6 +352,7 @@ void op_selection_free(struct op_selection *selection)
 	free(selection->thread_tags);
 	free(selection->image_tags);
 	free(selection->events);
+	free(selection->thread_events);
 }
 
 bool op_selection_takes(const struct op_selection *selection, const struct op_hit *hit)
@@ -296,7 +361,8 @@ bool op_selection_takes(const struct op_selection *selection, const struct op_hi
 	unsigned matched =
 		selection->thread_tags[hit->thread] | selection->image_tags[hit->leaf.image];
 
-	return matched == selection->required && selection->events[hit->event] &&
+	return matched == selection->required &&
+	       selection->thread_events[hit->thread][hit->event] &&
 	       holds_or_is_empty(&tags[OP_TAG_CPU].ranges, hit->cpu) &&
 	       holds_or_is_empty(&tags[OP_TAG_TIME].ranges, hit->time);
 }

@@ -63,7 +63,8 @@ struct op_hit op_hit_of_sample(const struct op_session *session, const struct op
 struct op_selection {
 	const struct op_selector *selector;
 	unsigned *thread_tags, *image_tags; /* a bit for each tag that matches */
-	bool *events;
+	bool *events;			    /* for each run, a row with each event */
+	const bool **thread_events;	    /* the row of its run */
 	unsigned required;
 };
 

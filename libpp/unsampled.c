@@ -98,8 +98,9 @@ struct op_error *op_note_unsampled_time(struct op_assessment *assessment,
 				 op_pool_printf(&assessment->text,
 						"was not sampled: tasks were short beside the "
 						"sampling period (%" PRIu64 " ran, and %" PRIu64
-						" had a sample); raise the rate with -F",
-						sum->tasks, sum->tasks - sum->unsampled_tasks));
+						" had a sample); %s",
+						sum->tasks, sum->tasks - sum->unsampled_tasks,
+						op_rate_advice(session, true)));
 	if (rest < ROUGH_TIME || op_percent(rest, account.cpu) < ROUGH_PERCENT)
 		return NULL;
 	return note_time(assessment, &account, rest,

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "daemon/live/generic_events.h"
 #include "daemon/live/perf_open.h"
 #include "daemon/live/vendor_events.h"
+#include "libop/session/generic_events.h"
 
 enum op_availability op_catalog_try(const struct op_event_spec *event)
 {

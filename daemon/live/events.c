@@ -4,10 +4,10 @@
 #include <linux/perf_event.h>
 #include <stdio.h>
 
-#include "daemon/live/generic_events.h"
 #include "daemon/live/vendor_events.h"
 #include "libop/base/clock.h"
 #include "libop/base/parse.h"
+#include "libop/session/generic_events.h"
 
 enum field {
 	COUNT,
@@ -58,20 +58,9 @@ static bool take_field(struct parts *parts, enum field *next, const char *text)
 	return true;
 }
 
-/* Where the name ends. One of libpfm4's may start with "PMU::". */
-static size_t name_length(const char *text)
-{
-	size_t length = strcspn(text, ":.");
-
-	if (!strncmp(text + length, "::", 2) &&
-	    !op_parse_number(text + length + 2, &(uint64_t){ 0 }))
-		length += 2 + strcspn(text + length + 2, ":.");
-	return length;
-}
-
 static struct op_error *split(char *text, enum field first, struct parts *parts)
 {
-	char *rest = text + name_length(text);
+	char *rest = text + op_event_name_length(text);
 	enum field next = first;
 	bool valid = true;
 
@@ -212,28 +201,10 @@ bool op_event_is_hardware(const struct op_event_spec *event)
 	return event->type != PERF_TYPE_SOFTWARE;
 }
 
-static struct op_event_name bare_name(const char *name)
-{
-	struct op_event_name bare;
-
-	snprintf(bare.text, sizeof(bare.text), "%.*s", (int)name_length(name), name);
-	return bare;
-}
-
 const char *op_event_description(const char *name)
 {
-	struct op_event_name bare = bare_name(name);
+	struct op_event_name bare = op_event_bare_name(name);
 	const struct op_generic_event *generic = op_generic_event_named(bare.text);
 
 	return generic ? generic->description : op_vendor_description(bare.text);
-}
-
-struct op_event_name op_event_oprofile_name(const char *name)
-{
-	struct op_event_name bare = bare_name(name);
-	const struct op_generic_event *generic = op_generic_event_named(bare.text);
-
-	/* Any spelling but our own came from OProfile or the vendor. */
-	return generic && !strcmp(bare.text, generic->names[0]) ? bare_name(generic->names[1])
-								: bare;
 }

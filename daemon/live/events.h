@@ -5,12 +5,12 @@
 #include <stdbool.h>
 
 #include "libop/base/vec.h"
+#include "libop/session/event_name.h"
 
 enum {
 	OP_DEFAULT_FREQUENCY = 1000,
 	OP_EVENTS_MAX = 16,
 	OP_EVENT_TEXT_MAX = 200, /* of one event, as it is typed */
-	OP_EVENT_NAME_SIZE = 256,
 };
 
 enum op_kernel_mode {
@@ -51,18 +51,7 @@ uint64_t op_event_least_period(const struct op_event_spec *event);
 /* Whether it takes one of the CPU's counters. */
 bool op_event_is_hardware(const struct op_event_spec *event);
 
-/*
- * These take a name as a session has it, ours or OProfile's.
- *
- * One line on what the event counts, which lasts for good; NULL if this machine does not know it.
- */
+/* One line on what a session's event counts, which lasts for good; NULL if it is not known here. */
 const char *op_event_description(const char *name);
-
-struct op_event_name {
-	char text[OP_EVENT_NAME_SIZE];
-};
-
-/* As OProfile would write it, with no mask or mode: CPU_CLOCK for "cpu-clock:u". */
-struct op_event_name op_event_oprofile_name(const char *name);
 
 #endif

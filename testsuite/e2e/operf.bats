@@ -18,6 +18,19 @@ ours() { json "$1" --session-dir oprofile_data; }
 	[ ! -e opsis_data ]
 }
 
+@test "advice is in operf's terms, and an event goes by either of its names" {
+	need_sampling
+	operf -e PAGE_FAULTS:100000000 true
+	run -1 opreport
+	holds "$output" "a lower COUNT"
+	operf -e PAGE_FAULTS:100:0:0:1 "$BATS_FILE_TMPDIR/faults"
+	opsis record -e page-faults:100:0:0:1 "$BATS_FILE_TMPDIR/faults"
+	holds "$(opreport --session-dir opsis_data event:PAGE_FAULTS)" "Counted PAGE_FAULTS events"
+	holds "$(opreport -l event:page-faults '{' session:./opsis_data/current '}' '{}')" touch_pages
+	opsis import opsis_data oprofile_data
+	[ "$(json '[.rows[].event] | unique | join(" ")' event:PAGE_FAULTS)" = PAGE_FAULTS ]
+}
+
 @test "operf -t has opreport keep threads apart" {
 	need_sampling
 	operf -t -e PAGE_FAULTS:100 "$BATS_FILE_TMPDIR/faults"

@@ -152,6 +152,54 @@ spu_session() {
 	holds "$output" "no session tuesday"
 }
 
+@test "merged sessions keep each count of an event apart" {
+	make_app
+	one_file
+	echo "$in_app/CYCLES.500.0.all.all.all 0x80=4" | SAMPLES=oprofile_data/samples/fast write mtime=1200000000
+	opsis import oprofile_data session:./oprofile_data/samples/fast
+	[ "$(rows count:500)" = "ppe_first=4" ]
+	run -0 opreport -l --session-dir opsis_data
+	[[ $output == *"count 500"*"count 100000"* ]]
+	[[ $output =~ 4\ +100.000\ +7\ +70.0000\ +ppe_first ]]
+}
+
+@test "a program is selected by a relative path, or through a link" {
+	make_app
+	one_file
+	mkdir links
+	ln -s ../app links/tool
+	for word in links/tool image:links/../app "lib-image:$PWD/links/tool"; do
+		[ "$(rows "$word")" = "ppe_first=7 ppe_second=3" ]
+	done
+	[ "$(rows image-exclude:links/tool)" = "" ]
+}
+
+@test "an archive may hold the session at the path that it was recorded in" {
+	make_app
+	SAMPLES=saved/home/me/data/samples/current one_file
+	mkdir -p "saved$PWD"
+	mv app "saved$PWD"
+	[ "$(rows archive:saved --session-dir /home/me/data)" = "ppe_first=7 ppe_second=3" ]
+}
+
+@test "a call that ends a function belongs to that function, at either end of an arc" {
+	make_app
+	write mtime=1200000000 <<-END
+		$in_app/TIMER.0.0.all.all.all 0x104=5
+		$in_app/{cg}/$app/TIMER.0.0.all.all.all 0x10000000104=5 0x11000000100=5
+	END
+	run -0 opreport -c
+	holds "$output" "Profiling through timer interrupt"
+	[ "$(grep -c '^  5 .* ppe_first$' <<<"$output")" = 2 ]
+}
+
+@test "counts that no sum can hold are refused" {
+	make_app
+	echo "$in_app/CYCLES.4294967295.0.all.all.all 0x80=4294967295" | write
+	run -1 opsis report
+	holds "$output" "counts over 2^63 events"
+}
+
 @test "lost samples are counted" {
 	make_app
 	one_file
@@ -160,6 +208,7 @@ spu_session() {
 		printf %s "${file#*=}" >"oprofile_data/samples/current/stats/${file%=*}"
 	done
 	[ "$(json .quality.lost)" = 5 ]
+	holds "$(opsis report)" "the profiler that recorded this lost 5 samples"
 }
 
 @test "real sessions keep their names, arcs and generated code when merged into one" {

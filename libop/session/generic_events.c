@@ -1,4 +1,4 @@
-#include "daemon/live/generic_events.h"
+#include "libop/session/generic_events.h"
 
 #include <ctype.h>
 #include <linux/perf_event.h>

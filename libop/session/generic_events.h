@@ -1,6 +1,6 @@
 /* The events that the kernel knows by the same number on every CPU. */
-#ifndef OP_LIVE_GENERIC_EVENTS_H
-#define OP_LIVE_GENERIC_EVENTS_H
+#ifndef OP_SESSION_GENERIC_EVENTS_H
+#define OP_SESSION_GENERIC_EVENTS_H
 
 #include <stdbool.h>
 #include <stddef.h>
