@@ -68,7 +68,8 @@ bool op_hit_is_in_program(const struct op_session *session, const struct op_hit 
 struct op_selection {
 	const struct op_selector *selector;
 	unsigned *thread_tags, *image_tags; /* a bit for each tag that matches */
-	bool *events;
+	bool *events;			    /* for each run, a row with each event */
+	const bool **thread_events;	    /* the row of its run */
 	unsigned required;
 };
 
