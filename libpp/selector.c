@@ -107,6 +107,11 @@ struct op_error *op_selector_add_word(struct op_selector *selector, const char *
 {
 	size_t length = 0;
 
+	if (!strcmp(word, "{") || !strcmp(word, "}") || !strcmp(word, "{}"))
+		return op_error_remedy(
+			op_error_new(OP_EUSAGE,
+				     "braces compare two profiles, which this command does not do"),
+			"use 'opreport --symbols { OLD } { NEW }'");
 	while (isalpha((unsigned char)word[length]) || word[length] == '-')
 		length++;
 	if (word[length] != ':')

@@ -22,6 +22,7 @@ struct reading {
 	struct op_odb_listing listing;
 	struct op_odb_images images;
 	struct id_map events, processes, threads;
+	struct id_map used_images; /* by the paths of a program and an image */
 	struct id_map returns; /* a set: each caller's image, and its key plus its range's start */
 	struct op_index_map variants; /* by an event's name: with how many settings it was used */
 	struct op_buffer bytes;
@@ -34,6 +35,7 @@ static void reading_free(struct reading *reading)
 	id_map_free(&reading->events);
 	id_map_free(&reading->processes);
 	id_map_free(&reading->threads);
+	id_map_free(&reading->used_images);
 	id_map_free(&reading->returns);
 	op_index_map_free(&reading->variants);
 	op_buffer_free(&reading->bytes);
@@ -140,6 +142,25 @@ static struct op_error *open_entry(struct reading *reading, const struct op_odb_
 				  image);
 }
 
+static struct key use_of(const struct op_odb_name *name, struct op_odb_image_name image)
+{
+	return (struct key){ (uintptr_t)name->program, (uintptr_t)image.path };
+}
+
+/* No mtime is stored for it, and another program may have used another build at that path. */
+static struct op_error *find_callee(struct reading *reading, const struct op_odb_name *name,
+				    bool is_kernel, uint32_t *image)
+{
+	const uint32_t *used = id_map_find(&reading->used_images, use_of(name, name->callee));
+
+	if (!used)
+		return op_odb_images_find_by_path(
+			&reading->images,
+			(struct op_odb_image_key){ name->callee, .is_kernel = is_kernel }, image);
+	*image = *used;
+	return NULL;
+}
+
 static struct op_error *note_returns(struct reading *reading, uint32_t image, struct op_odb *odb)
 {
 	struct op_odb_node node;
@@ -174,8 +195,11 @@ static struct op_error *read_counts(struct reading *reading, const struct op_odb
 	struct op_frame place;
 	struct op_count count;
 	struct op_odb odb;
+	uint32_t *unused;
 
 	OP_TRY(open_entry(reading, entry, &odb, &place.image, &count));
+	OP_TRY(id_map_slot(&reading->used_images, use_of(&entry->name, entry->name.image),
+			   place.image, &unused));
 	if (entry->name.callee.path)
 		return note_returns(reading, place.image, &odb);
 
@@ -209,11 +233,7 @@ static struct op_error *read_arcs(struct reading *reading, const struct op_odb_e
 	struct op_odb odb;
 
 	OP_TRY(open_entry(reading, entry, &odb, &caller, &whose));
-	OP_TRY(op_odb_images_find_by_path(
-		&reading->images,
-		(struct op_odb_image_key){ entry->name.callee,
-					   .is_kernel = odb.header.callee_is_kernel },
-		&callee));
+	OP_TRY(find_callee(reading, &entry->name, odb.header.callee_is_kernel, &callee));
 	while (op_odb_next(&odb, &node)) {
 		struct op_arc arc = {
 			.thread = whose.thread, whose.cpu, whose.event, node.samples

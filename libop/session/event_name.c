@@ -1,5 +1,6 @@
 #include "libop/session/event_name.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -29,8 +30,7 @@ struct op_event_name op_event_oprofile_name(const char *name)
 	struct op_event_name bare = op_event_bare_name(name);
 	const struct op_generic_event *generic = op_generic_event_named(bare.text);
 
-	/* Any spelling but our own came from OProfile or the vendor. */
-	return generic && !strcmp(bare.text, generic->names[0])
-		       ? op_event_bare_name(generic->names[1])
-		       : bare;
+	/* A spelling in capitals came from OProfile or the vendor. */
+	return generic && islower((unsigned char)*bare.text) ? op_event_bare_name(generic->names[1])
+							     : bare;
 }

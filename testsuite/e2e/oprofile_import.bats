@@ -148,6 +148,8 @@ spu_session() {
 	[ -z "$(ls tmp)" ]
 	[ "$(total session:monday,current session-exclude:current)" = 10 ]
 	holds "$(opsis report --by thread,cpu session:monday)" "CPU all, thread all app"
+	run -2 opsis report '{' session:monday '}' '{}'
+	holds "$output" "opreport --symbols"
 	run -1 opsis report session:tuesday
 	holds "$output" "no session tuesday"
 }
@@ -191,6 +193,17 @@ spu_session() {
 	run -0 opreport -c
 	holds "$output" "Profiling through timer interrupt"
 	[ "$(grep -c '^  5 .* ppe_first$' <<<"$output")" = 2 ]
+}
+
+@test "a callee is the build that its own program used" {
+	make_app
+	for use in a:1200000000 b:5 c:1200000000; do
+		from="{root}/${use%:*}/{dep}"
+		echo "$from/$app/$EVENT.all.all.all mtime=${use#*:} 0x80=5"
+		echo "$from/{root}/${use%:*}/{cg}/$app/$EVENT.all.all.all 0x1000000080=5"
+	done | write
+	holds "$(opreport -c image:a)" ppe_first
+	lacks "$(opreport -c image:b)" ppe_first
 }
 
 @test "counts that no sum can hold are refused" {

@@ -86,6 +86,7 @@ static void describes_the_names_in_sessions(void **state)
 	assert_string_equal(op_event_description("CPU_CLOCK"), op_event_description("cpu-clock:u"));
 	assert_null(op_event_description("SPU_CYCLES"));
 	assert_string_equal(op_event_oprofile_name("cycles:u").text, "CPU_CLK_UNHALTED");
+	assert_string_equal(op_event_oprofile_name("cpu_clock").text, "CPU_CLOCK");
 	assert_string_equal(op_event_oprofile_name("CYCLES").text, "CYCLES");
 	assert_string_equal(op_event_oprofile_name("L2_RQSTS.MISS").text, "L2_RQSTS");
 }
