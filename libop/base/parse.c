@@ -5,6 +5,14 @@
 
 #include "libop/base/clock.h"
 
+bool op_parse_choice(const char *text, const char *const *words, size_t count, size_t *index)
+{
+	for (*index = 0; *index < count; ++*index)
+		if (!strcasecmp(text, words[*index]))
+			return true;
+	return false;
+}
+
 bool op_parse_number(const char *text, uint64_t *number)
 {
 	char *end;

@@ -12,6 +12,9 @@ typedef OP_VEC(uint32_t) op_id_vec;
 /* Decimal, or hexadecimal after 0x. */
 bool op_parse_number(const char *text, uint64_t *number);
 
+/* Which of `count` words it is, in any letter case. */
+bool op_parse_choice(const char *text, const char *const *words, size_t count, size_t *index);
+
 /* Seconds, or a number with a unit: ns, us, ms, s, m or h. */
 bool op_parse_duration(const char *text, uint64_t *ns);
 

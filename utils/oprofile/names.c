@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
-#include <strings.h>
 
+#include "libop/base/parse.h"
 #include "libop/image/demangle.h"
 
 /* OProfile writes shares up to this with an exponent. */
@@ -17,12 +17,11 @@ struct op_error *op_demangling_parse(const char *word, enum op_demangling *mode)
 		[OP_DEMANGLE_NONE] = "none",
 		[OP_DEMANGLE_SMART] = "smart",
 	};
+	size_t index;
 
-	for (size_t i = 0; i < OP_COUNT_OF(names); i++) {
-		if (!strcasecmp(word, names[i])) {
-			*mode = (enum op_demangling)i;
-			return NULL;
-		}
+	if (op_parse_choice(word, names, OP_COUNT_OF(names), &index)) {
+		*mode = (enum op_demangling)index;
+		return NULL;
 	}
 	return op_error_remedy(op_error_new(OP_EUSAGE, "cannot demangle by '%s'", word),
 			       "choose from none, normal and smart");

@@ -30,9 +30,8 @@ static struct op_error *take_level(void *context, char *name)
 					      "sfile", "arcs",	 "all" };
 
 	((struct op_record_order *)context)->verbose = true;
-	for (size_t i = 0; i < OP_COUNT_OF(levels); i++)
-		if (!strcasecmp(name, levels[i]))
-			return NULL;
+	if (op_parse_choice(name, levels, OP_COUNT_OF(levels), &(size_t){ 0 }))
+		return NULL;
 	return op_error_new(OP_EUSAGE, "--verbose does not know the level '%s'", name);
 }
 

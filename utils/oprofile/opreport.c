@@ -1,5 +1,3 @@
-#include <strings.h>
-
 #include "utils/format/xml.h"
 #include "utils/oprofile/layout.h"
 #include "utils/oprofile/options.h"
@@ -80,12 +78,11 @@ static struct op_error *take_sort_key(void *order, char *word)
 		[OP_KEY_PROGRAM] = "app-name", [OP_KEY_NAME] = "symbol",
 		[OP_KEY_SOURCE] = "debug",     [OP_KEY_ADDRESS] = "vma",
 	};
+	size_t key;
 
-	for (enum op_grid_key key = 0; key < OP_GRID_KEYS; key++) {
-		if (!strcasecmp(word, names[key])) {
-			op_grid_order_add(order, key);
-			return NULL;
-		}
+	if (op_parse_choice(word, names, OP_COUNT_OF(names), &key)) {
+		op_grid_order_add(order, (enum op_grid_key)key);
+		return NULL;
 	}
 	return op_error_remedy(op_error_new(OP_EUSAGE, "cannot sort by '%s'", word),
 			       "choose from sample, image, app-name, symbol, debug and vma");
