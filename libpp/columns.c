@@ -72,7 +72,8 @@ typedef OP_VEC(struct op_event_setup) setup_vec;
 static struct op_event_setup respelled(struct op_event_setup setup)
 {
 	if (setup.unit_mask || !strchr(setup.name, '.'))
-		strcpy(setup.name, op_event_oprofile_name(setup.name).text);
+		snprintf(setup.name, sizeof(setup.name), "%s",
+			 op_event_oprofile_name(setup.name).text);
 	return setup;
 }
 
@@ -117,6 +118,7 @@ static struct op_error *list_events(struct op_columns *columns, const struct op_
 	OP_AUTO_VEC op_id_vec positions = { 0 };
 
 	OP_TRY(list_setups(groups, &setups, of_group));
+	OP_TRY(op_vec_reserve(&positions, setups.count));
 	op_vec_each(setup, &setups) {
 		struct op_event_setup shown = as_shown(&setups, setup);
 		struct op_event_setup *known = find_event(columns, shown, merged);
@@ -158,6 +160,7 @@ struct op_error *op_columns_find(struct op_columns *columns, const struct op_gro
 	OP_AUTO_VEC OP_VEC(struct candidate) candidates = { 0 };
 	OP_AUTO_VEC op_id_vec events = { 0 };
 
+	OP_TRY(op_vec_reserve(&events, groups->all.count));
 	OP_TRY(list_events(columns, groups, merged, &events));
 	for (uint32_t group = 0; group < groups->all.count; group++) {
 		const struct op_group_key *key = &groups->all.at[group].key;

@@ -17,7 +17,7 @@ make_app() {
 	in_app="$app/{dep}/$app"
 }
 
-one_file() { echo "$in_app/$EVENT.all.all.all 0x80=5 0x100=3 0x80=2" | write mtime=1200000000 "$@"; }
+one_file() { echo "$in_app/$EVENT.all.all.all 0x80=5 0x100=3 0x80=2" | write mtime=1200000000; }
 
 @test "every version, word size and byte order gives the same names, also once converted" {
 	make_app
@@ -80,8 +80,9 @@ spu_session() {
 
 @test "an offset with no SPU program at it names nothing" {
 	make_app fft
+	inside=$((offsets[0] + 128))
 	write version=0x11 order='>' mtime=1200000000 spu=1 <<-END
-		$in_app/$EVENT.all.all.0 offset=$((offsets[0] + 128)) 0x80=2
+		$in_app/$EVENT.all.all.0 offset=$inside 0x80=2
 		$in_app/$EVENT.all.all.1 offset=0 0x80=1
 	END
 	[ "$(rows)" = "[unknown]=2 [unknown]=1" ]
