@@ -1,5 +1,15 @@
 #include "libpp/tally.h"
 
+enum {
+	BATCH = 32
+};
+
+/* A sample that is yet to be added to the tables. */
+struct waiting {
+	uint32_t group, stack, frame;
+	struct op_cost cost;
+};
+
 struct counting {
 	struct op_tally *tally;
 	const struct op_session *session;
@@ -10,6 +20,8 @@ struct counting {
 	const uint32_t *holder; /* of the next sample; NULL unless regions narrow them */
 	/* By run, then event: what makes up for the time when another event had the counter. */
 	double *scales;
+	struct waiting waiting[BATCH];
+	size_t waiting_count;
 };
 
 static void counting_free(struct counting *counting)
@@ -68,7 +80,6 @@ static struct op_error *add_to(struct op_tally_table *table, struct op_tally_key
 static struct op_error *add_by_id(struct op_tally_table *table, uint32_t id,
 				  struct op_tally_key key, struct op_cost cost)
 {
-	OP_TRY(op_vec_extend(&table->first_by_id, (size_t)id + 1));
 	uint32_t *first = &table->first_by_id.at[id];
 
 	if (!*first) {
@@ -79,6 +90,38 @@ static struct op_error *add_by_id(struct op_tally_table *table, uint32_t id,
 	if (entry->key.group != key.group)
 		return add_to(table, key, cost);
 	op_cost_add(&entry->cost, cost);
+	return NULL;
+}
+
+static inline __attribute__((always_inline)) void prefetch_entry(const struct op_tally_table *table,
+								 uint32_t id)
+{
+	if (table->first_by_id.count && table->first_by_id.at[id])
+		__builtin_prefetch(&table->entries.at[table->first_by_id.at[id] - 1]);
+}
+
+/* Entries are all over memory, so those of a batch are fetched together. */
+static struct op_error *add_waiting(struct counting *counting)
+{
+	const struct waiting *end = counting->waiting + OP_EXCHANGE(counting->waiting_count, 0);
+	struct op_tally *tally = counting->tally;
+
+	for (const struct waiting *sample = counting->waiting; sample < end; sample++) {
+		prefetch_entry(&tally->leaves, sample->frame);
+		prefetch_entry(&tally->stacks, sample->stack);
+	}
+	for (const struct waiting *sample = counting->waiting; sample < end; sample++) {
+		struct op_frame leaf = counting->session->frames.at[sample->frame];
+
+		OP_TRY(add_by_id(
+			&tally->leaves, sample->frame,
+			(struct op_tally_key){ sample->group, leaf.image, leaf.offset.value },
+			sample->cost));
+		if (counting->with_stacks)
+			OP_TRY(add_by_id(&tally->stacks, sample->stack,
+					 (struct op_tally_key){ sample->group, 0, sample->stack },
+					 sample->cost));
+	}
 	return NULL;
 }
 
@@ -114,14 +157,13 @@ static struct op_error *count_hit(struct counting *counting, const struct op_hit
 	OP_TRY(op_groups_find(&tally->groups, hit, &group));
 	op_cost_add(&tally->groups.all.at[group].cost, cost);
 
-	struct op_tally_key leaf = { group, hit->leaf.image, hit->leaf.offset.value };
 	if (stack != OP_NONE) {
-		if (counting->with_stacks)
-			OP_TRY(add_by_id(&tally->stacks, stack,
-					 (struct op_tally_key){ group, 0, stack }, cost));
-		return add_by_id(&tally->leaves, counting->session->stacks.at[stack].frame, leaf,
-				 cost);
+		counting->waiting[counting->waiting_count++] =
+			(struct waiting){ group, stack, counting->session->stacks.at[stack].frame,
+					  cost };
+		return counting->waiting_count == BATCH ? add_waiting(counting) : NULL;
 	}
+	struct op_tally_key leaf = { group, hit->leaf.image, hit->leaf.offset.value };
 	if (counting->with_stacks)
 		OP_TRY(add_in_order(&tally->stackless, leaf, cost));
 	return add_in_order(&tally->leaves, leaf, cost);
@@ -137,6 +179,17 @@ static struct op_error *count_sample(void *context, const struct op_sample *samp
 		return NULL;
 	}
 	return count_hit(counting, &hit, (struct op_cost){ 1, sample->weight }, sample->stack);
+}
+
+static struct op_error *count_samples(struct counting *counting)
+{
+	const struct op_session *session = counting->session;
+
+	OP_TRY(op_vec_extend(&counting->tally->leaves.first_by_id, session->frames.count));
+	if (counting->with_stacks)
+		OP_TRY(op_vec_extend(&counting->tally->stacks.first_by_id, session->stacks.count));
+	OP_TRY(op_session_each_sample(session, count_sample, counting));
+	return add_waiting(counting);
 }
 
 static struct op_error *count_sample_files(struct counting *counting, bool imports_only)
@@ -254,7 +307,7 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 					  query->view == OP_VIEW_REGIONS));
 	if (op_selector_needs_regions(&query->selector))
 		counting.holder = tally->regions.holder.at;
-	return op_session_each_sample(session, count_sample, &counting);
+	return count_samples(&counting);
 }
 
 static void table_free(struct op_tally_table *table)
