@@ -108,8 +108,11 @@ static inline __attribute__((always_inline)) void prefetch(const struct touring 
 							   const struct op_range *stop)
 {
 	enum {
-		AHEAD = 8
+		AHEAD = 8,
+		CALLERS_AHEAD = 6,
 	};
+	const struct op_trie_node *nodes = touring->walk->stacks.nodes.at;
+	const struct op_walk_visitor *visitor = touring->visitor;
 
 	if (op_vec_last(&touring->stops) - stop < AHEAD)
 		return;
@@ -117,7 +120,17 @@ static inline __attribute__((always_inline)) void prefetch(const struct touring 
 
 	__builtin_prefetch(&cost->samples);
 	__builtin_prefetch(&cost->weight);
-	__builtin_prefetch(&touring->walk->stacks.nodes.at[stop[AHEAD].end >> 32]);
+	__builtin_prefetch(&nodes[stop[AHEAD].end >> 32]);
+
+	/* A stack's callers are mostly the nodes just before it, and so have come with it. */
+	uint32_t stack = (uint32_t)(stop[AHEAD / 2].end >> 32);
+	const char *by_frame = NULL;
+	if (visitor->by_frame)
+		memcpy(&by_frame, visitor->by_frame, sizeof(by_frame));
+	for (int i = 0; by_frame && i < CALLERS_AHEAD && stack != OP_EMPTY_STACK; i++) {
+		__builtin_prefetch(by_frame + nodes[stack].label * visitor->element_size);
+		stack = nodes[stack].parent == stack - 1 ? stack - 1 : OP_EMPTY_STACK;
+	}
 }
 
 struct op_error *op_walk_each_call(const struct op_walk *walk, struct op_grouping by,

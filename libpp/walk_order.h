@@ -25,6 +25,9 @@ struct op_walk_visitor {
 	void *context;
 	struct op_error *(*enter)(void *context, const struct op_walk_path *path); /* optional */
 	struct op_error *(*leave)(void *context, const struct op_walk_path *path);
+	/* The OP_VEC that `enter` looks its frame up in, if that is large: it is fetched ahead. */
+	const void *by_frame;
+	size_t element_size;
 };
 
 /* Go through the tree of each group, depth first. `by` may split by tasks and CPUs. */

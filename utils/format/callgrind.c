@@ -213,7 +213,9 @@ static struct op_error *write_callgrind(struct op_page *page, const struct op_wa
 							     (uint32_t)grinding.entries.count) }));
 	}
 	OP_TRY(op_walk_each_call(walk, (struct op_grouping){ 0 },
-				 &(struct op_walk_visitor){ &grinding, enter_call, leave_call }));
+				 &(struct op_walk_visitor){ &grinding, enter_call, leave_call,
+							    &grinding.entries,
+							    sizeof(struct entry) }));
 	write_header(page, walk);
 	return write_entries(&grinding);
 }

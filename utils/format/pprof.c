@@ -368,7 +368,9 @@ static struct op_error *write_pprof(struct op_page *page, const struct op_walk *
 	OP_TRY(write_main_mapping(&packing));
 	OP_TRY(write_locations(&packing));
 	OP_TRY(op_walk_each_call(walk, (struct op_grouping){ .thread = true },
-				 &(struct op_walk_visitor){ &packing, enter_call, leave_call }));
+				 &(struct op_walk_visitor){ &packing, enter_call, leave_call,
+							    &packing.packed_ids,
+							    sizeof(struct packed_id) }));
 	OP_TRY(OP_TAKE(packing.error));
 	return op_gzip_flush(&packing.gzip);
 }

@@ -121,6 +121,8 @@ static struct op_error *write_nodes(struct tracing *tracing, uint32_t thread, ui
 	     stack = nodes[stack].parent) {
 		tracing->last_writer.at[stack] = thread + 1;
 		OP_TRY(op_vec_push(&tracing->unwritten, stack));
+		if (stack != OP_EMPTY_STACK)
+			__builtin_prefetch(tracing->call_frames.at[nodes[stack].label]);
 	}
 	while (tracing->unwritten.count) {
 		stack = tracing->unwritten.at[--tracing->unwritten.count];
