@@ -4,22 +4,15 @@ set -euo pipefail
 cd "$(dirname "$0")"
 
 BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev libiberty-dev
-	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev libhts-dev
-	libzydis-dev libcsv-dev libminizip-dev libdeflate-dev)
-BUILD_PACKAGES+=(libpfm4-dev)
-BUILD_PACKAGES+=(libdebuginfod-dev)
-BUILD_PACKAGES+=(libprotobuf-c-dev protobuf-c-compiler)
-BUILD_PACKAGES+=(libncurses-dev)
+	libpopt-dev libdw-dev libelf-dev liblzma-dev libzstd-dev libxxhash-dev libjansson-dev
+	libhts-dev libzydis-dev libcsv-dev libminizip-dev libdeflate-dev libpfm4-dev libdebuginfod-dev
+	libprotobuf-c-dev protobuf-c-compiler libncurses-dev)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
-	libxml2-utils default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace)
+	libxml2-utils default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace linux-perf)
 [ "$(uname -m)" != x86_64 ] ||
 	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
-TEST_PACKAGES+=(linux-perf)
-FULL_TEST_PACKAGES=(rustc)
-FULL_TEST_PACKAGES+=(debuginfod dwz iproute2)
-FULL_TEST_PACKAGES+=(golang-go valgrind libxml2-utils)
-FULL_TEST_PACKAGES+=(chromium)
+FULL_TEST_PACKAGES=(rustc debuginfod dwz iproute2 golang-go valgrind libxml2-utils chromium)
 NPM_PACKAGES=(speedscope@1.25.0 playwright-core@1.64.1)
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck node-typescript git)
@@ -96,6 +89,12 @@ build() {
 	make -s -C "$1" -j"$(nproc)"
 }
 
+build_sanitized() {
+	build build-sanitize --enable-werror \
+		CFLAGS='-O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	make -s -C build-sanitize -j"$(nproc)" check TESTS= >/dev/null
+}
+
 # Ends with the line "N passed, N failed, N skipped".
 run_tests() {
 	local status=0
@@ -139,7 +138,8 @@ lint() {
 	tsc -p utils/format/html/page
 	sources '*.c' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- \
 		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -Ilibjit/client -Ilibitt -Ipt/marks -isystem /usr/include/minizip -DOP_INSTALLED_AGENTS='""' \
-		-isystem "$jdk/include" -isystem "$jdk/include/linux" -fno-caret-diagnostics
+		-isystem "$jdk/include" -isystem "$jdk/include/linux" -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_STEPS:-225000}"
 	sources '*.cc' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- -std=c++17 -fno-caret-diagnostics
 }
 
@@ -163,10 +163,17 @@ check | check-full)
 	build_for_tests
 	run_tests build
 	;;
+# These two let .ci/run overlap its steps.
+prepare-all)
+	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
+	configure_tree build
+	;;
+build-sanitized)
+	build_sanitized
+	;;
 sanitize)
 	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-	build build-sanitize --enable-werror \
-		CFLAGS='-O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	build_sanitized
 	OPSIS_SANITIZED=1 run_tests build-sanitize
 	;;
 lint)
