@@ -28,22 +28,42 @@ opsis report
 *report*
 	Show where the time went. See *opsis-report*(1).
 
+*annotate*
+	Show the hot lines and instructions. See *opsis-annotate*(1).
+
+*diff*
+	Compare two sessions, against noise. See *opsis-diff*(1).
+
 *export*
-	Write the stacks for another tool. See *opsis-export*(1).
+	Write a flame graph, a page, or a file for another viewer. See *opsis-export*(1).
+
+*top*
+	Watch the hottest functions live. See *opsis-top*(1).
+
+*count*, *events*
+	Count events, and list those of this machine. See *opsis-count*(1) and
+	*opsis-events*(1).
+
+*archive*
+	Pack a session for another machine. See *opsis-archive*(1).
+
+*import*
+	Make one session from those of OProfile, perf and opsis. See *opsis-import*(1).
 
 *images*
 	List the ELF images inside a file. See *opsis-images*(1).
 
-*import*
-	Make a session from sample counts. See *opsis-import*(1).
-
 *pause*, *resume*
 	Decide which samples a recording keeps. See *opsis-pause*(1).
 
+Under the names *operf*(1), *opreport*(1), *opannotate*(1), *oparchive*(1),
+*opgprof*(1), *ocount*(1), *ophelp*(1) and *opimport*(1), opsis takes OProfile's
+options and prints its layouts.
+
 # EXIT STATUS
 
-0 on success, 1 on failure and 2 on bad usage. *record* exits with its command's
-status instead, and with 125 for its own failure.
+0 on success, 1 on failure and 2 on bad usage. *record* and *count* exit with their
+command's status instead, and with 125 for their own failure.
 
 # FILES
 
