@@ -1,11 +1,16 @@
 #include "utils/output.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
-#include "libop/base/cleanup.h"
+#include "libop/base/file.h"
 
 /* The newest draft, for the signal handler, which has no other way to it. */
 static const char *volatile unfinished;
@@ -37,41 +42,80 @@ static void forget_draft(struct op_output *output)
 	if (unfinished == output->draft)
 		unfinished = NULL;
 	free(OP_TAKE(output->draft));
+	free(OP_TAKE(output->target));
 }
 
-static FILE *open_draft(struct op_output *output, mode_t mode)
+/* It has the owner and mode of the file that it will replace, if there is an `old` one. */
+static FILE *open_draft(struct op_output *output, const struct stat *old)
 {
+	const char *name = op_path_base(output->target);
+	int length =
+		(int)(name - output->target) + (int)strnlen(name, NAME_MAX - strlen(".XXXXXX"));
 	OP_AUTO_FREE char *draft = NULL;
+	mode_t mask = umask(0);
 
-	if (asprintf(&draft, "%s.XXXXXX", output->path) < 0)
+	umask(mask);
+	if (asprintf(&draft, "%.*s.XXXXXX", length, output->target) < 0)
 		return NULL;
-	int fd = mkstemp(draft);
+	OP_AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
 	output->draft = OP_TAKE(draft);
 	remove_on_signals(output->draft);
-	fchmod(fd, mode);
-	return fdopen(fd, "w");
+	/* Only root may give a file away. */
+	if (old && fchown(fd, old->st_uid, old->st_gid) && errno != EPERM && errno != EINVAL)
+		return NULL;
+	fchmod(fd, old ? old->st_mode & ACCESSPERMS : DEFFILEMODE & ~mask);
+	return fdopen(OP_EXCHANGE(fd, -1), "w");
+}
+
+/*
+ * What a link leads to, which need not exist yet; NULL for /dev/stdout and its like, which stand
+ * for a descriptor. The kernel does the following, so its refusal of other users' links holds.
+ */
+static char *follow(const char *link)
+{
+	bool is_new = access(link, F_OK);
+	struct open_how how = { .flags = O_CLOEXEC | (is_new ? O_WRONLY | O_CREAT : O_PATH),
+				.resolve = RESOLVE_NO_MAGICLINKS };
+	OP_AUTO_CLOSE int fd = (int)syscall(SYS_openat2, AT_FDCWD, link, &how, sizeof(how));
+	char opened[32];
+
+	if (fd < 0)
+		return NULL;
+	snprintf(opened, sizeof(opened), "/proc/self/fd/%d", fd);
+	char *target = realpath(opened, NULL);
+	if (target && is_new)
+		unlink(target);
+	return target;
+}
+
+static FILE *open_file(struct op_output *output)
+{
+	struct stat status;
+
+	if (!lstat(output->path, &status) && S_ISLNK(status.st_mode))
+		output->target = follow(output->path);
+	if (!output->target && !(output->target = strdup(output->path)))
+		return NULL;
+	if (lstat(output->target, &status))
+		return errno == ENOENT ? open_draft(output, NULL) : NULL;
+	if (S_ISREG(status.st_mode))
+		return access(output->target, W_OK) ? NULL : open_draft(output, &status);
+	/* A pipe or device must be written through, not replaced. */
+	return fopen(output->path, "we");
 }
 
 struct op_error *op_output_open(struct op_output *output, const char *path)
 {
 	static char large_buffer[64 << 10];
-	mode_t mask = umask(0);
-	struct stat status;
 
-	umask(mask);
 	output->path = path;
 	if (!path || !strcmp(path, "-")) {
 		output->path = "the standard output";
 		output->stream = stdout;
-	} else if (lstat(path, &status)) {
-		output->stream = open_draft(output, DEFFILEMODE & ~mask);
-	} else if (S_ISREG(status.st_mode) && !access(path, W_OK)) {
-		output->stream = open_draft(output, status.st_mode & ACCESSPERMS);
 	} else {
-		/* A link, pipe or device must be written through, not replaced. */
-		output->stream = fopen(path, "we");
+		output->stream = open_file(output);
 	}
 	if (!output->stream)
 		return op_error_errno("cannot write %s", path);
@@ -84,7 +128,7 @@ struct op_error *op_output_finish(struct op_output *output)
 	bool failed = fflush(output->stream) || ferror(output->stream);
 
 	if (failed || (output->stream != stdout && fclose(OP_TAKE(output->stream))) ||
-	    (output->draft && rename(output->draft, output->path)))
+	    (output->draft && rename(output->draft, output->target)))
 		return op_error_errno("cannot write %s", output->path);
 	forget_draft(output);
 	return NULL;

@@ -9,6 +9,7 @@
 struct op_output {
 	FILE *stream;
 	const char *path;
+	char *target; /* the file that `path` leads to */
 	char *draft;
 };
 

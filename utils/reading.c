@@ -96,11 +96,11 @@ static struct op_error *check_fit(const struct op_format *format, const struct o
 struct op_error *op_reading_open_output(const struct op_reading *reading, struct op_output *output)
 {
 	OP_TRY(op_output_open(output, reading->output_path));
-	if (reading->format->is_binary && isatty(fileno(output->stream)))
-		return op_error_remedy(
-			op_error_new(OP_EUSAGE, "the %s format is binary, and not for a terminal",
-				     reading->format->name),
-			"add -o FILE, or pipe it to a program");
+	if (reading->format->not_for_terminals && isatty(fileno(output->stream)))
+		return op_error_remedy(op_error_new(OP_EUSAGE,
+						    "the %s format is not for a terminal",
+						    reading->format->name),
+				       "add -o FILE, or pipe it to a program");
 	return NULL;
 }
 

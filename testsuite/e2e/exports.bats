@@ -115,14 +115,47 @@ leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
 	for format in svg "${FORMATS[@]}"; do [ "$(stacks_in "$format" --thread nobody)" = '[]' ]; done
 }
 
-@test "a failed write keeps the old file, and pprof is not sent to a terminal" {
+@test "a failed write changes nothing, through a link too" {
+	local name before
 	use_imagined
-	echo old >a.svg
-	run -1 bash -c 'ulimit -f 1; exec opsis export -o a.svg'
-	holds "$output" 'cannot write a.svg: File too large'
-	[ "$(cat a.svg*)" = old ]
-	run -2 script -qec 'opsis export --format pprof' /dev/null
-	holds "$output" 'not for a terminal'
+	mkdir real
+	echo old | tee a.svg >real/b
+	ln -s real/b b.svg
+	ln -s real/c c.svg
+	before=$(ls . real && cat a.svg b.svg)
+	for name in {a,b,c,d}.svg; do
+		run -1 bash -c "ulimit -f 1; exec opsis export -o $name"
+		holds "$output" "cannot write $name: File too large"
+	done
+	[ "$(ls . real && cat a.svg b.svg)" = "$before" ]
+}
+
+@test "a file is replaced behind its link and keeps its owner; a descriptor is written through" {
+	local name before longest
+	use_imagined
+	folded >expected
+	mkdir -m 777 real
+	unprivileged install -m 640 /dev/null real/old
+	before=$(stat -c '%U %a' real/old)
+	for name in old new; do
+		ln -s "real/$name" "$name"
+		folded -o "$name"
+		cmp expected "real/$name"
+	done
+	[ "$(stat -c '%U %a' real/old real/new)" = "$before"$'\n'"$(id -un) 644" ]
+	{ folded -o /dev/fd/5 && cmp expected /dev/fd/5; } 5<>held
+	longest=$(printf '%0255d' 0)
+	folded -o "$longest"
+	cmp expected "$longest"
+}
+
+@test "pprof and the page are not sent to a terminal" {
+	local format
+	use_imagined
+	for format in pprof html; do
+		run -2 script -qec "opsis export --format $format" /dev/null
+		holds "$output" "the $format format is not for a terminal"
+	done
 }
 
 @test "an interrupted export leaves no file" {

@@ -16,8 +16,8 @@ struct op_format {
 	const char *file_names[4]; /* patterns, such as "*.svg", for the files that choose it */
 	enum op_grain grain;
 	struct op_place_options places; /* what it gets without being asked */
-	bool is_binary;			/* then it is not sent to a terminal */
-	bool has_one_event;		/* it has room for no more */
+	bool not_for_terminals;
+	bool has_one_event; /* it has room for no more */
 	bool needs_times;
 };
 

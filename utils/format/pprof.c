@@ -382,5 +382,5 @@ const struct op_format op_pprof_format = {
 	.file_names = { "*.pb.gz", "*.pprof", "*.pprof.gz", "*.prof" },
 	.grain = OP_GRAIN_ADDRESS,
 	.places = { .lines = true, .inlines = true },
-	.is_binary = true,
+	.not_for_terminals = true,
 };

@@ -145,7 +145,7 @@ const struct op_diff_format op_diff_html_format = {
 	{ .name = "html",
 	  .for_machines = true,
 	  .file_names = { "*.html", "*.htm" },
-	  .is_binary = true },
+	  .not_for_terminals = true },
 	.needs_stacks = true,
 	.write = write_comparison,
 };

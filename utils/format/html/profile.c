@@ -88,5 +88,5 @@ const struct op_format op_html_format = {
 	.for_machines = true,
 	.write_walk = write_html,
 	.file_names = { "*.html", "*.htm" },
-	.is_binary = true,
+	.not_for_terminals = true,
 };
