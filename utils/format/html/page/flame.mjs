@@ -19,7 +19,7 @@ const ROW_HEIGHT = 19;
 const LABEL_MARGIN = 4, NARROWEST_LABELLED = 22;
 /** Such as "std::" or "java.", but not the "f." of "f.cold" or the "app." of "app.js:3". */
 const QUALIFIER = /^…?(([\w$]+(<>)?|\(anonymous namespace\))::|[\w$]+\.(?=[\w$]+\.[A-Za-z<]))/;
-/** How many of its callers stay in view above a box that is zoomed to. */
+/** How many stay in view above a box that is zoomed to, and below the last label. */
 const ROWS_OF_CONTEXT = 3;
 
 /** @param {number} x */
@@ -97,7 +97,13 @@ export class FlameGraph {
 			this.layout = new FlameLayout(this.tree, this.zoomed, this.surface.width);
 		// A window more, so that there is always somewhere to scroll to.
 		this.layout.extendTo((bottom + innerHeight) / ROW_HEIGHT);
-		this.surface.setExtent(this.layout.rows.length * ROW_HEIGHT);
+		const {rows} = this.layout;
+		const lastLabelled = rows.map(row => row.some(slot => slot.width > NARROWEST_LABELLED)).lastIndexOf(true);
+
+		// Thin spikes are left to the scroll bar, so that they do not push the table away.
+		this.surface.scroller.style.setProperty(
+			'--labelled', `${(lastLabelled + 1 + ROWS_OF_CONTEXT) * ROW_HEIGHT}px`);
+		this.surface.setExtent(rows.length * ROW_HEIGHT);
 	}
 
 	paint() {
