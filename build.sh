@@ -13,7 +13,7 @@ TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps
 [ "$(uname -m)" != x86_64 ] ||
 	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
 FULL_TEST_PACKAGES=(rustc debuginfod dwz iproute2 golang-go valgrind libxml2-utils chromium)
-NPM_PACKAGES=(speedscope@1.25.0 playwright-core@1.64.1)
+NPM_PACKAGES=(speedscope@1.25.0 playwright-core@1.64.1 @paulirish/trace_engine@0.0.65)
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck node-typescript git)
 

@@ -53,6 +53,19 @@ leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
 	paste <(cut -f1 expected | cut -d ';' -f "-$((rows - 1))") <(cut -f2 expected) | add_up | diff drawn -
 }
 
+@test "a label that is too long loses its namespaces, then its end" {
+	local name
+	for name in one::two::three::four::parse org.app.model.Reader.open split_into_lines.cold.7 wide; do
+		printf '.globl "%s"\n.type "%s", @function\n"%s": nop\n.size "%s", 1\n' "$name"{,,,}
+	done | gcc -shared -nostdlib -x assembler - -o names.so
+	nm names.so | awk '$2 == "T" { print "names.so,0,0x" $1 "," ($3 == "wide" ? 73 : 9) }' >counts.csv
+	opsis import counts.csv
+	write svg
+	for name in '&#8230;four::parse' '&#8230;Reader.open' 'split_into_li&#8230;' wide; do
+		grep -F ">$name</text>" out
+	done
+}
+
 @test "hostile names stay text" {
 	local format name
 	use_hostile
@@ -254,5 +267,21 @@ annotated() {
 for row in re.findall("<tr.*?</tr>", sys.stdin.read()):
     cells = [html.unescape(re.sub("<.*?>", "", cell)) for cell in re.findall("<td.*?</td>", row)]
     if cells: print(cells[2], round(float(re.match("[0-9.]+", cells[1])[0])), sep="\t")' <page |
+		add_up | diff <(reported) -
+}
+
+@test "the trace engine of Chrome's DevTools has the report's samples of each function" {
+	local engine=$OPSIS_BUILD/npm/node_modules/@paulirish/trace_engine/analyze-trace.mjs
+	need_reader node
+	[ -f "$engine" ] || skip "needs trace_engine in build/npm"
+	# Long enough for several chunks in a thread.
+	"$OPSIS_BUILD/testsuite/bench/make_session" opsis_data 10000
+	write trace
+	ENGINE=$engine node --input-type=module -e '
+		const {parsedTrace} = await (await import(process.env.ENGINE)).analyzeTrace("out");
+		for (const threads of parsedTrace.data.Samples.profilesInProcess.values())
+			for (const {parsedProfile: profile} of threads.values())
+				for (const id of profile.samples)
+					console.log(`${profile.nodeById(id).functionName}\t1`);' |
 		add_up | diff <(reported) -
 }

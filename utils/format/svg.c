@@ -1,4 +1,5 @@
 /* A flame graph as a picture. It has no script, so that it shows wherever an image does. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
@@ -21,13 +22,15 @@ enum {
 };
 #define NARROWEST_BOX 0.4
 #define LETTER_WIDTH 6.7 /* of an 11-pixel monospace font */
+#define ELLIPSIS "&#8230;"
+#define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"
 
 enum {
 	/* Thin spikes can be thousands of rows high. They are cut a little above the last label. */
 	ROWS_NEVER_CUT = 40,
 	ROWS_ABOVE_LABELS = 4,
 	MOST_ROWS = 256,
-	FEWEST_LETTERS = 7,
+	FEWEST_LETTERS = 5,
 	TITLE_LETTERS = 110,
 	SUBTITLE_LETTERS = 165,
 	SHADES = 4, /* of each colour, to tell neighbours apart */
@@ -156,7 +159,42 @@ static struct op_error *put_fitted(FILE *out, const char *text, size_t letters)
 	return NULL;
 }
 
-static struct op_error *draw_box(const struct drawing *drawing, const struct box *box)
+/* What follows a first "std::" or "java.", but not the "f." of "f.cold"; else NULL. */
+static const char *after_qualifier(const char *name)
+{
+	static const char nameless[] = "(anonymous namespace)";
+	const char *end = name + (strncmp(name, nameless, strlen(nameless)) ? strspn(name, WORD)
+									    : strlen(nameless));
+
+	end += strncmp(end, "<>", 2) ? 0 : 2;
+	if (!strncmp(end, "::", 2))
+		return end + 2;
+	const char *next = end + (*end == '.');
+	const char *last = next + strspn(next, WORD);
+	return *end == '.' && *last == '.' && !isdigit((unsigned char)last[1]) ? next : NULL;
+}
+
+/* As on the page, a name that is too long loses its namespaces first, and then its end. */
+static void put_label(struct op_page *page, const char *name, size_t letters)
+{
+	size_t width = op_text_width(name);
+	bool has_mark = false;
+
+	for (const char *rest; width + has_mark > letters && (rest = after_qualifier(name));) {
+		width -= (size_t)(rest - OP_EXCHANGE(name, rest));
+		has_mark = true;
+	}
+	letters -= has_mark;
+	bool is_cut = width > letters;
+
+	op_put(page->out, has_mark ? ELLIPSIS : "");
+	op_put_markup(page->out,
+		      op_page_printf(page, "%.*s",
+				     (int)op_text_fitting_size(name, letters - is_cut), name));
+	op_put(page->out, is_cut ? ELLIPSIS : "");
+}
+
+static void draw_box(const struct drawing *drawing, const struct box *box)
 {
 	double x = MARGIN + pixels(drawing, box->left), width = pixels(drawing, box->total.weight);
 	size_t letters = letters_in(drawing, box);
@@ -175,11 +213,10 @@ static struct op_error *draw_box(const struct drawing *drawing, const struct box
 		colours[box->kind][op_hash_bytes(box->name, strlen(box->name)) % SHADES]);
 	if (letters && letters >= MIN(op_text_width(box->name), FEWEST_LETTERS)) {
 		fprintf(out, "<text x=\"%.2f\" y=\"%u\">", x + PADDING, y + BASELINE - 1);
-		OP_TRY(put_fitted(out, box->name, letters));
+		put_label(drawing->page, box->name, letters);
 		op_put(out, "</text>");
 	}
 	op_put(out, "</g>\n");
-	return NULL;
 }
 
 static struct op_error *draw_header(const struct drawing *drawing, unsigned height)
@@ -264,7 +301,7 @@ static struct op_error *write_svg(struct op_page *page, const struct op_walk *wa
 		if (box->parent != OP_NONE)
 			box->left += drawing.boxes.at[box->parent].left;
 		if (box->row < drawing.rows)
-			OP_TRY(draw_box(&drawing, box));
+			draw_box(&drawing, box);
 	}
 	op_put(page->out, "</g>\n");
 	draw_footer(&drawing, height - MARGIN);
