@@ -172,9 +172,12 @@ leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
 }
 
 @test "an interrupted export leaves no file" {
-	need_slow
-	"$OPSIS_BUILD/testsuite/bench/make_session" opsis_data 100000
-	in_background opsis export -o a.folded
+	use_imagined
+	# With a full pipe for its quality line, it stops once the draft is open.
+	mkfifo full
+	exec 5<>full
+	run -1 dd if=/dev/zero of=full oflag=nonblock
+	in_background opsis export -o a.folded 2>&5
 	wait_until compgen -G 'a.folded.*'
 	kill -TERM $!
 	wait $! || [ $? = 143 ]
@@ -184,8 +187,11 @@ leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
 @test "speedscope merges the equal stacks of a long run" {
 	need_slow
 	"$OPSIS_BUILD/testsuite/bench/make_session" opsis_data 100008
-	stacks_in speedscope | leaves | diff <(reported) -
-	[ "$(jq '[.profiles[].weights[]] | length < 100000' out)" = true ]
+	write speedscope
+	jq -r '.shared.frames as $frames | .profiles[] | range(.samples | length) as $i |
+		"\($frames[.samples[$i][-1]].name)\t\(.weights[$i] / 1e6)"' out >stacks
+	add_up <stacks | diff <(reported) -
+	[ "$(wc -l <stacks)" -lt 100000 ]
 }
 
 pprof_top() {
