@@ -23,7 +23,9 @@ The first two forms record as *opsis-record*(1) does, into a private folder in
 session does, and is removed at the end, even if *top* is killed.
 
 The third form only reads. It follows what *opsis record* writes in _dir_, by
-default _opsis_data_, and moves on to each later recording there.
+default _opsis_data_, and moves on to each later recording there, and to each
+session of a series, once that has samples. It then returns to the list of
+functions.
 
 When a recording ends, the view stays, and switches to all of its time.
 

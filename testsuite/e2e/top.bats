@@ -15,6 +15,7 @@ press() { terminal send-keys "$@"; }
 row() { terminal capture-pane -p | sed -n "$1p"; }
 row_shows() { row "$1" | grep -q -- "$2"; }
 hottest_is() { row_shows 4 " $1\$"; }
+is_live_and_busy() { [[ $(screen) == *'(live'*' sixty'* ]]; }
 is_gone() { ! kill -0 "$1"; }
 no_files_are_left() { [ -z "$(ls -A tmp)" ]; }
 
@@ -124,6 +125,20 @@ ends_cleanly() {
 	wait "$recorder" || true
 	opsis record -q sleep 0.1
 	wait_until row_shows 1 'sleep 0.1'
+	press q
+	ends_cleanly
+}
+
+@test "a series is live and has samples, however short its sessions" {
+	need_slow
+	need_sampling
+	in_background opsis record -q --rotate 0.3 --keep 1000 "$SPLIT" 60000
+	local recorder=$!
+	wait_until test -e opsis_data/latest
+	start_top ""
+	wait_until is_live_and_busy
+	kill "$recorder"
+	wait_until row_shows 1 'ended with status 143'
 	press q
 	ends_cleanly
 }

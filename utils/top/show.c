@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 
 #include "libop/base/clock.h"
+#include "libop/session/rolling.h"
 #include "libop/session/store.h"
 #include "utils/top/backstage.h"
 #include "utils/top/browser.h"
@@ -26,63 +27,75 @@ struct show {
 	struct op_browser browser;
 	int signals;
 	uint64_t next_step, output_seen;
-	bool was_recording;
+	bool is_live; /* the session on show is being recorded, or the one after it */
 };
 
-static const struct op_session *session_of(const struct show *show)
+static const struct op_session *session_of(const struct op_monitor *monitor)
 {
-	return op_follower_session(op_monitor_follower(show->monitor));
+	return op_follower_session(op_monitor_follower(monitor));
 }
 
-/* The store's current session, or the store itself. */
-static struct op_error *find_session(const char *store, char **found)
+/* In a series, the screen would go blank until the next session has samples. */
+static bool is_too_young_to_follow(const struct op_session *next, const struct op_session *shown)
 {
-	static const char *const endings[] = { "/" OP_CURRENT_SESSION, "" };
-	bool is_session = false;
-
-	for (size_t i = 0; !is_session && i < OP_COUNT_OF(endings); i++) {
-		char *path;
-
-		OP_TRY_ALLOC(asprintf(&path, "%s%s", store, endings[i]) >= 0);
-		free(OP_EXCHANGE(*found, path));
-		OP_TRY(op_store_is_session(path, &is_session));
-	}
-	if (is_session)
-		return NULL;
-	return op_error_remedy(op_error_new(OP_ENOTFOUND, "there is no recording in %s", store),
-			       "start one with 'opsis record', or give top a command or -p");
+	return next->being_recorded && op_vec_last(&next->runs)->wall_ns < OP_SECOND / 2 &&
+	       !op_vec_last(&shown->runs)->has_exit_status;
 }
 
-/* Open the session in the store, unless it is the one on show. */
-static struct op_error *follow_current(struct show *show)
+/* Show the session at `path`, unless it is on show, or too young to take the place of one. */
+static struct op_error *move_to(struct show *show, const char *path, bool *is_too_young)
 {
 	const struct op_show_request *request = show->request;
-	OP_AUTO_FREE char *path = NULL;
 	struct op_monitor *monitor;
 
-	OP_TRY(find_session(show->backstage.folder ?: request->store, &path));
 	if (show->monitor && !op_follower_is_replaced(op_monitor_follower(show->monitor), path))
 		return NULL;
 	OP_TRY(op_monitor_open(path, request->event, request->recent, &monitor));
-	op_monitor_close(OP_EXCHANGE(show->monitor, monitor));
-	op_browser_reset(&show->browser);
-	show->browser.span = request->span;
-	show->was_recording = true;
+	*is_too_young = show->monitor &&
+			is_too_young_to_follow(session_of(monitor), session_of(show->monitor));
+	if (!*is_too_young) {
+		monitor = OP_EXCHANGE(show->monitor, monitor);
+		op_browser_reset(&show->browser);
+	}
+	op_monitor_close(monitor);
 	return NULL;
+}
+
+/* The store's current session, else the last of its series, else the store itself. */
+static struct op_error *follow_newest(struct show *show, bool *has_successor)
+{
+	static const char *const endings[] = { "/" OP_CURRENT_SESSION, "/" OP_LATEST_SESSION, "" };
+	const char *store = show->backstage.folder ?: show->request->store;
+
+	for (size_t i = 0; i < OP_COUNT_OF(endings); i++) {
+		OP_AUTO_FREE char *path = NULL;
+		bool is_session, is_too_young = false;
+
+		OP_TRY_ALLOC(asprintf(&path, "%s%s", store, endings[i]) >= 0);
+		OP_TRY(op_store_is_session(path, &is_session));
+		if (!is_session)
+			continue;
+		OP_TRY(move_to(show, path, &is_too_young));
+		if (!is_too_young)
+			return NULL;
+		*has_successor = true;
+	}
+	return op_error_remedy(op_error_new(OP_ENOTFOUND, "there is no recording in %s", store),
+			       "start one with 'opsis record', or give top a command or -p");
 }
 
 static struct op_error *step(struct show *show)
 {
 	struct op_browser *browser = &show->browser;
-	bool has_news;
+	bool has_news, has_successor = false;
 
-	/* A new session may be half made: the next step tries again. */
-	if (!session_of(show)->being_recorded && !show->request->recording)
-		op_error_free(follow_current(show));
 	OP_TRY(op_monitor_step(show->monitor, &has_news));
-	bool is_recording = session_of(show)->being_recorded;
-	if (OP_EXCHANGE(show->was_recording, is_recording) != is_recording) {
-		browser->span = is_recording ? show->request->span : OP_SPAN_WHOLE;
+	/* A new session may be half made: the next step tries again. */
+	if (!session_of(show->monitor)->being_recorded && !show->request->recording)
+		op_error_free(follow_newest(show, &has_successor));
+	bool is_live = session_of(show->monitor)->being_recorded || has_successor;
+	if (OP_EXCHANGE(show->is_live, is_live) != is_live) {
+		browser->span = is_live ? show->request->span : OP_SPAN_WHOLE;
 		has_news = true;
 	}
 	if (OP_EXCHANGE(show->output_seen, show->transcript.written) != show->transcript.written)
@@ -93,11 +106,11 @@ static struct op_error *step(struct show *show)
 
 static struct op_error *draw(struct show *show)
 {
-	const struct op_session *session = session_of(show);
+	const struct op_session *session = session_of(show->monitor);
 	const struct op_run *run = op_vec_last(&session->runs);
 	char state[64];
 
-	if (session->being_recorded)
+	if (show->is_live)
 		snprintf(state, sizeof(state), "live, %.0f s", op_ns_seconds(run->wall_ns));
 	else if (run->has_exit_status)
 		snprintf(state, sizeof(state), "ended with status %u", run->exit_status);
@@ -109,13 +122,12 @@ static struct op_error *draw(struct show *show)
 static struct op_error *step_if_due(struct show *show)
 {
 	uint64_t cpu_time = op_clock_read(CLOCK_THREAD_CPUTIME_ID);
-	bool was_recording = session_of(show)->being_recorded;
 
 	if (op_now() < show->next_step)
 		return NULL;
 	if (!show->browser.is_frozen)
 		OP_TRY(step(show));
-	if (show->browser.is_stale || was_recording != session_of(show)->being_recorded)
+	if (show->browser.is_stale)
 		OP_TRY(draw(show));
 	cpu_time = op_clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_time;
 	show->next_step = op_now() + MAX(STEP_INTERVAL, REST_FOR_WORK * cpu_time);
@@ -183,7 +195,9 @@ static struct op_error *run(struct show *show)
 	if (recording)
 		OP_TRY(op_backstage_start(&show->backstage, recording));
 	browser->transcript = recording && recording->command ? &show->transcript : NULL;
-	OP_TRY(follow_current(show));
+	OP_TRY(follow_newest(show, &(bool){ false }));
+	browser->span = show->request->span;
+	show->is_live = true;
 	OP_TRY(watch_signals(show));
 	OP_TRY(op_screen_enter(browser->screen));
 	while (!browser->wants_to_quit) {
