@@ -47,7 +47,7 @@ because the event shared a counter.
 	Keep CPUs apart.
 
 *-I*, *--interval* _seconds_
-	Print what each such time added. A unit may follow: ms, s, m or h. The least
+	Print what each such time added. A unit may follow: ms, s, m, h or d. The least
 	is 10ms.
 
 *--duration* _seconds_

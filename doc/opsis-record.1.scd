@@ -34,7 +34,7 @@ recording lasts. Its own words go to standard error.
 	Record a cgroup: its folder, or its path in the hierarchy.
 
 *--duration* _seconds_
-	Stop recording after this long. A unit may follow: ms, s, m or h. A command
+	Stop recording after this long. A unit may follow: ms, s, m, h or d. A command
 	runs on, and is waited for.
 
 *--repeat* _n_

@@ -30,9 +30,11 @@ bool op_parse_duration(const char *text, uint64_t *ns)
 		const char *name;
 		uint64_t ns;
 	} units[] = {
-		{ "", OP_SECOND },	   { "ns", 1 },	       { "us", OP_MICROSECOND },
-		{ "ms", OP_MILLISECOND },  { "s", OP_SECOND }, { "m", 60 * OP_SECOND },
-		{ "h", 3600 * OP_SECOND },
+		{ "", OP_SECOND },	    { "ns", 1 },
+		{ "us", OP_MICROSECOND },   { "ms", OP_MILLISECOND },
+		{ "s", OP_SECOND },	    { "m", 60 * OP_SECOND },
+		{ "min", 60 * OP_SECOND },  { "h", 3600 * OP_SECOND },
+		{ "d", 86400 * OP_SECOND },
 	};
 	char *unit;
 

@@ -15,7 +15,7 @@ bool op_parse_number(const char *text, uint64_t *number);
 /* Which of `count` words it is, in any letter case. */
 bool op_parse_choice(const char *text, const char *const *words, size_t count, size_t *index);
 
-/* Seconds, or a number with a unit: ns, us, ms, s, m or h. */
+/* Seconds, or a number with a unit: ns, us, ms, s, m (or min), h or d. */
 bool op_parse_duration(const char *text, uint64_t *ns);
 
 /* A number from 0 up, with or without a percent sign. */

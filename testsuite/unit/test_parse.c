@@ -6,10 +6,8 @@ static void takes_durations_with_and_without_units(void **state)
 	static const struct {
 		const char *text;
 		uint64_t ns;
-	} good[] = { { "2", 2000000000 },
-		     { ".5", 500000000 },
-		     { "1.5MS", 1500000 },
-		     { "2m", 120000000000 } };
+	} good[] = { { "2", 2000000000 },    { ".5", 500000000 },      { "1.5MS", 1500000 },
+		     { "2m", 120000000000 }, { "2min", 120000000000 }, { "1d", 86400000000000 } };
 	static const char *const bad[] = { "", "-1", "s", ".", "1x", "nan", "1e30" };
 	uint64_t ns;
 
