@@ -283,6 +283,7 @@ for row in re.findall("<tr.*?</tr>", sys.stdin.read()):
 	# Long enough for several chunks in a thread.
 	"$OPSIS_BUILD/testsuite/bench/make_session" opsis_data 10000
 	write trace
+	# shellcheck disable=SC2016 # For Node.js.
 	ENGINE=$engine node --input-type=module -e '
 		const {parsedTrace} = await (await import(process.env.ENGINE)).analyzeTrace("out");
 		for (const threads of parsedTrace.data.Samples.profilesInProcess.values())
