@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "libop/base/file.h"
+#include "libop/base/folders.h"
 #include "libop/session/block.h"
 
 #define CURRENT OP_CURRENT_SESSION
@@ -21,7 +22,8 @@ struct op_store {
 	const char *path, *current;
 	int fd;
 	bool has_draft;
-	OP_VEC(const char *) made; /* outermost first */
+	bool is_temporary;
+	op_made_folders made;
 };
 
 struct op_error *op_store_is_session(const char *path, bool *is_session)
@@ -125,23 +127,6 @@ static struct op_error *sweep(int parent, const char *parent_path, const char *n
 	return NULL;
 }
 
-static struct op_error *make_folders(struct op_store *store)
-{
-	for (const char *end = store->path; *end;) {
-		end = strchrnul(end + 1, '/');
-		const char *folder =
-			op_pool_copy(&store->text, store->path, (size_t)(end - store->path));
-
-		OP_TRY_ALLOC(folder);
-		if (!mkdir(folder, PRIVATE))
-			OP_TRY(op_vec_push(&store->made, folder));
-		else if (errno != EEXIST)
-			return op_error_remedy(op_error_errno("cannot create %s", folder),
-					       "choose another folder with --session-dir");
-	}
-	return NULL;
-}
-
 struct op_error *op_store_open(const char *folder, struct op_store **out)
 {
 	OP_AUTO(op_store_close) struct op_store *store = calloc(1, sizeof(*store));
@@ -150,14 +135,16 @@ struct op_error *op_store_open(const char *folder, struct op_store **out)
 	store->fd = -1;
 	OP_TRY_ALLOC(store->path = op_pool_string(&store->text, folder));
 	OP_TRY_ALLOC(store->current = op_pool_printf(&store->text, "%s/" CURRENT, folder));
-	OP_TRY(make_folders(store));
+	struct op_error *error = op_folders_make_for(store->current, PRIVATE, &store->made);
+	if (error)
+		return op_error_remedy(error, "choose another folder with --session-dir");
 
 	store->fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (store->fd < 0 || faccessat(store->fd, ".", W_OK, AT_EACCESS))
 		return op_error_remedy(op_error_errno("cannot write in %s", folder),
 				       "choose another folder with --session-dir");
 	if (flock(store->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
-		store->made.count = 0;
+		op_folders_keep(&store->made);
 		return op_error_remedy(
 			op_error_new(OP_EREFUSED, "another opsis is recording in %s", folder),
 			"wait for it, or choose another folder with --session-dir");
@@ -195,10 +182,11 @@ struct op_error *op_store_open_temporary(struct op_store **out)
 		return op_error_remedy(op_error_errno("cannot create %s", folder),
 				       "set TMPDIR to a folder that may be written in");
 	struct op_error *error = op_store_open_draft(folder, &store);
-	if (error || (error = op_vec_push(&store->made, store->path))) {
+	if (error) {
 		rmdir(folder);
 		return error;
 	}
+	store->is_temporary = true;
 	*out = OP_TAKE(store);
 	return NULL;
 }
@@ -209,9 +197,9 @@ void op_store_close(struct op_store *store)
 		return;
 	if (store->has_draft)
 		op_error_free(sweep(store->fd, store->path, DRAFT, REMOVE));
-	while (store->made.count)
-		rmdir(store->made.at[--store->made.count]);
-	op_vec_free(&store->made);
+	if (store->is_temporary)
+		rmdir(store->path);
+	op_folders_take_back(&store->made);
 	op_close(&store->fd);
 	op_pool_free(&store->text);
 	free(store);

@@ -7,6 +7,7 @@
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/folders.h"
 #include "libop/session/store.h"
 
 enum {
@@ -16,27 +17,11 @@ enum {
 struct op_tree_writer {
 	struct op_pool text;
 	const char *folder;
-	const char *session; /* its path in the tree */
-	char *draft;	     /* in `folder`; it holds the new tree, and the session replaced */
-	const char *tree;    /* in `draft` */
-	OP_VEC(const char *) made; /* `folder` and those above it, outermost first */
+	const char *session;  /* its path in the tree */
+	char *draft;	      /* in `folder`; it holds the new tree, and the session replaced */
+	const char *tree;     /* in `draft` */
+	op_made_folders made; /* `folder` and those above it */
 };
-
-/* Make each folder that `path` lies in, from its byte `first` on. False with errno set. */
-static bool make_parents(struct op_tree_writer *writer, const char *path, size_t first)
-{
-	for (const char *end = path + first; (end = strchr(end + 1, '/'));) {
-		const char *folder = op_pool_copy(&writer->text, path, (size_t)(end - path));
-
-		if (folder && !mkdir(folder, S_IRWXU)) {
-			if (!first && !op_succeeded(op_vec_push(&writer->made, folder)))
-				return false;
-		} else if (!folder || errno != EEXIST) {
-			return false;
-		}
-	}
-	return true;
-}
 
 static bool is_entry(const struct dirent *entry)
 {
@@ -79,7 +64,8 @@ struct op_error *op_tree_writer_open(const char *folder, const char *session_nam
 	const char *pattern = op_pool_printf(text, "%s/.draft-XXXXXX", folder);
 	char *draft = pattern ? op_pool_copy(text, pattern, strlen(pattern)) : NULL;
 	OP_TRY_ALLOC(draft);
-	if (!make_parents(writer, draft, 0) || !(writer->draft = mkdtemp(draft)))
+	OP_TRY(op_folders_make_for(draft, S_IRWXU, &writer->made));
+	if (!(writer->draft = mkdtemp(draft)))
 		return op_error_errno("cannot write in %s", folder);
 	OP_TRY_ALLOC(writer->tree = op_pool_printf(text, "%s/new", draft));
 	*out = OP_TAKE(writer);
@@ -101,19 +87,17 @@ void op_tree_writer_close(struct op_tree_writer *writer)
 		return;
 	if (writer->draft)
 		nftw(writer->draft, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-	while (writer->made.count)
-		rmdir(writer->made.at[--writer->made.count]);
-	op_vec_free(&writer->made);
+	op_folders_take_back(&writer->made);
 	op_pool_free(&writer->text);
 	free(writer);
 }
 
-/* -1 with errno set on failure. The draft has no links, so `path` cannot lead out of it. */
-static int create(struct op_tree_writer *writer, const char *path, mode_t mode)
+/* The draft has no links, so `path` cannot lead out of it. */
+static struct op_error *create(const char *path, mode_t mode, int *fd)
 {
-	return make_parents(writer, path, strlen(writer->draft))
-		       ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)
-		       : -1;
+	OP_TRY(op_folders_make_for(path, S_IRWXU, NULL));
+	*fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	return *fd < 0 ? op_error_errno("cannot create %s", path) : NULL;
 }
 
 struct destination {
@@ -154,12 +138,13 @@ static struct op_error *put_at_system_path(struct op_tree_writer *writer,
 					   const struct op_member *member, bool *is_put)
 {
 	const char *path = op_pool_printf(&writer->text, "%s%s", writer->tree, member->system_path);
+	OP_AUTO_CLOSE int fd = -1;
 	struct stat source, earlier;
 
 	OP_TRY_ALLOC(path);
 	if (fstat(member->fd, &source))
 		return op_error_errno("cannot examine %s", member->origin);
-	OP_AUTO_CLOSE int fd = create(writer, path, S_IRUSR | S_IWUSR | (source.st_mode & S_IXUSR));
+	op_error_free(create(path, S_IRUSR | S_IWUSR | (source.st_mode & S_IXUSR), &fd));
 	*is_put = fd >= 0 || (!stat(path, &earlier) && earlier.st_size == source.st_size &&
 			      op_timespec_ns(earlier.st_mtim) == op_timespec_ns(source.st_mtim));
 	if (fd < 0)
@@ -174,6 +159,7 @@ struct op_error *op_tree_writer_put(struct op_tree_writer *writer, const struct 
 {
 	const char *path = op_pool_printf(&writer->text, "%s%s/%s", writer->tree, writer->session,
 					  member->name);
+	OP_AUTO_CLOSE int fd = -1;
 	bool is_put = false;
 
 	OP_TRY_ALLOC(path);
@@ -181,9 +167,8 @@ struct op_error *op_tree_writer_put(struct op_tree_writer *writer, const struct 
 		OP_TRY(put_at_system_path(writer, member, &is_put));
 	if (is_put)
 		return NULL;
-	OP_AUTO_CLOSE int fd = create(writer, path, S_IRUSR | S_IWUSR);
-	return fd < 0 ? op_error_errno("cannot write %s in %s", member->name, writer->folder)
-		      : fill(writer, fd, member);
+	OP_TRY(create(path, S_IRUSR | S_IWUSR, &fd));
+	return fill(writer, fd, member);
 }
 
 /* Move `path` from the draft into the folder. A link there is replaced or refused, not followed. */

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "libop/base/file.h"
+#include "libop/base/folders.h"
 #include "utils/annotate/code_text.h"
 #include "utils/oprofile/annotated.h"
 #include "utils/output.h"
@@ -173,18 +174,6 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
-static struct op_error *make_parents(const char *path)
-{
-	for (const char *end = path; (end = strchr(end + 1, '/'));) {
-		OP_AUTO_FREE char *folder = strndup(path, (size_t)(end - path));
-
-		OP_TRY_ALLOC(folder);
-		if (mkdir(folder, ACCESSPERMS) && errno != EEXIST)
-			return op_error_errno("cannot create %s", folder);
-	}
-	return NULL;
-}
-
 /* Its comments come last, so that lines keep their numbers. */
 static struct op_error *write_own_file(struct marking *marking, const struct marked_file *file)
 {
@@ -200,7 +189,7 @@ static struct op_error *write_own_file(struct marking *marking, const struct mar
 	if (is_same_file(path, source))
 		return op_error_remedy(op_error_new(OP_EREFUSED, "%s is the source itself", path),
 				       "choose another --output-dir");
-	OP_TRY(make_parents(path));
+	OP_TRY(op_folders_make_for(path, ACCESSPERMS, NULL));
 	OP_TRY(op_output_open(&output, path));
 	OP_TRY(write_lines(marking, file, output.stream));
 	OP_TRY(write_summary(marking, file, output.stream));
