@@ -52,6 +52,9 @@ struct op_arch {
 	size_t sigreturn_count;
 	/* How the code starts that makecontext() has a coroutine return to, if it needs telling. */
 	const char *coroutine_root;
+	/* Whether `code` is Go's runtime.goexit, which each goroutine is made to return to; or
+	 * NULL. */
+	bool (*is_goexit)(const uint8_t *code);
 
 	/* The call that `code` ends with. A direct one goes `*distance` past the return address. */
 	enum op_call (*call_before)(const uint8_t code[OP_CODE_BYTES], int64_t *distance);

@@ -113,6 +113,12 @@ static const struct op_sigreturn sigreturns_64[] = {
 	{ "\x48\xc7\xc0\x0f\0\0\0\x0f", 8, OP_RULE(OP_RULE_SIGNAL, RSP, 40, sigcontext_64, RIP) },
 };
 
+/* nop; call runtime.goexit1; nop. The planted return address is that of the call. */
+static bool is_goexit(const uint8_t *code)
+{
+	return code[0] == 0x90 && code[1] == 0xe8 && code[6] == 0x90;
+}
+
 const struct op_arch op_arch_x86_64 = {
 	.machine = EM_X86_64,
 	.word_size = 8,
@@ -130,6 +136,7 @@ const struct op_arch op_arch_x86_64 = {
 	.frameless_count = OP_COUNT_OF(frameless_64),
 	.sigreturns = sigreturns_64,
 	.sigreturn_count = OP_COUNT_OF(sigreturns_64),
+	.is_goexit = is_goexit,
 	.coroutine_root = "\x48\x89\xdc", /* mov %rbx, %rsp */
 	.call_before = call_before,
 	.jump_at = jump_at,

@@ -42,8 +42,11 @@ static struct op_error *check_caller(struct op_walk *walk, struct op_site *calle
 
 	*believed = (caller->rule && caller->rule->kind == OP_RULE_SIGNAL) ||
 		    op_site_call(caller, walk->arch) != OP_CALL_NONE;
-	if (!*believed)
+	if (!*believed) {
+		OP_TRY(op_site_read_code(walk->modules, caller, walk->arch));
+		*believed = caller->code->ends_goroutines;
 		return NULL;
+	}
 	OP_TRY(skips_caller(walk, *op_vec_last(&result->sites), caller, &skips));
 	if (!skips)
 		return NULL;
@@ -68,7 +71,8 @@ struct op_error *op_chain_follow(struct op_walk *walk, struct op_bytes chain,
 		if (!site || !believed)
 			break;
 		OP_TRY(op_vec_push(&result->sites, site));
-		if (site->rule && site->rule->kind == OP_RULE_ROOT) {
+		if ((site->rule && site->rule->kind == OP_RULE_ROOT) ||
+		    (at && site->code && site->code->ends_goroutines)) {
 			result->ending = OP_END_WHOLE;
 			break;
 		}

@@ -34,7 +34,7 @@ static struct op_error *try_rule(struct op_walk *walk, const struct op_site *sit
 
 	const struct op_site_code *code = caller->code;
 	enum op_call call = op_site_call(caller, walk->arch);
-	candidate->plausible = call != OP_CALL_NONE;
+	candidate->plausible = call != OP_CALL_NONE || code->ends_goroutines;
 	if (!candidate->plausible) {
 		struct op_site *exact;
 

@@ -142,6 +142,8 @@ struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *s
 	if (!op_image_read(module->image, site->offset, bytes, sizeof(bytes)))
 		return NULL;
 	code->at_function_edge = arch->is_function_edge(bytes);
+	code->ends_goroutines =
+		arch->is_goexit && arch->is_goexit(bytes) && site->call == OP_CALL_NONE;
 	code->starts_coroutines = arch->coroutine_root && !memcmp(bytes, arch->coroutine_root,
 								  strlen(arch->coroutine_root));
 	return NULL;

@@ -22,6 +22,7 @@ struct op_site_code {
 	bool in_plt;
 	bool at_function_edge;
 	bool starts_coroutines;
+	bool ends_goroutines; /* as a caller */
 	bool target_has_rule; /* of a direct call; and is no PLT stub, which could lead anywhere */
 
 	/* Where its function's start is known: */

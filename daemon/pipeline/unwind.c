@@ -26,6 +26,7 @@ static struct op_error *correct_planted_return(struct op_walk *walk, struct op_s
 
 	if (op_module_is_generated((*site)->module))
 		return NULL;
+	*is_root = (*site)->code && (*site)->code->ends_goroutines;
 	OP_TRY(op_walk_site(walk, op_code_address(pc, true), &exact));
 	if (!exact || !exact->rule)
 		return NULL;
@@ -73,6 +74,20 @@ static struct op_error *step_to_caller(struct op_walk *walk, struct op_site *sit
 	return NULL;
 }
 
+/* Go's rules do not mark it as a root. Only the code of a walk's last frame is read for this. */
+static struct op_error *notice_goroutine_root(const struct op_walk *walk, struct op_unwound *result)
+{
+	if (result->ending != OP_END_NO_RULE || result->sites.count < result->kernel_sites + 2)
+		return NULL;
+	struct op_site *last = *op_vec_last(&result->sites);
+	if (op_module_is_generated(last->module))
+		return NULL;
+	OP_TRY(op_site_read_code(walk->modules, last, walk->arch));
+	if (last->code->ends_goroutines)
+		result->ending = OP_END_WHOLE;
+	return NULL;
+}
+
 static struct op_error *walk_frames(struct op_walk *walk, struct op_unwound *result)
 {
 	const uint64_t *pc = &walk->state.registers.value[walk->arch->pc];
@@ -106,7 +121,7 @@ static struct op_error *walk_frames(struct op_walk *walk, struct op_unwound *res
 		}
 		OP_TRY(step_to_caller(walk, site, &stepped, &guessed));
 	}
-	return NULL;
+	return notice_goroutine_root(walk, result);
 }
 
 /*

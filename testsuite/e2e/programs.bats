@@ -50,6 +50,19 @@ check_whole() {
 	holds "$(opsis report)" '  <grid::Grid<> as grid::Step>::step'
 }
 
+@test "Go: a goroutine's stack is whole, stripped or not" {
+	need_slow
+	need_sampling
+	need_x86
+	command -v go >/dev/null || skip "needs go"
+	GOCACHE=$PWD/cache go build "$WORKLOADS/goroutine.go"
+	opsis record ./goroutine
+	between 85 "$(stacks_matching '^goroutine;runtime.goexit[^;]*;runtime.main;main.main;main.spin')" 100
+	strip goroutine
+	opsis record ./goroutine
+	between 0 "$(stacks_matching truncated)" 15
+}
+
 @test "short processes: the time that was not sampled is explained" {
 	need_sampling
 	# shellcheck disable=SC2016 # For the inner shell.
