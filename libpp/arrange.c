@@ -36,6 +36,18 @@ static int compare_by_key(const struct ordering *ordering, const struct op_row *
 	}
 }
 
+/* Ids follow the order in which counts were stored, which an archive changes. */
+static int compare_places(const struct op_profile *profile, const struct op_place *a,
+			  const struct op_place *b)
+{
+	const struct op_function *first = op_profile_function(profile, a->function);
+	const struct op_function *second = op_profile_function(profile, b->function);
+
+	return strcmp(first->symbol, second->symbol) ?: OP_COMPARE(first->image, second->image)
+		?: strcmp(a->file ?: "", b->file ?: "") ?: OP_COMPARE(a->line, b->line)
+		?: OP_COMPARE(first->inlined, second->inlined) ?: OP_COMPARE(a->function, b->function);
+}
+
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct ordering *ordering = context;
@@ -47,9 +59,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 		order = OP_COMPARE(b->self.weight, a->self.weight);
 	if (!order)
 		order = OP_COMPARE(b->total.weight, a->total.weight);
-	if (!order)
-		order = OP_COMPARE(a->place.function, b->place.function);
-	return order ? order : OP_COMPARE(a->place.line, b->place.line);
+	return order ?: compare_places(ordering->profile, &a->place, &b->place);
 }
 
 static void sort_rows(struct op_section *section, struct ordering *ordering)

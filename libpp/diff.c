@@ -151,7 +151,10 @@ static int compare_rows(const void *left, const void *right, void *context)
 	if (!order)
 		order = OP_COMPARE(op_diff_ranked(diff, b)->of[OP_AFTER].sum,
 				   op_diff_ranked(diff, a)->of[OP_AFTER].sum);
-	return order ? order : OP_COMPARE(a->function, b->function);
+	if (!order)
+		order = strcmp(diff->matching.all.at[a->function].name,
+			       diff->matching.all.at[b->function].name);
+	return order ?: OP_COMPARE(a->function, b->function);
 }
 
 static void rank_rows(struct op_diff *diff)
