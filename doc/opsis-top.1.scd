@@ -25,7 +25,7 @@ session does, and is removed at the end, even if *top* is killed.
 The third form only reads. It follows what *opsis record* writes in _dir_, by
 default _opsis_data_, and moves on to each later recording there, and to each
 session of a series, once that has samples. It then returns to the list of
-functions.
+functions. _dir_ may also be an archive.
 
 When a recording ends, the view stays, and switches to all of its time.
 
@@ -69,6 +69,9 @@ two seconds later. Processes that *top* did not start run on.
 	recording's first.
 
 *-p*, *-s*, *--cgroup*, *-F* and *--no-jit* are those of *opsis-record*(1).
+
+*--debug-dir* and *--source-map* are those of *opsis-report*(1). *top* does not ask
+debuginfod, since a download would hold up the screen.
 
 # EXIT STATUS
 

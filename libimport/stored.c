@@ -54,8 +54,8 @@ struct op_error *op_stored_find(const char *folder, const char *name, struct op_
 			       "--session-dir");
 }
 
-static struct op_error *notice_archive(const char *path, struct op_search *search,
-				       struct op_pool *pool)
+struct op_error *op_stored_notice_archive(const char *path, struct op_search *search,
+					  struct op_pool *pool)
 {
 	OP_AUTO_FREE char *real = realpath(path, NULL);
 	const char *store = real ? strstr(real, OP_OPROFILE_SYSTEM_STORE "/") : NULL;
@@ -68,7 +68,7 @@ static struct op_error *notice_archive(const char *path, struct op_search *searc
 struct op_error *op_stored_open(const char *path, struct op_search *search, struct op_pool *pool,
 				enum op_session_detail detail, struct op_session **session)
 {
-	OP_TRY(notice_archive(path, search, pool));
+	OP_TRY(op_stored_notice_archive(path, search, pool));
 	return op_oprofile_session_is_at(path)
 		       ? op_oprofile_session_open(path, search, detail, session)
 		       : op_session_open(path, detail, session);

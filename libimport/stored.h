@@ -13,7 +13,11 @@
 OP_MUST_CHECK struct op_error *op_stored_find(const char *folder, const char *name,
 					      struct op_pool *pool, const char **path);
 
-/* Open what that found. If it is inside an archive, `search` learns of that, from `pool`. */
+/* If what that found is inside an archive's folder, `search` learns of it, from `pool`. */
+OP_MUST_CHECK struct op_error *op_stored_notice_archive(const char *path, struct op_search *search,
+							struct op_pool *pool);
+
+/* Do that, and open the session. */
 OP_MUST_CHECK struct op_error *op_stored_open(const char *path, struct op_search *search,
 					      struct op_pool *pool, enum op_session_detail detail,
 					      struct op_session **session);

@@ -66,8 +66,8 @@ static struct op_error *choose_event(struct op_monitor *monitor, const char *nam
 
 OP_DEFINE_AUTO(struct op_monitor *, op_monitor_close);
 
-struct op_error *op_monitor_open(const char *path, const char *event, uint64_t recent,
-				 struct op_monitor **out)
+struct op_error *op_monitor_open(const char *path, struct op_search *search, const char *event,
+				 uint64_t recent, struct op_monitor **out)
 {
 	OP_AUTO(op_monitor_close) struct op_monitor *monitor = calloc(1, sizeof(*monitor));
 
@@ -75,6 +75,8 @@ struct op_error *op_monitor_open(const char *path, const char *event, uint64_t r
 	monitor->recent = recent;
 	OP_TRY(op_follower_open(path, &monitor->follower));
 	monitor->session = op_follower_session(monitor->follower);
+	if (search)
+		op_follower_session(monitor->follower)->search = search;
 	if (op_vec_last(&monitor->session->runs)->scope == OP_SCOPE_IMPORT)
 		return op_error_remedy(op_error_new(OP_EUNSUPPORTED,
 						    "%s holds imported counts, with no times",

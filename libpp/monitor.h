@@ -30,9 +30,11 @@ struct op_monitor;
 
 /*
  * `recent` is the length of OP_SPAN_RECENT. `event` is a name, or NULL for the session's first.
+ * `search` must outlive it, or be NULL.
  * Errors: those of op_follower_open(); OP_ENOTFOUND for the event; OP_EUNSUPPORTED for an import.
  */
-OP_MUST_CHECK struct op_error *op_monitor_open(const char *path, const char *event, uint64_t recent,
+OP_MUST_CHECK struct op_error *op_monitor_open(const char *path, struct op_search *search,
+					       const char *event, uint64_t recent,
 					       struct op_monitor **monitor);
 void op_monitor_close(struct op_monitor *monitor);
 

@@ -16,6 +16,14 @@ enum {
 	OPTION_SOURCE_MAP,
 };
 
+const struct poptOption op_debug_options[] = {
+	{ "debug-dir", 0, POPT_ARG_STRING, NULL, OPTION_DEBUG_DIR,
+	  "look for debug files and unstripped programs in DIR", "DIR" },
+	{ "source-map", 0, POPT_ARG_STRING, NULL, OPTION_SOURCE_MAP,
+	  "sources that were built in FROM are now in TO", "FROM=TO" },
+	POPT_TABLEEND,
+};
+
 const struct poptOption op_source_options[] = {
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
 	  "the folder that holds the session, or an archive", "DIR" },
@@ -23,10 +31,7 @@ const struct poptOption op_source_options[] = {
 	  "DIR" },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
 	  "look for programs in these folders too", "LIST" },
-	{ "debug-dir", 0, POPT_ARG_STRING, NULL, OPTION_DEBUG_DIR,
-	  "look for debug files and unstripped programs in DIR", "DIR" },
-	{ "source-map", 0, POPT_ARG_STRING, NULL, OPTION_SOURCE_MAP,
-	  "sources that were built in FROM are now in TO", "FROM=TO" },
+	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)op_debug_options },
 	POPT_TABLEEND,
 };
 
@@ -39,11 +44,21 @@ void op_source_free(struct op_source *source)
 	op_pool_free(&source->text);
 }
 
+/* A shell leaves the "~" in --debug-dir=~/debug and --source-map /build=~/src as it is. */
+static const char *with_home(struct op_source *source, const char *text, const char *path)
+{
+	const char *home = getenv("HOME");
+
+	if (!home || !*home || *path != '~' || (path[1] && path[1] != '/'))
+		return op_pool_string(&source->text, text);
+	return op_pool_printf(&source->text, "%.*s%s%s", (int)(path - text), text, home, path + 1);
+}
+
 static struct op_error *keep_path(struct op_source *source, const char **kept, const char *path)
 {
 	if (!*path)
 		return op_error_new(OP_EUSAGE, "a path cannot be empty");
-	OP_TRY_ALLOC(*kept = op_pool_string(&source->text, path));
+	OP_TRY_ALLOC(*kept = with_home(source, path, path));
 	return NULL;
 }
 
@@ -69,10 +84,21 @@ static struct op_error *keep_paths(struct op_source *source, op_path_vec *paths,
 static struct op_error *add_debug_folder(void *context, char *path)
 {
 	struct op_source *source = context;
+	const char *kept;
 
-	if (access(path, R_OK))
-		return op_error_errno("cannot look for debug files in %s", path);
-	return add_path(&(struct listing){ source, &source->search.debug_folders }, path);
+	OP_TRY(keep_path(source, &kept, path));
+	if (access(kept, R_OK))
+		return op_error_errno("cannot look for debug files in %s", kept);
+	return op_vec_push(&source->search.debug_folders, kept);
+}
+
+static struct op_error *add_source_rule(struct op_source *source, const char *rule)
+{
+	const char *equals = strchr(rule, '=');
+
+	if (equals)
+		OP_TRY_ALLOC(rule = with_home(source, rule, equals + 1));
+	return op_source_map_add(&source->search.source_map, rule, &source->text);
 }
 
 struct op_error *op_source_take_option(struct op_source *source, int option, const char *value)
@@ -88,7 +114,7 @@ struct op_error *op_source_take_option(struct op_source *source, int option, con
 			return add_debug_folder(source, (char *)value);
 		return op_parse_list(value, add_debug_folder, source);
 	case OPTION_SOURCE_MAP:
-		return op_source_map_add(&source->search.source_map, value, &source->text);
+		return add_source_rule(source, value);
 	default:
 		return keep_paths(source, &source->search.image_folders, value);
 	}

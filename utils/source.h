@@ -13,6 +13,9 @@ enum {
 	OP_FIRST_OPTION_AFTER_SOURCE = 20
 };
 
+/* Those of them that top can take too: --debug-dir and --source-map. */
+extern const struct poptOption op_debug_options[];
+
 extern const struct poptOption op_source_options[];
 #define OP_INCLUDE_SOURCE_OPTIONS                                                                  \
 	{                                                                                          \

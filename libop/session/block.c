@@ -185,14 +185,12 @@ static struct op_error *read_from_mark(int fd, struct op_block_mark mark, struct
 	return NULL;
 }
 
-struct op_error *op_block_file_read_after(int folder, uint32_t file, uint32_t last_epoch,
+struct op_error *op_block_file_read_after(int fd, uint32_t file, uint32_t last_epoch,
 					  struct op_block_mark *mark, struct op_block_file *out)
 {
-	OP_AUTO_CLOSE int fd = -1;
 	size_t kept = 0;
 
 	out->name = op_session_file_name(file);
-	OP_TRY(op_folder_open_file(folder, out->name.text, &fd));
 	OP_TRY(read_from_mark(fd, *mark, out));
 	uint64_t base = out->blocks.count ? mark->start : 0;
 	if (!out->blocks.count)

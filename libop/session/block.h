@@ -77,11 +77,10 @@ struct op_block_mark {
 };
 
 /*
- * Read the blocks after `mark`, up to `last_epoch`, and move it on. In a file that has been
+ * Read the blocks of `fd` after `mark`, up to `last_epoch`, and move it on. In a file that has been
  * compacted since, the first of them repeats what was taken before.
  */
-OP_MUST_CHECK struct op_error *op_block_file_read_after(int folder, uint32_t file,
-							uint32_t last_epoch,
+OP_MUST_CHECK struct op_error *op_block_file_read_after(int fd, uint32_t file, uint32_t last_epoch,
 							struct op_block_mark *mark,
 							struct op_block_file *out);
 void op_block_file_free(struct op_block_file *file);

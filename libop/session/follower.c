@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "libop/session/bindings.h"
+#include "libop/session/late_names.h"
 #include "libop/session/reader_parts.h"
 
 struct followed_file {
@@ -13,7 +14,7 @@ struct followed_file {
 
 struct op_follower {
 	struct op_session *session;
-	int folder;
+	int folder;			       /* or the archive */
 	uint32_t last_epoch;		       /* that may be taken */
 	OP_VEC(struct followed_file) files;    /* by enum op_session_file */
 	OP_VEC(struct op_frame) stored_frames; /* as they were before any binding */
@@ -27,7 +28,7 @@ struct op_error *op_follower_open(const char *path, struct op_follower **out)
 	OP_AUTO(op_follower_close) struct op_follower *follower = calloc(1, sizeof(*follower));
 
 	OP_TRY_ALLOC(follower);
-	follower->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	follower->folder = open(path, O_PATH | O_CLOEXEC);
 	if (follower->folder < 0)
 		return op_error_errno("cannot follow the session %s", path);
 	/* What this reads, the first step reads again: a row replaces the one with its id. */
@@ -62,9 +63,11 @@ static struct op_error *take_blocks(struct op_follower *follower, uint32_t file,
 				    uint32_t last_epoch, op_table_visitor *visit, void *context)
 {
 	OP_AUTO_CLEAR(op_block_file_free) struct op_block_file news = { 0 };
+	OP_AUTO_CLOSE int fd = -1;
 
-	OP_TRY(op_block_file_read_after(follower->folder, file, last_epoch,
-					&follower->files.at[file].taken, &news));
+	OP_TRY(op_session_open_own_file(follower->session, op_session_file_name(file).text, &fd));
+	OP_TRY(op_block_file_read_after(fd, file, last_epoch, &follower->files.at[file].taken,
+					&news));
 	follower->files.at[file].has_news = false;
 	return op_block_file_visit(&news, UINT32_MAX, &follower->reader, visit, context);
 }
@@ -133,7 +136,8 @@ struct op_error *op_follower_step(struct op_follower *follower, bool *has_news)
 		if (follower->files.at[file].has_news)
 			OP_TRY(take_image(follower, file));
 	}
-	return bind_frames(follower);
+	OP_TRY(bind_frames(follower));
+	return op_session_name_late(session);
 }
 
 struct op_error *op_follower_take_samples(struct op_follower *follower, op_sample_visitor *visit,

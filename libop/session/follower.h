@@ -19,7 +19,10 @@ void op_follower_close(struct op_follower *follower);
  */
 struct op_session *op_follower_session(const struct op_follower *follower);
 
-/* Take the epochs that have become whole. After an error it can only be closed. */
+/*
+ * Take the epochs that have become whole, and name what debug files can. After an error it can only
+ * be closed.
+ */
 OP_MUST_CHECK struct op_error *op_follower_step(struct op_follower *follower, bool *has_news);
 
 /* Call `visit` with each sample that the steps have brought since the last call. */

@@ -172,17 +172,22 @@ struct op_error *op_session_name_late(struct op_session *session)
 	OP_TRY(op_vec_extend(&namings.images, session->images.count));
 	each_hit(&namings, note_if_unnamed);
 	for (uint32_t id = 0; id < session->images.count; id++) {
-		if (namings.images.at[id].has_unnamed)
+		if (namings.images.at[id].has_unnamed && !session->images.at[id].why_unnamed)
 			OP_TRY(make_table(session, id, &namings.images.at[id]));
 		has_tables |= !!namings.images.at[id].is_hit;
 	}
 	if (has_tables)
 		each_hit(&namings, mark_piece);
 	for (uint32_t id = 0; id < session->images.count; id++) {
-		const struct naming *naming = &namings.images.at[id];
+		struct naming *naming = &namings.images.at[id];
+		const struct op_sample_file *file = &session->images.at[id];
 
-		if (naming->is_hit)
-			OP_TRY(keep_symbols(session, id, &naming->table, naming->is_hit));
+		if (!naming->is_hit)
+			continue;
+		/* During a recording, a symbol may be stored before the frame that is in it. */
+		op_vec_each(symbol, &file->symbols)
+			mark_piece(naming, file, (struct op_file_offset){ symbol->offsets.start });
+		OP_TRY(keep_symbols(session, id, &naming->table, naming->is_hit));
 	}
 	return NULL;
 }

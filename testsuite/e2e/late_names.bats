@@ -4,6 +4,7 @@
 
 load common
 load sharing
+load terminal
 
 @test "with no debug file, a report says where it looked; a wrong one gives no names" {
 	take_session
@@ -65,6 +66,17 @@ load sharing
 	holds "$(opsis annotate "$@" --source-map "/built/here/=$made/src")" '// the hot line'
 	holds "$(hottest_place "$@" --source-map /built/here=/b --source-map /built=/a)" ' /b/inlined.cc:9'
 	holds "$(hottest_place "$@" --source-map /built/he=/b)" ' /built/here/inlined.cc:9'
+}
+
+@test "top takes an archive, --debug-dir and --source-map, with ~ for the home folder" {
+	grep -q 'define HAVE_NCURSESW' "$OPSIS_BUILD/config.h" || skip "needs ncursesw"
+	take_session
+	opsis archive -o all.zip
+	rm -r opsis_data
+	type_in_terminal "HOME=$made opsis top --session-dir all.zip --debug-dir=~/app.debug --source-map /built/here=~/src"
+	wait_until shows geometry::outer
+	terminal send-keys a n
+	wait_until shows '// the'
 }
 
 @test "bad values of --debug-dir and --source-map are refused" {

@@ -86,7 +86,7 @@ static struct stage set_stage(void)
 	assert_ok(op_writer_put_image(stage.writer, &(struct op_image_header){ .path = "/app" },
 				      NULL, (struct op_bytes){ 0 }, &stage.image));
 	end_epoch(&stage);
-	assert_ok(op_monitor_open(SESSION, NULL, 2 * OP_SECOND, &stage.monitor));
+	assert_ok(op_monitor_open(SESSION, NULL, NULL, 2 * OP_SECOND, &stage.monitor));
 	return stage;
 }
 

@@ -3,12 +3,13 @@
 #include "libop/base/clock.h"
 #include "libop/session/store.h"
 #include "utils/recording.h"
+#include "utils/source.h"
 #include "utils/top/show.h"
 
 #define DEFAULT_RECENT (5 * OP_SECOND)
 
 enum {
-	OPTION_PID = 1,
+	OPTION_PID = OP_FIRST_OPTION_AFTER_SOURCE,
 	OPTION_SYSTEM,
 	OPTION_CGROUP,
 	OPTION_STORE,
@@ -26,7 +27,8 @@ static const struct poptOption options[] = {
 	{ "cgroup", 0, POPT_ARG_STRING, NULL, OPTION_CGROUP, "watch the processes in a cgroup",
 	  "PATH" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
-	  "follow the recording in DIR (default: " OP_DEFAULT_STORE ")", "DIR" },
+	  "follow the recording in DIR, or show an archive (default: " OP_DEFAULT_STORE ")",
+	  "DIR" },
 	{ "frequency", 'F', POPT_ARG_STRING, NULL, OPTION_FREQUENCY,
 	  "samples a second of each running thread (default: 1000)", "HZ" },
 	{ "event", 'e', POPT_ARG_STRING, NULL, OPTION_EVENT,
@@ -36,12 +38,14 @@ static const struct poptOption options[] = {
 	{ "recent", 0, POPT_ARG_STRING, NULL, OPTION_RECENT,
 	  "show the samples of this last stretch (default: 5s)", "TIME" },
 	{ "all", 0, POPT_ARG_NONE, NULL, OPTION_ALL, "show all samples since the start" },
+	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)op_debug_options },
 	POPT_TABLEEND,
 };
 
 struct settings {
 	struct op_show_request show;
 	struct op_recorder_request recording;
+	struct op_source source; /* only for its search */
 	char *store, *cgroup, *event;
 	bool system_wide, no_jit, has_frequency;
 };
@@ -50,6 +54,7 @@ static void settings_free(struct settings *settings)
 {
 	op_vec_free(&settings->recording.events);
 	op_vec_free(&settings->recording.pids);
+	op_source_free(&settings->source);
 	free(settings->store);
 	free(settings->cgroup);
 	free(settings->event);
@@ -59,6 +64,8 @@ static struct op_error *take_option(void *context, int option, const char *value
 {
 	struct settings *settings = context;
 
+	if (option < OP_FIRST_OPTION_AFTER_SOURCE)
+		return op_source_take_option(&settings->source, option, value);
 	switch (option) {
 	case OPTION_PID:
 		return op_option_add_pids(&settings->recording.pids, value);
@@ -134,6 +141,7 @@ static struct op_error *run(poptContext words, int *status)
 
 	(void)status;
 	OP_TRY(op_options_read(words, take_option, &settings));
+	settings.show.search = &settings.source.search;
 	recording->command = poptGetArgs(words);
 	if (recording->command || recording->pids.count || settings.system_wide || settings.cgroup)
 		OP_TRY(choose_to_record(&settings));

@@ -5,9 +5,9 @@
 #include <sys/param.h>
 #include <sys/signalfd.h>
 
+#include "libimport/stored.h"
 #include "libop/base/clock.h"
 #include "libop/session/rolling.h"
-#include "libop/session/store.h"
 #include "utils/top/backstage.h"
 #include "utils/top/browser.h"
 
@@ -25,6 +25,7 @@ struct show {
 	struct op_transcript transcript;
 	struct op_monitor *monitor;
 	struct op_browser browser;
+	struct op_pool paths;
 	int signals;
 	uint64_t next_step, output_seen;
 	bool is_live; /* the session on show is being recorded, or the one after it */
@@ -50,7 +51,8 @@ static struct op_error *move_to(struct show *show, const char *path, bool *is_to
 
 	if (show->monitor && !op_follower_is_replaced(op_monitor_follower(show->monitor), path))
 		return NULL;
-	OP_TRY(op_monitor_open(path, request->event, request->recent, &monitor));
+	OP_TRY(op_stored_notice_archive(path, request->search, &show->paths));
+	OP_TRY(op_monitor_open(path, request->search, request->event, request->recent, &monitor));
 	*is_too_young = show->monitor &&
 			is_too_young_to_follow(session_of(monitor), session_of(show->monitor));
 	if (!*is_too_young) {
@@ -61,27 +63,17 @@ static struct op_error *move_to(struct show *show, const char *path, bool *is_to
 	return NULL;
 }
 
-/* The store's current session, else the last of its series, else the store itself. */
+/* The session that a report would read, or while that is too young, the last of its series. */
 static struct op_error *follow_newest(struct show *show, bool *has_successor)
 {
-	static const char *const endings[] = { "/" OP_CURRENT_SESSION, "/" OP_LATEST_SESSION, "" };
-	const char *store = show->backstage.folder ?: show->request->store;
+	const char *store = show->backstage.folder ?: show->request->store, *path;
 
-	for (size_t i = 0; i < OP_COUNT_OF(endings); i++) {
-		OP_AUTO_FREE char *path = NULL;
-		bool is_session, is_too_young = false;
-
-		OP_TRY_ALLOC(asprintf(&path, "%s%s", store, endings[i]) >= 0);
-		OP_TRY(op_store_is_session(path, &is_session));
-		if (!is_session)
-			continue;
-		OP_TRY(move_to(show, path, &is_too_young));
-		if (!is_too_young)
-			return NULL;
-		*has_successor = true;
-	}
-	return op_error_remedy(op_error_new(OP_ENOTFOUND, "there is no recording in %s", store),
-			       "start one with 'opsis record', or give top a command or -p");
+	OP_TRY(op_stored_find(store, NULL, &show->paths, &path));
+	OP_TRY(move_to(show, path, has_successor));
+	if (!*has_successor)
+		return NULL;
+	OP_TRY(op_stored_find(store, OP_LATEST_SESSION, &show->paths, &path));
+	return move_to(show, path, &(bool){ false });
 }
 
 static struct op_error *step(struct show *show)
@@ -231,6 +223,7 @@ struct op_error *op_show_run(const struct op_show_request *request)
 	op_monitor_close(show.monitor);
 	op_backstage_stop(&show.backstage, &show.transcript);
 	op_close(&show.signals);
+	op_pool_free(&show.paths);
 	if (!error)
 		return print_transcript(&show.transcript);
 	op_error_free(print_transcript(&show.transcript));

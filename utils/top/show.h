@@ -10,6 +10,7 @@ struct op_show_request {
 		*recording; /* to make; or NULL, to follow that in `store` */
 	const char *store;
 	const char *event; /* or NULL */
+	struct op_search *search;
 	enum op_span span;
 	uint64_t recent;
 };
