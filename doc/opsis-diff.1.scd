@@ -15,9 +15,10 @@ time, then functions, with the largest absolute change on top. Functions are
 matched by name, across rebuilds. Where a session has several runs, amounts are
 means for one run.
 
-Each operand is anything that *--session-dir* takes. Without _dir_b_, the current
-session is the later one. Without operands, the previous session is compared with
-the current one.
+Each of the two is anything that *--session-dir* takes, or *archive:*_path_ or
+*session:*_name_. Without _dir_b_, the current session is the later one. Without
+either, the previous session is compared with the current one. A _spec_ with a tag,
+such as *image:app*, may stand anywhere.
 
 A row marked *\** changed beyond noise. One marked *?* has too few samples to
 tell. A single run does not show how much the machine varies, so on a shared
@@ -44,8 +45,8 @@ machine record each side with *--repeat 5*.
 	CSV and JSON hold all rows, and send the quality lines to standard error.
 	HTML is one page with a differential flame graph.
 
-*--inline*, *-o*, *--session-dir*, the filters and _spec_ are those of
-*opsis-report*(1), and apply to both sessions.
+*--inline*, *-o*, *--session-dir*, *--debug-dir*, the filters and _spec_ are those
+of *opsis-report*(1), and apply to both sessions.
 
 # EXIT STATUS
 

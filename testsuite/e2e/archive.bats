@@ -17,7 +17,7 @@ gather() {
 
 views() {
 	folded --inline "$@"
-	opsis report --format csv --debug-info --inline "$@" 2>/dev/null | sed 's|found/src|/built/here|' | sort
+	opsis report --format csv --debug-info --inline "$@" 2>/dev/null | sed 's|found/src|/built/here|'
 }
 
 # Run a command while the recorded program is away.
@@ -46,6 +46,9 @@ without_program() {
 	lacks "$output" newer
 	holds "$(opsis diff --format csv all.zip all.zip)" geometry::outer
 	[ "$(disk_state)" = "$before" ]
+
+	opsis import all.zip --session-dir imported
+	[ "$(folded --session-dir imported | sort)" = "$(folded archive:all.zip | sort)" ]
 
 	without_program opsis archive -o again.zip --sources --session-dir all.zip
 	python3 -m zipfile -e again.zip unpacked
@@ -186,4 +189,13 @@ without_program() {
 	for copy in all.zip tree; do
 		diff <(echo "$expected") <(views "archive:$copy")
 	done
+}
+
+@test "rows that tie are in the order of their names, however they were stored" {
+	echo image,embedded_offset,address,samples >samples.csv
+	printf 'int %s(void) { return %d; }\n' main 0 zebra 1 aardvark 2 | gcc -xc - -o ties
+	nm -n ties | sed -nE 's/^(\w+) T (main|zebra|aardvark)$/ties,0,0x\1,5/p' >>samples.csv
+	opsis import samples.csv
+	[ "$(json '[.rows[].symbol] | join(" ")')" = "aardvark main zebra" ]
+	[ "$(opsis diff --format csv opsis_data opsis_data | cut -d, -f1 | xargs)" = "symbol aardvark main zebra" ]
 }

@@ -59,6 +59,7 @@ ms_of() { changes ".rows[] | select(.symbol == \"$1\").$2 / 1e6" "${@:3}"; }
 
 @test "filters apply to both sides" {
 	[ "$(changes '[.rows[].image | sub(".*/app-."; "app")] | unique[]' "$OLD" "$NEW" 'lib-image:app-*')" = app ]
+	[ "$(flagged 'lib-image:app-*' "archive:$OLD" "session:$NEW/current")" = grows ]
 	[ "$(changes '.rows | length' --image absent "$OLD" "$NEW")" = 0 ]
 }
 

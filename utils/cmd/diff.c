@@ -101,22 +101,26 @@ static struct op_error *choose_previous(struct op_source *source)
 		"record twice, or name two sessions: opsis diff DIR_A DIR_B");
 }
 
-/* The first two name the sessions, and the rest are a profile specification. */
+/* The first two that have no tag, or archive: or session:, name the sessions. */
 static struct op_error *take_operands(struct settings *settings, poptContext words)
 {
-	struct op_reading *after = &settings->sides[OP_AFTER];
-	const char *word;
+	struct op_selector *selector = &settings->sides[OP_AFTER].query.selector;
+	enum op_side side = OP_BEFORE;
 
-	if (!poptPeekArg(words))
-		return choose_previous(&settings->sides[OP_BEFORE].source);
-	for (enum op_side side = 0; side < OP_SIDES && (word = poptGetArg(words)); side++) {
+	for (const char *word; (word = poptGetArg(words));) {
+		bool is_path = !op_source_word_has_tag(word) || !access(word, F_OK);
+
 		if (!*word)
 			return op_error_new(OP_EUSAGE, "a path cannot be empty");
-		settings->sides[side].source.store = word;
+		if (side == OP_SIDES || !(is_path || op_source_names_session(word)))
+			OP_TRY(op_selector_add_word(selector, word));
+		else if (is_path)
+			settings->sides[side++].source.store = word;
+		else
+			OP_TRY(op_source_take_word(&settings->sides[side++].source, selector,
+						   word));
 	}
-	while ((word = poptGetArg(words)))
-		OP_TRY(op_selector_add_word(&after->query.selector, word));
-	return NULL;
+	return side == OP_BEFORE ? choose_previous(&settings->sides[OP_BEFORE].source) : NULL;
 }
 
 struct printing {

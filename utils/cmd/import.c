@@ -13,6 +13,7 @@
 #include "libimport/pt_perf_data.h"
 #include "libimport/pt_raw.h"
 #include "libimport/pt_session.h"
+#include "libop/base/file.h"
 #include "libop/base/parse.h"
 #include "libop/base/shell.h"
 #include "libop/session/copy.h"
@@ -185,7 +186,14 @@ static void tell_of_images(const struct op_session *session)
 	}
 }
 
-/* `word` is a folder, or archive:DIR or session:PATH as in a profile specification. */
+static bool is_session(const char *word)
+{
+	struct stat status;
+
+	return stat(word, &status) ? op_source_names_session(word) : S_ISDIR(status.st_mode);
+}
+
+/* `word` is a folder, an archive, or archive:DIR or session:PATH as in a profile specification. */
 static struct op_error *import_session(struct import *import, const char *word)
 {
 	const struct op_search *search = &import->request->source.search;
@@ -194,6 +202,8 @@ static struct op_error *import_session(struct import *import, const char *word)
 
 	op_vec_each(folder, &search->image_folders)
 		OP_TRY(op_vec_push(&source.search.image_folders, *folder));
+	op_vec_each(folder, &search->debug_folders)
+		OP_TRY(op_vec_push(&source.search.debug_folders, *folder));
 	if (access(word, F_OK))
 		OP_TRY(op_source_take_word(&source, NULL, word));
 	else
@@ -203,6 +213,10 @@ static struct op_error *import_session(struct import *import, const char *word)
 		return op_error_remedy(op_error_new(OP_ECORRUPT, "%s/%s is damaged or cut short",
 						    session->path, session->damaged_file),
 				       "'opsis report' reads what is whole, in place");
+	if (!is_session(session->path))
+		op_say("the programs and sources of %s stay there: only its samples and names are "
+		       "imported",
+		       word);
 	tell_of_images(session);
 	op_vec_each(image, &session->images) {
 		op_vec_each(count, &image->counts)
@@ -211,11 +225,12 @@ static struct op_error *import_session(struct import *import, const char *word)
 	return op_session_copy(session, import->writer);
 }
 
-static bool is_session(const char *word)
+static bool is_zip(int fd)
 {
-	struct stat status;
+	char magic[4];
 
-	return stat(word, &status) ? op_source_names_session(word) : S_ISDIR(status.st_mode);
+	return op_file_read_at(fd, 0, magic, sizeof(magic)) &&
+	       !memcmp(magic, "PK\3\4", sizeof(magic));
 }
 
 static struct op_error *import_one(struct import *import, const char *word)
@@ -232,6 +247,8 @@ static struct op_error *import_one(struct import *import, const char *word)
 		return import_perf_data(import, fd, word);
 	if (import->request->describes_raw)
 		return import_trace(import, word);
+	if (is_zip(fd))
+		return import_session(import, word);
 	if (op_odb_is_at(word))
 		return op_error_remedy(
 			op_error_new(OP_EUNSUPPORTED, "%s is only one of OProfile's sample files",
