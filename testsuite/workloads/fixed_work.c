@@ -1,21 +1,26 @@
 /*
  * A fixed amount of work of four kinds, whose time follows the speed of the machine.
- * Usage: fixed_work [PERCENT], where PERCENT is how much of its usual work `hash` does.
+ * Each step waits for the last. A loop that fills the core would truly take up to twice as long
+ * while the core's other thread is busy, and a diff would be right to flag it. Usage: fixed_work
+ * [PERCENT], where PERCENT is how much of its usual work `hash` does.
  */
 #include <stdlib.h>
 
 #include "spin.h"
 
 enum {
-	ROUNDS = 4,
-	CELLS = 1 << 16
+	ROUNDS = 4
 };
 
-static volatile unsigned cells[CELLS];
+static volatile unsigned long result;
 
-FRAME static void count_up(void)
+FRAME static void square(void)
 {
-	COUNT_TO(40000000);
+	unsigned long state = 3;
+
+	TIMES(12000000)
+		state = state * state + 1;
+	result = state;
 }
 
 FRAME static void hash(long percent)
@@ -24,7 +29,7 @@ FRAME static void hash(long percent)
 
 	TIMES(150000 * percent)
 		state = (state ^ state >> 29) * 0x9e3779b97f4a7c15;
-	cells[0] = (unsigned)state;
+	result = state;
 }
 
 FRAME static void divide(void)
@@ -33,22 +38,25 @@ FRAME static void divide(void)
 
 	TIMES(3000000)
 		value = 1 + 1 / value;
-	cells[0] = (unsigned)value;
+	result = (unsigned long)value;
 }
 
-FRAME static void scatter(void)
+FRAME static void decay(void)
 {
-	TIMES(10000000)
-		cells[count * 4099 % CELLS]++;
+	double value = 1;
+
+	TIMES(4000000)
+		value = value * 0.5 + 1;
+	result = (unsigned long)value;
 }
 
 int main(int count, char **words)
 {
 	for (int round = 0; round < ROUNDS; round++) {
-		count_up();
+		square();
 		hash(count > 1 ? strtol(words[1], NULL, 10) : 100);
 		divide();
-		scatter();
+		decay();
 	}
 	return 0;
 }
