@@ -104,7 +104,8 @@ static struct op_error *note_conditions(struct op_diff *diff, const struct condi
 			       "only the %s session has samples of the kernel; add "
 			       "'image-exclude:[kernel]' to leave them out",
 			       side_names[after->sampling->kernel]));
-	if (strcmp(before->run->host, after->run->host) != 0)
+	if (*before->run->host && *after->run->host &&
+	    strcmp(before->run->host, after->run->host) != 0)
 		OP_TRY(OP_NOTE(diff, "the sessions come from different hosts"));
 	if (before->run->has_exit_status && after->run->has_exit_status &&
 	    before->run->exit_status != after->run->exit_status)

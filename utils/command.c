@@ -27,6 +27,8 @@ void op_say(const char *format, ...)
 	va_end(arguments);
 
 	const char *safe = text ? op_text_escape(&pool, text, "") : NULL;
+	/* Where both streams go to one place, this would else land in the middle of a line. */
+	fflush(stdout);
 	fprintf(stderr, "opsis: %s\n", safe ? safe : op_error_nomem()->message);
 }
 

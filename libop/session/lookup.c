@@ -202,9 +202,13 @@ struct op_error *op_session_open_symbols(const struct op_session *session, uint3
 		return NULL;
 	}
 	*out = search_everywhere(session, query_for(header, OP_NEED_SYMBOLS, image));
-	return *out ? NULL
-		    : no_debug_file(session, header, "it is stripped", NULL,
-				    "install its debug package, or give --debug-dir");
+	if (*out)
+		return NULL;
+	return no_debug_file(session, header, "it is stripped", NULL,
+			     *header->identity.build_id.hex
+				     ? "install its debug package, or give --debug-dir"
+				     : "it has no build id, so give --debug-dir the file that its "
+				       ".gnu_debuglink names, or link it with one");
 }
 
 const char *op_session_image_name(const struct op_session *session, uint32_t image,

@@ -96,13 +96,13 @@ import_copy() {
 	holds "$(opannotate --session-dir opsis_data -s | grep 'statement 10')" "/* sixty total: "
 }
 
-@test "a method with a name and no code has its counts by address" {
+@test "a method from a perf map has the instructions that were in its process" {
 	need_slow
 	build_toy
 	toy map split
 	run -0 opsis annotate sixty
-	holds "$output" "its runtime announced some methods without their code"
-	lacks "$output" "add "
+	holds "$output" "no source lines for [jit:toy]"
+	holds "$output" 'dec    %ecx'
 }
 
 @test "an embedded image is annotated; an SPU program has its counts by address" {

@@ -164,6 +164,7 @@ has_counts_of_perf() {
 	opsis import perf.data
 	rm "/tmp/perf-$pid.map"
 	between 40 "$(stacks_matching hotLoop)" 100
+	holds "$(opsis annotate '*hotLoop*')" "announced some methods without their code"
 	perf inject --jit -i perf.data -o injected.data
 	opsis import injected.data
 	between 40 "$(stacks_matching hotLoop)" 100

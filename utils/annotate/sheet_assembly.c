@@ -30,7 +30,10 @@ static void print_row(const struct assembly_view *view, enum op_ink ink, const s
 
 static const char *place_of(struct op_page *page, const struct op_code_line *line)
 {
-	return op_page_printf(page, "%s:%" PRIu32, op_path_base(line->file->path), line->number);
+	const char *name = op_path_base(line->file->path);
+
+	return line->number ? op_page_printf(page, "%s:%" PRIu32, name, line->number)
+			    : op_page_printf(page, "%s:none", name);
 }
 
 static struct op_error *print_line(struct assembly_view *view,
