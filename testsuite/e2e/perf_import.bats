@@ -33,7 +33,8 @@ perfs() {
 
 has_counts_of_perf() {
 	between 100 "$(samples_of sixty)" 1000
-	diff <(ours split) <(perfs split "$1")
+	# perf may charge a PLT stub to _init, which lies before it.
+	diff <(ours split | grep -v -e @plt -e '^_init ') <(perfs split "$1" | grep -v -e @plt -e '^_init ')
 }
 
 @test "frame-pointer chains have perf's counts, and do not pass for whole" {

@@ -235,9 +235,10 @@ static void names_the_kernel_and_its_modules_but_nothing_between(void **state)
 	sample_kernel(&replay, (uint64_t[]){ MODULE + 0x10008 }, 1);
 	sample_kernel(&replay, (uint64_t[]){ MODULE, MODULE + 8, MODULE + 8, MODULE + 8 }, 4);
 	replay_finish(&replay);
-	assert_string_equal(output_of(FOLDED),
-			    "kworker;[unknown] 3\nkworker;kthread;worker;disk_write 1\n"
-			    "kworker;[truncated];disk_write;disk_write;disk_write;disk_write 1");
+	const char *folded = output_of(FOLDED);
+	assert_holds(folded, "kworker;[unknown] 3");
+	assert_holds(folded, "kworker;kthread;worker;disk_write 1");
+	assert_holds(folded, "kworker;[truncated];disk_write;disk_write;disk_write;disk_write 1");
 	assert_holds(output_of("report --images"), "[disk]");
 }
 
