@@ -143,6 +143,7 @@ static void every_kind_of_hole_is_a_loss(void **state)
 		PARTIAL,
 		UNRECORDED,
 		OVERFLOWED,
+		FILLED,
 		KINDS
 	};
 
@@ -155,8 +156,10 @@ static void every_kind_of_hole_is_a_loss(void **state)
 		publish(&rig, 0);
 		if (hole == OVERFLOWED)
 			put(&rig, (struct pt_packet){ ppt_ovf });
-		else
+		else if (hole != FILLED)
 			put_jump(&rig, MARKS + 4);
+		while (hole == FILLED && rig.written < 100 + RING - 1)
+			put(&rig, (struct pt_packet){ ppt_pad });
 		rig.written -= hole == TRUNCATED ? 3 : 0;
 		if (hole == UNRECORDED)
 			rig.control.aux_head = rig.written;
@@ -216,6 +219,23 @@ static void the_event_follows_the_pmus_files(void **state)
 	assert_fails(op_pt_pmu_read("pt", &pmu), OP_EUNSUPPORTED, "cannot filter");
 }
 
+static void a_filter_misses_the_lower_mappings_of_its_file(void **state)
+{
+	const struct op_map_record headers = { { 0x400000, 0x401000 }, 0 };
+	static const struct op_range cases[][2] = {
+		{ { 0x1001, 0x3000 }, { 0x1001, 0x3000 } },
+		{ { 0x1000, 0x2000 }, { 0x1001, 0x2000 } }, /* a small program from GNU ld */
+		{ { 0, 0x1000 }, { 0, 0 } }, /* from lld, whose segments share a page */
+		{ { 0, 0 }, { 0, 0 } },
+	};
+
+	for (size_t i = 0; i < OP_COUNT_OF(cases); i++) {
+		struct op_range filter = op_pt_filter_past(cases[i][0], &headers);
+
+		assert_memory_equal(&filter, &cases[i][1], sizeof(filter));
+	}
+}
+
 static void neither_end_of_the_relay_blocks_or_drops(void **state)
 {
 	enum {
@@ -247,4 +267,5 @@ static void neither_end_of_the_relay_blocks_or_drops(void **state)
 RUN_TESTS(cmocka_unit_test(the_rings_end_may_split_any_packet),
 	  cmocka_unit_test(every_kind_of_hole_is_a_loss),
 	  test_in_scratch(the_event_follows_the_pmus_files),
+	  cmocka_unit_test(a_filter_misses_the_lower_mappings_of_its_file),
 	  cmocka_unit_test(neither_end_of_the_relay_blocks_or_drops))

@@ -102,6 +102,8 @@ struct op_error *op_pt_area_read(struct op_pt_area *area, struct op_pt_instant u
 	uint64_t tail = control->aux_tail, position = control->data_tail;
 	bool lacks_records =
 		records_end - position + 2 * sizeof(struct aux_record) >= control->data_size;
+	/* If a piece finds no room to start in, the kernel disables the event and tells nobody. */
+	bool is_full = head - tail >= control->aux_size - 1;
 
 	area->until = until;
 	*was_cut = false;
@@ -114,7 +116,7 @@ struct op_error *op_pt_area_read(struct op_pt_area *area, struct op_pt_instant u
 		position += record.header.size;
 	}
 	/* Bytes without a record may have holes that nothing tells of. */
-	if (lacks_records || tail < head) {
+	if (lacks_records || is_full || tail < head) {
 		tail = MAX(tail, head);
 		*was_cut = true;
 		OP_TRY(op_pt_packets_skip(area->packets));

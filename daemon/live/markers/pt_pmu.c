@@ -83,3 +83,15 @@ struct op_error *op_pt_pmu_read(const char *folder, struct op_pt_pmu *pmu)
 		OP_TRY(set_field(folder, "cyc", 1, attr));
 	return read_number(folder, "caps/ptwrite", 16) ? set_field(folder, "ptw", 1, attr) : NULL;
 }
+
+struct op_range op_pt_filter_past(struct op_range filter, const struct op_map_record *lower)
+{
+	uint64_t end = lower->file_offset + (lower->addresses.end - lower->addresses.start);
+
+	if (filter.start > end || filter.end < lower->file_offset)
+		return filter;
+	/* No routine has a jump at its first byte. */
+	if (filter.start == end && filter.start < filter.end)
+		return (struct op_range){ filter.start + 1, filter.end };
+	return (struct op_range){ 0 };
+}

@@ -124,6 +124,9 @@ static struct op_error *add_copy(struct op_pt_thread *thread, const struct op_ma
 	struct statfs system;
 
 	OP_TRY_ALLOC(path);
+	if (place->routines.start == place->routines.end)
+		return op_error_new(OP_EUNSUPPORTED, "the routines' page of %s is mapped twice",
+				    place->path);
 	if (statfs(path, &system))
 		return op_error_errno("cannot find %s", place->path);
 	/* The kernel would accept the filter, but may match it with no mapping. */

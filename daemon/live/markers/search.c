@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "daemon/live/markers/pt_pmu.h"
 #include "daemon/pipeline/maps.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
@@ -16,6 +17,7 @@ enum {
 };
 
 struct findings {
+	OP_VEC(struct op_map_record) passed; /* the mappings of files so far, code or not */
 	struct op_runtime_addr loader_hook;
 	OP_VEC(struct op_marker_place) copies;
 };
@@ -150,7 +152,6 @@ static void locate_tables(const struct op_map_record *map, const struct op_pt_ta
 		place->marks = (struct op_pt_place){ address.value, tables->mark, OP_MARK_INDEX };
 	if (is_mapped(map, tables->byte.start, &address))
 		place->bytes = (struct op_pt_place){ address.value, tables->byte, OP_MARK_BYTE };
-	/* The kernel applies a filter to the first mapping that it overlaps. */
 	place->routines = (struct op_range){ table - MIN(ROUTINES_REACH, table - map->file_offset),
 					     MIN(table + ROUTINES_REACH, end) };
 }
@@ -181,6 +182,9 @@ static struct op_error *add_mapping(struct op_marker_search *search, uint32_t ti
 		{ address, table->jump_register, table->slots == OLD_SLOTS }, file.path
 	};
 	locate_tables(&mapping->map, &file.tables, &place);
+	op_vec_each(lower, &found->passed)
+		if (lower->inode == mapping->map.inode && lower->device == mapping->map.device)
+			place.routines = op_pt_filter_past(place.routines, lower);
 	return op_vec_push(&found->copies, place);
 }
 
@@ -207,10 +211,14 @@ struct op_error *op_marker_search(struct op_marker_search *search, uint32_t tid,
 	OP_TRY(op_file_read_text(&maps, "/proc/%u/maps", tid));
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
 		struct op_record mapping = { 0 };
+		enum op_maps_line kind = op_maps_parse(line, &mapping);
 
-		if (op_maps_parse(line, &mapping) == OP_MAPS_CODE && *mapping.text == '/')
+		if (kind == OP_MAPS_INVALID || *mapping.text != '/')
+			continue;
+		if (kind == OP_MAPS_CODE)
 			op_notify_failure(notifier,
 					  add_mapping(search, tid, &mapping, notifier, &found));
+		op_notify_failure(notifier, op_vec_push(&found.passed, mapping.map));
 	}
 
 	*places = (struct op_marker_places){ found.loader_hook };
@@ -222,6 +230,7 @@ struct op_error *op_marker_search(struct op_marker_search *search, uint32_t tid,
 		if (!op_marker_places_have(&before, &copy->jump))
 			take_place(places, copy, notifier);
 	op_vec_free(&found.copies);
+	op_vec_free(&found.passed);
 	return NULL;
 }
 

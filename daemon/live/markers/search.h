@@ -21,7 +21,8 @@ struct op_marker_places {
 		const char *path; /* it lasts as long as the search */
 		/* For Processor Trace. A table that is missing has no slots. */
 		struct op_pt_place marks, bytes;
-		struct op_range routines; /* offsets in the file */
+		struct op_range
+			routines; /* offsets in the file; empty if no filter can name them */
 	} at[OP_MARK_JUMPS_MAX];
 };
 
