@@ -20,6 +20,19 @@ static bool has_relative_addresses(struct op_cursor in)
 	       op_cursor_u8(&in) == (DW_EH_PE_pcrel | DW_EH_PE_sdata4);
 }
 
+size_t op_eh_frame_count(struct op_bytes section)
+{
+	struct op_cursor in = op_cursor_over(section.at, section.size, ".eh_frame");
+	size_t count = 0;
+
+	for (uint32_t length; (length = op_cursor_u32(&in));) {
+		struct op_cursor entry = op_cursor_slice(&in, length);
+
+		count += op_cursor_u32(&entry) != 0;
+	}
+	return count;
+}
+
 /*
  * Writers reckon addresses for where perf would put the section, and not all of them rightly. So
  * the first entry is taken to start at the method, and the others keep their distance from it.

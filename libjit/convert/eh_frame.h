@@ -8,6 +8,9 @@
 #include "libop/image/rule.h"
 #include "libop/journal/event.h"
 
+/* How many functions `section` has an entry for. */
+size_t op_eh_frame_count(struct op_bytes section);
+
 /*
  * Append them to a section that is loaded at `section`, for code that is at `start`. Nothing is
  * appended unless they are whole and use the usual relative addresses. Check `out` afterwards.

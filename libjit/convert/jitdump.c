@@ -1,10 +1,13 @@
 /* perf's jit-PID.dump. */
 #include <sys/param.h>
 
+#include "libjit/convert/eh_frame.h"
 #include "libjit/convert/feed.h"
 #include "libjit/convert/jitdump_lines.h"
 #include "libop/base/cleanup.h"
 #include "libop/base/clock.h"
+#include "libop/base/map.h"
+#include "libop/base/vec.h"
 
 #define MAGIC 0x4a695444
 #define V8_PADDING 0xdeadbeef
@@ -27,12 +30,16 @@ enum record_type {
 	TYPE_LIMIT = 64, /* those up to here may get a meaning, and are skipped */
 };
 
+OP_MAP(debug_map, uint64_t, struct op_range);
+
 struct jitdump {
 	bool has_header, big_endian, is_v8, has_other_clock, has_told_of_clock;
 	uint32_t pid;
-	/* What came ahead of the next load: */
-	uint64_t debug_address;
-	struct op_buffer debug, eh_frame;
+	struct op_buffer eh_frame; /* of the next load */
+	/* LLVM gives the lines of all of an object's functions before it loads the first. */
+	bool has_loaded; /* since the last lines */
+	struct op_buffer debug;
+	struct debug_map debug_by_address; /* ranges of `debug` */
 };
 
 static void clear(struct op_feed *feed)
@@ -40,6 +47,7 @@ static void clear(struct op_feed *feed)
 	struct jitdump *dump = feed->state;
 
 	op_buffer_free(&dump->debug);
+	debug_map_free(&dump->debug_by_address);
 	op_buffer_free(&dump->eh_frame);
 }
 
@@ -126,16 +134,27 @@ static struct op_code_event read_load(struct op_cursor *in, uint64_t time)
 	return event;
 }
 
+/* The lines that came for `address`, which last until more come. Empty if none did. */
+static struct op_cursor take_lines(struct jitdump *dump, uint64_t address)
+{
+	const struct op_range *kept = debug_map_find(&dump->debug_by_address, address);
+	struct op_cursor lines =
+		op_cursor_over(kept ? dump->debug.bytes + kept->start : NULL,
+			       kept ? (size_t)(kept->end - kept->start) : 0, "lines");
+
+	lines.big_endian = dump->big_endian;
+	debug_map_remove(&dump->debug_by_address, address);
+	dump->has_loaded = true;
+	return lines;
+}
+
 static struct op_error *take_load(struct op_feed *feed, struct op_code_event event)
 {
 	OP_AUTO_CLEAR(op_listing_free) struct op_listing listing = { 0 };
 	struct jitdump *dump = feed->state;
+	struct op_cursor lines = take_lines(dump, event.address);
 
-	if (dump->debug.size && dump->debug_address == event.address) {
-		struct op_cursor lines = op_cursor_over(dump->debug.bytes,
-							OP_EXCHANGE(dump->debug.size, 0), "lines");
-
-		lines.big_endian = dump->big_endian;
+	if (op_cursor_left(&lines)) {
 		if (op_jitdump_list_lines(lines, &event, dump->is_v8, &listing))
 			op_listing_attach(&listing, &event);
 		else
@@ -150,10 +169,51 @@ static struct op_error *keep(struct op_buffer *kept, struct op_cursor *in, uint6
 {
 	const uint8_t *bytes = op_cursor_bytes(in, size);
 
-	kept->size = 0;
 	if (bytes)
 		op_buffer_bytes(kept, bytes, (size_t)size);
 	return op_buffer_check(kept);
+}
+
+/* Lines that no load has taken are dropped when the next batch begins. */
+static struct op_error *keep_lines(struct jitdump *dump, struct op_cursor *in)
+{
+	uint64_t address = op_cursor_u64(in);
+	struct op_range *kept;
+
+	if (OP_EXCHANGE(dump->has_loaded, false) || dump->debug.size > RECORD_LIMIT) {
+		dump->debug.size = 0;
+		debug_map_free(&dump->debug_by_address);
+	}
+	size_t start = dump->debug.size;
+	OP_TRY(keep(&dump->debug, in, op_cursor_left(in)));
+	if (dump->debug.size == start)
+		return NULL;
+	OP_TRY(debug_map_slot(&dump->debug_by_address, address, (struct op_range){ 0 }, &kept));
+	*kept = (struct op_range){ start, dump->debug.size };
+	return NULL;
+}
+
+/*
+ * The specification puts .eh_frame_hdr first, as LLVM does. perf, V8 and Python put it last. It
+ * starts with its version, 1, and .eh_frame with a length that is a multiple of 4.
+ */
+static struct op_error *keep_unwinding(struct jitdump *dump, struct op_cursor *in)
+{
+	uint64_t size = op_cursor_u64(in), header_size = op_cursor_u64(in);
+
+	op_cursor_u64(in); /* how much of it is mapped */
+	struct op_cursor ahead = *in;
+	bool has_header_first = header_size && op_cursor_u8(&ahead) == 1;
+
+	dump->eh_frame.size = 0;
+	if (has_header_first)
+		op_cursor_bytes(in, header_size);
+	OP_TRY(keep(&dump->eh_frame, in, size - header_size));
+	/* LLVM's are of a whole object, and nothing tells which of them is the next load's. */
+	if (has_header_first &&
+	    op_eh_frame_count((struct op_bytes){ dump->eh_frame.bytes, dump->eh_frame.size }) != 1)
+		dump->eh_frame.size = 0;
+	return NULL;
 }
 
 /* It fails `in` if the record is not what its type says. */
@@ -162,7 +222,6 @@ static struct op_error *take_record(struct op_feed *feed, uint32_t type, uint64_
 {
 	struct op_code_event event = { .kind = OP_CODE_MOVE, .time = time };
 	struct jitdump *dump = feed->state;
-	uint64_t size;
 	uint32_t pid;
 
 	switch (type) {
@@ -171,7 +230,8 @@ static struct op_error *take_record(struct op_feed *feed, uint32_t type, uint64_
 		event = read_load(in, time);
 		if (in->failed || !pid || !dump->pid || pid == dump->pid)
 			return in->failed ? NULL : take_load(feed, event);
-		dump->debug.size = dump->eh_frame.size = 0;
+		take_lines(dump, event.address);
+		dump->eh_frame.size = 0;
 		op_feed_refuse(feed, 1, "%s is of process %u, which needs a dump of its own",
 			       event.text, pid);
 		return NULL;
@@ -182,13 +242,9 @@ static struct op_error *take_record(struct op_feed *feed, uint32_t type, uint64_
 		event.size = take_size(in);
 		return in->failed ? NULL : emit(feed, event);
 	case DEBUG:
-		dump->debug_address = op_cursor_u64(in);
-		return keep(&dump->debug, in, op_cursor_left(in));
-	case UNWINDING: /* its data is .eh_frame, then .eh_frame_hdr */
-		size = op_cursor_u64(in);
-		size -= op_cursor_u64(in);
-		op_cursor_u64(in);
-		return keep(&dump->eh_frame, in, size);
+		return keep_lines(dump, in);
+	case UNWINDING:
+		return keep_unwinding(dump, in);
 	default:
 		return NULL;
 	}

@@ -47,6 +47,9 @@ static struct op_error *take(void *context, const struct op_code_event *event)
 	for (const struct op_code_row *row = event->rows;
 	     row && row < event->rows + event->row_count; row++)
 		hear(" %u=%s:%u", row->offset, event->text + row->file, row->line);
+	if (event->eh_frame_size)
+		hear(" unwinds by %u bytes from %u", event->eh_frame_size,
+		     *(const uint8_t *)event->eh_frame);
 	hear("|");
 	OP_TRY(op_synthetic_open(EM_X86_64, "", 0, &image));
 	return event->kind == OP_CODE_LOAD && event->size < 4096
@@ -135,13 +138,18 @@ static void put_head(uint32_t type, size_t size)
 	put(type, 4), put(16 + size, 4), put(TIME, 8);
 }
 
-static void put_load(const char *name)
+static void put_load_at(const char *name, uint64_t address)
 {
 	put_head(0, 40 + strlen(name) + 1 + SIZE);
-	put(1, 8), put(ADDRESS, 8), put(ADDRESS, 8), put(SIZE, 8), put(0, 8);
+	put(1, 8), put(address, 8), put(address, 8), put(SIZE, 8), put(0, 8);
 	op_buffer_bytes(&dump, name, strlen(name) + 1);
 	for (int i = 0; i < SIZE; i++)
 		put(0x90, 1);
+}
+
+static void put_load(const char *name)
+{
+	put_load_at(name, ADDRESS);
 }
 
 struct entry {
@@ -212,6 +220,48 @@ static void knows_each_writers_lines(void **state)
 	assert_dump("7000 64 llvm 0=x.jl:1 16=x.jl:2|7000 64 erlang 0=x.erl:1 100=:0|");
 }
 
+static void takes_the_lines_of_a_batch_before_its_loads(void **state)
+{
+	begin_dump(0, 0);
+	for (uint32_t line = 1; line <= 3; line++) {
+		put_head(2, 16 + 16 + 4);
+		put(line << 12, 8), put(1, 8), put(line << 12, 8), put(line, 4), put(0, 4);
+		op_buffer_bytes(&dump, "a.c", 4);
+	}
+	put_load_at("g", 0x2000);
+	put_load_at("f", 0x1000);
+	put_load_at("later", 0x1000);
+	assert_dump("2000 64 g 0=a.c:2|1000 64 f 0=a.c:1|1000 64 later|");
+}
+
+/* Only the entries' lengths and kinds are real. */
+static void put_unwinding(bool has_header_first, size_t functions)
+{
+	const uint64_t header = 0x3b031b01;
+	size_t size = 8 + 12 + 8 * functions;
+
+	put_head(4, 24 + size);
+	put(size, 8), put(8, 8), put(0, 8);
+	if (has_header_first)
+		put(header, 8);
+	put(8, 4), put(0, 8);
+	for (size_t i = 0; i < functions; i++)
+		put(4, 4), put(16 + 8 * i, 4);
+	if (!has_header_first)
+		put(header, 8);
+}
+
+static void takes_unwind_entries_on_either_side_of_their_header(void **state)
+{
+	begin_dump(0, 0);
+	put_unwinding(false, 1), put_load("last");
+	put_unwinding(true, 1), put_load("first");
+	put_unwinding(true, 2), put_load("one of two");
+	assert_dump(
+		"7000 64 last unwinds by 20 bytes from 8|7000 64 first unwinds by 20 bytes from 8|"
+		"7000 64 one of two|");
+}
+
 /* Spoils a few bytes after `start`, or cuts the file short. Either may hit two records. */
 static void garble_many_ways(const struct op_feed_format *format, struct op_buffer *file,
 			     size_t start, bool has_checksums)
@@ -273,5 +323,7 @@ RUN_TESTS(test_in_scratch(reads_maps_as_each_runtime_writes_them),
 	  test_in_scratch(skips_a_stale_map_until_it_is_written_anew),
 	  test_in_scratch(reads_dumps_in_either_byte_order),
 	  test_in_scratch(knows_each_writers_lines),
+	  test_in_scratch(takes_the_lines_of_a_batch_before_its_loads),
+	  test_in_scratch(takes_unwind_entries_on_either_side_of_their_header),
 	  test_in_scratch(a_garbled_dump_loses_only_bad_records),
 	  test_in_scratch(a_garbled_journal_loses_only_bad_records))
