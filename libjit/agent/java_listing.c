@@ -28,6 +28,31 @@ static void release(jvmtiEnv *jvmti, void *memory)
 	(*jvmti)->Deallocate(jvmti, memory);
 }
 
+/*
+ * The JVM writes a character past U+FFFF as its two surrogates, of three bytes each. Make that
+ * UTF-8, in place. NULL is left alone.
+ */
+static void join_surrogates(char *text)
+{
+	unsigned char *to = (unsigned char *)text;
+
+	for (const unsigned char *at = to; at && *at;) {
+		if (at[0] != 0xed || (at[1] & 0xf0) != 0xa0 || !at[2] || at[3] != 0xed ||
+		    (at[4] & 0xf0) != 0xb0 || !at[5]) {
+			*to++ = *at++;
+			continue;
+		}
+		unsigned point = 0x10000U + ((at[1] & 0xfU) << 16 | (at[2] & 0x3fU) << 10 |
+					     (at[4] & 0xfU) << 6 | (at[5] & 0x3fU));
+		*to++ = (unsigned char)(0xf0 | point >> 18);
+		for (int shift = 12; shift >= 0; shift -= 6)
+			*to++ = (unsigned char)(0x80 | (point >> shift & 0x3f));
+		at += 6;
+	}
+	if (to)
+		*to = 0;
+}
+
 /* Add the first `length` bytes of `head`, then `joint` and `tail`, as one string. */
 static uint32_t add_joined(struct op_listing *listing, const char *head, size_t length,
 			   const char *joint, const char *tail)
@@ -76,6 +101,9 @@ static const struct known_method *describe(struct lister *lister, jmethodID id)
 		/* Native methods, and classes compiled without them, have no source or lines. */
 		(*jvmti)->GetSourceFileName(jvmti, owner, &source);
 		(*jvmti)->GetLineNumberTable(jvmti, id, &method->line_count, &method->lines);
+		join_surrogates(signature);
+		join_surrogates(name);
+		join_surrogates(source);
 		add_names(lister->listing, signature, name, source, method);
 		method->id = id;
 	}

@@ -47,6 +47,14 @@ start_plain_jvm() {
 	between 2 "$(stacks_matching ';Thrower.main;(Thrower.dive;)+ExceptionBlob|;Interpreter;(Thrower.dive;)+ExceptionBlob')" 100
 }
 
+@test "names are in UTF-8, not in the JVM's form of it" {
+	need_slow
+	need_java
+	javac -d . "$WORKLOADS/Wide.java"
+	opsis record -q java -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Wide::* Wide
+	between 20 "$(samples_of "$(printf 'Wide.\360\235\221\245')")" 100000
+}
+
 @test "a JVM that a script starts is attached to, and prints nothing of it" {
 	need_java
 	opsis record -q sh -c '"$@"; true' - "${JAVA[@]}" App 1.5 >out 2>err
