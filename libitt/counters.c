@@ -122,7 +122,8 @@ static void counter_dec(struct op_itt_counter *counter)
 static void counter_inc_delta_v3(const __itt_domain *domain, const __itt_string_handle *name,
 				 uint64_t amount)
 {
-	add(named_counter(name ? name->strA : NULL, domain ? domain->nameA : NULL), amount);
+	(void)domain; /* here it only switches the call on or off */
+	add(named_counter(name ? name->strA : NULL, NULL), amount);
 }
 
 static void counter_dec_delta_v3(const __itt_domain *domain, const __itt_string_handle *name,

@@ -24,6 +24,7 @@ struct op_itt_named {
 	__itt_string_handle string;
 	struct op_itt_counter counter;
 	_Atomic uint64_t value; /* of the counter */
+	_Atomic uint64_t frame; /* the key of the domain's last, until it ends; or 0 */
 	_Atomic int event;
 	_Atomic unsigned char mark_region;   /* plus 1 */
 	struct op_itt_named *_Atomic symbol; /* of the function whose address this spells */

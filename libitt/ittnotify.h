@@ -146,7 +146,10 @@ void __itt_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_
 				 __itt_string_handle *name);
 void __itt_task_end_overlapped(const __itt_domain *domain, __itt_id id);
 
-/* A frame is named by its domain, and holds the work of all threads. `id` may be NULL. */
+/*
+ * A frame is named by its domain, and holds the work of all threads. `id` may be NULL, and then an
+ * end is that of the domain's last frame.
+ */
 void __itt_frame_begin_v3(const __itt_domain *domain, __itt_id *id);
 void __itt_frame_end_v3(const __itt_domain *domain, __itt_id *id);
 __itt_timestamp __itt_get_timestamp(void);

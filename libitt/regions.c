@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <link.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@
 #include "libitt/handles.h"
 #include "libop/base/clock.h"
 #include "libop/journal/trace.h"
+#include "libop/journal/writer.h"
 
 enum {
 	SCOPE_HOST = 1
@@ -21,6 +23,12 @@ enum {
 static bool is_on(void)
 {
 	return op_trace_is_on(OP_CAPTURE_ITT);
+}
+
+/* Intel's header tests a domain's flags before it calls, but our client leaves that to us. */
+static bool is_on_in(const __itt_domain *domain)
+{
+	return (!domain || domain->flags) && is_on();
 }
 
 /* Two handles can share a name, so that is what tells domains apart. */
@@ -43,7 +51,7 @@ static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 		       const __itt_string_handle *name)
 {
 	(void)id, (void)parent;
-	if (is_on())
+	if (is_on_in(domain))
 		op_trace_write(OP_STEP_BEGIN, OP_REGION_TASK, name_of(domain, name),
 			       (uintptr_t)named(domain));
 }
@@ -79,14 +87,14 @@ static void task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id pare
 			  const void *function)
 {
 	(void)id, (void)parent;
-	if (is_on())
+	if (is_on_in(domain))
 		op_trace_write(OP_STEP_BEGIN, OP_REGION_TASK, op_itt_name(named_function(function)),
 			       (uintptr_t)named(domain));
 }
 
 static void task_end(const __itt_domain *domain)
 {
-	if (is_on())
+	if (is_on_in(domain))
 		op_trace_write(OP_STEP_END, OP_REGION_TASK, 0, (uintptr_t)named(domain));
 }
 
@@ -94,29 +102,59 @@ static void task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt
 				  const __itt_string_handle *name)
 {
 	(void)parent;
-	if (is_on())
+	if (is_on_in(domain))
 		op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_TASK, name_of(domain, name),
 			       key_of(domain, &id));
 }
 
 static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
 {
-	if (is_on())
+	if (is_on_in(domain))
 		op_trace_write(OP_STEP_SHARED_END, OP_REGION_TASK, 0, key_of(domain, &id));
 }
 
 static void frame_begin_v3(const __itt_domain *domain, const __itt_id *id)
 {
-	if (is_on())
-		op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_FRAME, name_of(domain, NULL),
-			       key_of(domain, id));
+	if (!is_on_in(domain))
+		return;
+	uint64_t key = key_of(domain, id);
+	if (named(domain))
+		named(domain)->frame = key;
+	op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_FRAME, name_of(domain, NULL), key);
 }
 
+/* With no id, it ends the frame that began last, whatever id that had. */
 static void frame_end_v3(const __itt_domain *domain, const __itt_id *id)
 {
-	if (is_on())
-		op_trace_write(OP_STEP_SHARED_END, OP_REGION_FRAME, name_of(domain, NULL),
-			       key_of(domain, id));
+	if (!is_on_in(domain))
+		return;
+	struct op_itt_named *name = named(domain);
+	uint64_t current = name ? name->frame : 0;
+	uint64_t key = id || !current ? key_of(domain, id) : current;
+
+	if (name && key == current)
+		atomic_compare_exchange_strong(&name->frame, &current, 0);
+	op_trace_write(OP_STEP_SHARED_END, OP_REGION_FRAME, name_of(domain, NULL), key);
+}
+
+/* In the older calls, a frame's handle stands for its domain. */
+static void frame_begin(const __itt_domain *frame)
+{
+	frame_begin_v3(frame, NULL);
+}
+
+static void frame_end(const __itt_domain *frame)
+{
+	frame_end_v3(frame, NULL);
+}
+
+/* Their times are of a clock that the program keeps, often a device's. */
+static void refuse_own_clock(void)
+{
+	static _Atomic bool has_told;
+
+	if (is_on() && !atomic_exchange(&has_told, true))
+		op_journal_refuse("ITT's _ex calls, which bring their own times, are not recorded");
 }
 
 static uint64_t get_timestamp(void)
@@ -128,7 +166,7 @@ static void frame_submit_v3(const __itt_domain *domain, const __itt_id *id, uint
 			    uint64_t end)
 {
 	(void)id;
-	if (!is_on())
+	if (!is_on_in(domain))
 		return;
 	end = end == UINT64_MAX ? op_now() : end;
 	op_trace_write(OP_STEP_SPAN_START, OP_REGION_FRAME, 0, begin);
@@ -156,7 +194,7 @@ static int event_end(int event)
 static void marker(const __itt_domain *domain, __itt_id id, const __itt_string_handle *name)
 {
 	(void)id;
-	if (is_on())
+	if (is_on_in(domain))
 		op_trace_write(OP_STEP_INSTANT, OP_REGION_MARKER, name_of(domain, name), 0);
 }
 
@@ -225,6 +263,12 @@ const struct op_itt_handler op_itt_region_handlers[] = {
 	{ "event_create", op_itt_event },
 	{ "region_begin", task_begin_overlapped },
 	{ "region_end", task_end_overlapped },
+	{ "frame_create", op_itt_domain },
+	{ "task_begin_ex", refuse_own_clock },
+	{ "task_begin_fn_ex", refuse_own_clock },
+	{ "task_begin_overlapped_ex", refuse_own_clock },
+	{ "marker_ex", refuse_own_clock },
+	{ "counter_set_value_ex", refuse_own_clock },
 	{ "pause", pause_all },
 	{ "detach", pause_all },
 	OP_ITT_HANDLER(task_begin),
@@ -232,6 +276,8 @@ const struct op_itt_handler op_itt_region_handlers[] = {
 	OP_ITT_HANDLER(task_end),
 	OP_ITT_HANDLER(task_begin_overlapped),
 	OP_ITT_HANDLER(task_end_overlapped),
+	OP_ITT_HANDLER(frame_begin),
+	OP_ITT_HANDLER(frame_end),
 	OP_ITT_HANDLER(frame_begin_v3),
 	OP_ITT_HANDLER(frame_end_v3),
 	OP_ITT_HANDLER(frame_submit_v3),

@@ -105,6 +105,11 @@ has_other_kinds() {
 	[ "$(region test '"\(.count) \(.unended)"') $(samples_of thirty --region test)" = "1 1 0" ]
 }
 
+@test "a domain can be switched off, and an end with no id is the last frame's" {
+	scene switches
+	[ "$(json '[.rows[] | "\(.name):\(.count)"] | sort | join(" ")' --regions)" = "on:1 test:1" ]
+}
+
 @test "a burst of two million tasks is all counted" {
 	scene burst 2000000
 	[ "$(region tiny '[.count, .unended, .unbegun] | join(" ")')" = "2000000 0 0" ]

@@ -189,6 +189,17 @@ static void abandoned_frame(void)
 	__itt_frame_end_v3(domain, NULL);
 }
 
+static void switches(void)
+{
+	__itt_id id = job;
+
+	__itt_frame_begin_v3(domain, &id);
+	task("on", outside);
+	__itt_frame_end_v3(domain, NULL);
+	domain->flags = 0;
+	task("off", outside);
+}
+
 /* Prints the nanoseconds that a task takes. */
 static void burst(void)
 {
@@ -242,7 +253,7 @@ int main(int count, char **words)
 	} scenes[] = { SCENE(tasks),	       SCENE(one_slow), SCENE(other_kinds),
 		       SCENE(unpaired),	       SCENE(pauses),	SCENE(resumes_child),
 		       SCENE(abandoned_frame), SCENE(burst),	SCENE(long_run),
-		       SCENE(forever) };
+		       SCENE(forever),	       SCENE(switches) };
 
 	domain = __itt_domain_create("test");
 	if (count > 2)
