@@ -4,6 +4,8 @@
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 
+#include "libop/base/clock.h"
+
 #define FIELDS_BEFORE_ID (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define FIELDS_AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 #define TRAILER_FIELDS                                                                             \
@@ -155,6 +157,17 @@ static bool find_event(const struct op_perf_layout *layout, struct op_cursor in,
 	return event;
 }
 
+/* A clock keeps to its frequency. For any other event with one, only the samples can be counted. */
+static uint64_t period_of(const struct perf_event_attr *attr)
+{
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+
+	if (!attr->freq)
+		return attr->sample_period;
+	return is_clock && attr->sample_freq ? OP_SECOND / attr->sample_freq : 1;
+}
+
 static void read_sample(const struct op_perf_layout *layout, struct op_cursor *in, uint16_t misc,
 			struct op_record *record)
 {
@@ -172,7 +185,7 @@ static void read_sample(const struct op_perf_layout *layout, struct op_cursor *i
 	op_cursor_bytes(in, size_of_fields(fields & PERF_SAMPLE_IDENTIFIER));
 	sample->ip.value = fields & PERF_SAMPLE_IP ? op_cursor_u64(in) : 0;
 	read_origin(in, fields, record);
-	sample->period = fields & PERF_SAMPLE_PERIOD ? op_cursor_u64(in) : attr->sample_period;
+	sample->period = fields & PERF_SAMPLE_PERIOD ? op_cursor_u64(in) : period_of(attr);
 	if (fields & PERF_SAMPLE_READ)
 		skip_counters(in, attr->read_format);
 	if (fields & PERF_SAMPLE_CALLCHAIN)

@@ -53,6 +53,13 @@ has_counts_of_perf() {
 	between 95 "$(percent_whole)" 100
 }
 
+@test "a clock's samples with no period get their weight from the frequency" {
+	need_slow
+	perf_record -e cpu-clock:u --no-period -F 500 -o bare.data "$SHARED/split" 60
+	opsis import bare.data
+	[ "$(json '.rows[0] | .self_weight // .weight | . % 2000000 == 0 and . > 0')" = true ]
+}
+
 @test "the standard input and a FIFO give what the file gives" {
 	opsis import "$SHARED/piped.data"
 	folded >expected
