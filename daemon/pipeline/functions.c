@@ -52,6 +52,19 @@ struct op_error *op_sites_share_function(const struct op_site *a, const struct o
 	return NULL;
 }
 
+static struct op_error *read_prologue(const struct op_module *module, struct op_range offsets,
+				      const struct op_arch *arch, struct op_pool *pool,
+				      struct op_prologue *prologue)
+{
+	size_t size = offsets.end - offsets.start;
+	OP_AUTO_FREE uint8_t *code = malloc(size);
+
+	OP_TRY_ALLOC(code);
+	if (!op_image_read(module->image, (struct op_file_offset){ offsets.start }, code, size))
+		return NULL;
+	return op_prologue_read(arch, (struct op_bytes){ code, size }, pool, prologue);
+}
+
 struct op_error *op_site_read_function(struct op_site *site, const struct op_arch *arch,
 				       struct op_pool *pool)
 {
@@ -64,17 +77,59 @@ struct op_error *op_site_read_function(struct op_site *site, const struct op_arc
 		return NULL;
 	OP_TRY(op_prologue_map_slot(&module->prologues, offsets.end, (struct op_prologue){ 0 },
 				    &prologue));
-	if (!prologue->indexes) {
-		size_t size = offsets.end - offsets.start;
-		OP_AUTO_FREE uint8_t *code = malloc(size);
-
-		OP_TRY_ALLOC(code);
-		if (op_image_read(module->image, (struct op_file_offset){ offsets.start }, code,
-				  size))
-			OP_TRY(op_prologue_read(arch, (struct op_bytes){ code, size }, pool,
-						prologue));
-	}
+	if (!prologue->indexes)
+		OP_TRY(read_prologue(module, offsets, arch, pool, prologue));
 	op_site_take_readings(site->code, prologue, site->offset.value - offsets.start, arch);
+	return NULL;
+}
+
+static bool saves_under_stack_pointer(const struct op_rule *rule, const struct op_arch *arch)
+{
+	for (unsigned i = 0; rule->cfa.base == arch->sp && i < rule->saved_count; i++)
+		if (rule->saved[i].in_memory && rule->saved[i].base == OP_BASE_CFA &&
+		    rule->saved[i].offset < -rule->cfa.offset)
+			return true;
+	return false;
+}
+
+/* Nearly all such sites are in an epilogue, whose function need not be read. */
+static bool is_beside_pop(const struct op_site *site)
+{
+	enum {
+		POP = 0x58, /* with a register's number in the low three bits */
+		HIGH_REGISTER = 0x41,
+		RETURN = 0xc3
+	};
+	uint8_t code[3];
+
+	return !op_image_read(site->module->image,
+			      (struct op_file_offset){ site->offset.value - 1 }, code,
+			      sizeof(code)) ||
+	       code[1] == RETURN || (code[0] & ~7) == POP ||
+	       (code[1 + (code[1] == HIGH_REGISTER)] & ~7) == POP;
+}
+
+struct op_error *op_site_mind_red_zone(struct op_site *site, const struct op_arch *arch,
+				       struct op_pool *pool)
+{
+	OP_AUTO_CLEAR(op_prologue_free) struct op_prologue prologue = { 0 };
+	const struct op_range *function;
+	struct op_image_addr address;
+
+	if (arch->machine != EM_X86_64 || !saves_under_stack_pointer(site->rule, arch) ||
+	    is_beside_pop(site) || !op_module_address(site->module, site->offset, &address))
+		return NULL;
+	OP_TRY(function_at(site->module, site->offset, &function));
+	if (!function || function->end - function->start > LARGEST_SCANNED)
+		return NULL;
+
+	uint64_t into = address.value - function->start, start = site->offset.value - into;
+	struct op_range offsets = { start, start + (function->end - function->start) };
+	OP_TRY(read_prologue(site->module, offsets, arch, pool, &prologue));
+	const struct op_rule *read = op_prologue_rule(&prologue, into);
+	if (read && op_prologue_loses_register(read) && read->cfa.base == site->rule->cfa.base &&
+	    read->cfa.offset == site->rule->cfa.offset)
+		site->rule = read;
 	return NULL;
 }
 

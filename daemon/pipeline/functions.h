@@ -21,6 +21,13 @@ OP_MUST_CHECK struct op_error *op_site_calls_elsewhere(struct op_site *caller,
 OP_MUST_CHECK struct op_error *
 op_site_read_function(struct op_site *site, const struct op_arch *arch, struct op_pool *pool);
 
+/*
+ * A rule with a slot under the stack pointer does not say whether that was popped, or is in the red
+ * zone, which samples lack. If the code shows the latter, the site's rule gives up that register.
+ */
+OP_MUST_CHECK struct op_error *
+op_site_mind_red_zone(struct op_site *site, const struct op_arch *arch, struct op_pool *pool);
+
 /* Equal for two sites that reports show as one function. */
 OP_MUST_CHECK struct op_error *op_site_function_key(const struct op_site *site, uintptr_t *key);
 

@@ -32,6 +32,7 @@ struct state {
 	struct value registers[REGISTERS + 1];
 	int32_t saved_at[REGISTERS + 1]; /* from the CFA; 0 if not */
 	uint32_t untouched;		 /* the registers that still have the caller's values */
+	uint32_t in_red_zone;		 /* those that were saved under the stack pointer */
 	struct value spill_place, spill; /* where a realigned frame keeps the old stack pointer */
 };
 typedef OP_VEC(struct state) state_vec;
@@ -41,6 +42,7 @@ struct shape {
 	int32_t cfa_register, cfa_offset;
 	int32_t is_spilled, spill_offset;
 	int32_t saved_at[REGISTERS];
+	uint32_t lost; /* a sample's stack starts at the stack pointer, and so lacks the red zone */
 };
 
 struct reader {
@@ -116,11 +118,17 @@ static void set(const struct reader *reader, struct state *state, unsigned numbe
 	state->spill_place.base = UNKNOWN;
 }
 
-static void store(struct state *state, struct value place, unsigned number)
+static void store(const struct reader *reader, struct state *state, struct value place,
+		  unsigned number)
 {
+	struct value sp = state->registers[reader->arch->sp];
+
 	if (place.base == CFA && place.offset < 0 && state->untouched >> number & 1 &&
-	    !state->saved_at[number])
+	    !state->saved_at[number]) {
 		state->saved_at[number] = place.offset;
+		if (sp.base == CFA && place.offset < sp.offset)
+			state->in_red_zone |= 1U << number;
+	}
 	if (place.base == ALIGNED && state->registers[number].base == CFA) {
 		state->spill_place = place;
 		state->spill = state->registers[number];
@@ -167,7 +175,7 @@ static bool follow_known(const struct reader *reader, struct state *state, Zydis
 	case ZYDIS_MNEMONIC_PUSHFQ:
 		move_stack(reader, state, -1);
 		if (mnemonic == ZYDIS_MNEMONIC_PUSH)
-			store(state, state->registers[arch->sp], to);
+			store(reader, state, state->registers[arch->sp], to);
 		return true;
 	case ZYDIS_MNEMONIC_POP:
 	case ZYDIS_MNEMONIC_POPFD:
@@ -180,7 +188,7 @@ static bool follow_known(const struct reader *reader, struct state *state, Zydis
 		return true;
 	case ZYDIS_MNEMONIC_MOV:
 		if (to == NO_REGISTER)
-			store(state, address_of(reader, state, &operands[0]), from);
+			store(reader, state, address_of(reader, state, &operands[0]), from);
 		else if (from == NO_REGISTER)
 			load(reader, state, to, address_of(reader, state, &operands[1]));
 		else
@@ -245,9 +253,12 @@ static struct shape shape_of(const struct op_arch *arch, const struct state *sta
 			shape.cfa_register = i;
 	if (!shape.is_spilled)
 		shape.cfa_offset = -registers[shape.cfa_register].offset;
-	for (size_t i = 0; i < REGISTERS; i++)
+	for (size_t i = 0; i < REGISTERS; i++) {
 		if (sp->base != CFA || state->saved_at[i] >= sp->offset)
 			shape.saved_at[i] = state->saved_at[i];
+		else if (state->saved_at[i])
+			shape.lost |= state->in_red_zone & ~state->untouched & 1U << i;
+	}
 	return shape;
 }
 
@@ -277,10 +288,14 @@ static struct op_error *rule_of(const struct reader *reader, const struct shape 
 	if (shape->is_spilled)
 		rule.cfa = (struct op_rule_value){ .base = OP_BASE_EXPRESSION,
 						   .operation_count = OP_COUNT_OF(operations) };
-	for (unsigned i = 0; i < REGISTERS; i++)
-		if (shape->saved_at[i])
+	for (unsigned i = 0; i < REGISTERS; i++) {
+		if (shape->lost >> i & 1)
+			saved[rule.saved_count++] =
+				(struct op_rule_value){ (uint8_t)i, OP_BASE_EXPRESSION };
+		else if (shape->saved_at[i])
 			saved[rule.saved_count++] = (struct op_rule_value)OP_SAVED_AT(
 				(uint8_t)i, OP_BASE_CFA, shape->saved_at[i]);
+	}
 	return op_rule_intern(reader->pool, rule, rule.cfa.operation_count, out);
 }
 

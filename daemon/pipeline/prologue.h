@@ -29,6 +29,15 @@ static inline void op_prologue_free(struct op_prologue *prologue)
 	op_vec_free(&prologue->rules);
 }
 
+/* Whether the rule gives a register up: it does so with an empty expression. */
+static inline bool op_prologue_loses_register(const struct op_rule *rule)
+{
+	for (unsigned i = 0; i < rule->saved_count; i++)
+		if (rule->saved[i].base == OP_BASE_EXPRESSION && !rule->saved[i].operation_count)
+			return true;
+	return false;
+}
+
 /* NULL if there is none. */
 static inline const struct op_rule *op_prologue_rule(const struct op_prologue *prologue,
 						     size_t offset)

@@ -1,6 +1,7 @@
 #include "daemon/pipeline/site.h"
 
 #include "daemon/pipeline/containers.h"
+#include "daemon/pipeline/functions.h"
 #include "libop/image/plt.h"
 
 enum {
@@ -49,9 +50,9 @@ static struct op_error *find_rule(struct op_modules *modules, struct op_site *si
 		return NULL;
 	OP_TRY(op_cfi_rule(module->cfi, address, arch->register_count, &modules->pool,
 			   &site->rule));
-	if (!site->rule)
-		site->rule =
-			is_entry_code(module, address) ? &root_rule : sigreturn_rule(site, arch);
+	if (site->rule)
+		return op_site_mind_red_zone(site, arch, &modules->pool);
+	site->rule = is_entry_code(module, address) ? &root_rule : sigreturn_rule(site, arch);
 	return NULL;
 }
 

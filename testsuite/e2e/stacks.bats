@@ -127,6 +127,8 @@ check_deep_shapes() {
 	done
 	opsis record -e cpu-clock:u ./misleading frameless
 	between 95 "$(stacks_matching '(;\[truncated\]|;main;middle);frameless$')" 100
+	opsis record -e cpu-clock:u ./misleading red
+	between 90 "$(stacks_matching '^misleading;\[truncated\];red_caller;red_leaf$')" 100
 }
 
 @test "a caller that reaches a large frame by a tail call still makes it ambiguous" {

@@ -84,6 +84,15 @@ static void finds_the_stack_in_a_register_or_gives_up(void **state)
 	assert_null(op_prologue_rule(&prologue, 10));
 }
 
+static void gives_up_a_register_that_is_only_in_the_red_zone(void **state)
+{
+	/* mov %rbp, -8(%rsp); xor %ebp, %ebp; mov -8(%rsp), %rbp; ret */
+	READ("\x48\x89\x6c\x24\xf8\x31\xed\x48\x8b\x6c\x24\xf8\xc3");
+	assert_false(op_prologue_loses_register(op_prologue_rule(&prologue, 5)));
+	assert_true(op_prologue_loses_register(op_prologue_rule(&prologue, 7)));
+	assert_false(op_prologue_loses_register(op_prologue_rule(&prologue, 12)));
+}
+
 static void reads_any_bytes(void **state)
 {
 	uint8_t code[400];
@@ -105,4 +114,5 @@ RUN_TESTS(cmocka_unit_test(follows_a_frame_pointer_in_and_out),
 	  cmocka_unit_test(follows_hotspots_frames),
 	  cmocka_unit_test(prefers_a_branch_to_falling_out_of_a_call),
 	  cmocka_unit_test(finds_the_stack_in_a_register_or_gives_up),
+	  cmocka_unit_test(gives_up_a_register_that_is_only_in_the_red_zone),
 	  cmocka_unit_test(takes_a_prologue_after_a_call), cmocka_unit_test(reads_any_bytes))

@@ -1,4 +1,4 @@
-/* Hand-written x86-64 code whose stack misleads. Usage: misleading zero|pointer|frameless */
+/* Hand-written x86-64 code whose stack misleads. Usage: misleading zero|pointer|frameless|red */
 #include <string.h>
 
 #include "spin.h"
@@ -16,6 +16,19 @@ __asm__(".text\n"
 	"frameless: push %rbx\n mov $1000000, %ecx\n1: dec %ecx\n jnz 1b\n pop %rbx\n ret\n"
 	".size frameless, . - frameless\n");
 
+/* It keeps its caller's frame pointer in the red zone, and meanwhile holds the next one up. */
+void red_leaf(void);
+__asm__(".type red_leaf, @function\n"
+	"red_leaf: .cfi_startproc\n mov %rbp, -8(%rsp)\n .cfi_offset %rbp, -16\n"
+	" mov (%rbp), %rbp\n mov $1000000, %ecx\n1: dec %ecx\n jnz 1b\n"
+	" mov -8(%rsp), %rbp\n .cfi_restore %rbp\n ret\n"
+	".cfi_endproc\n.size red_leaf, . - red_leaf\n");
+
+FRAME static void red_caller(void)
+{
+	red_leaf();
+}
+
 FRAME static void innocent(void)
 {
 }
@@ -32,6 +45,8 @@ int main(int count, char **words)
 	FOR_MILLISECONDS(count == 2 ? 200 : 0) {
 		if (!strcmp(words[1], "frameless"))
 			call_middle();
+		else if (!strcmp(words[1], "red"))
+			red_caller();
 		else
 			pushes(strcmp(words[1], "zero") ? innocent : NULL);
 	}
