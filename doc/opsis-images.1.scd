@@ -15,6 +15,7 @@ SPU programs in a Cell executable, GPU code objects, firmware, and members of
 archives. Compressed images are not found.
 
 A stray ELF magic or a damaged image is told of on standard error, and left out.
+The magics among the constants of listed images share one line.
 
 # OPTIONS
 

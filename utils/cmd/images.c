@@ -1,6 +1,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "libop/base/file.h"
 #include "libop/image/members.h"
@@ -31,7 +32,8 @@ struct listing {
 	const char *path;
 	int fd;
 	struct op_members members;
-	size_t listed, complaints;
+	size_t listed, complaints, constants;
+	uint64_t listed_end, first_constant;
 };
 
 static void listing_free(struct listing *listing)
@@ -102,6 +104,12 @@ static struct op_error *list_image(void *context, const struct op_found_image *f
 			(struct op_image_source){ fcntl(listing->fd, F_DUPFD_CLOEXEC, 0),
 						  found->offset, 0, listing->path },
 			OP_IMAGE_MAP, &image));
+	/* Any code that reads or writes ELF files has the magic among its constants. */
+	if (!found->size && found->offset < listing->listed_end) {
+		listing->first_constant =
+			listing->constants++ ? listing->first_constant : found->offset;
+		return NULL;
+	}
 	if (!image) {
 		if (listing->complaints++ < COMPLAINTS_SHOWN)
 			op_say("%s at 0x%" PRIx64 " %s, and is left out",
@@ -111,6 +119,7 @@ static struct op_error *list_image(void *context, const struct op_found_image *f
 	}
 	struct op_image_info info = *op_image_info(image);
 	info.source.size = found->size;
+	listing->listed_end = MAX(listing->listed_end, found->offset + found->size);
 	OP_TRY(op_members_name(&listing->members, image, &name));
 	return write_image(listing, info, name);
 }
@@ -137,6 +146,10 @@ static struct op_error *run(poptContext words, int *status)
 
 	if (listing.complaints > COMPLAINTS_SHOWN)
 		op_say("%zu more are left out", listing.complaints - COMPLAINTS_SHOWN);
+	if (listing.constants)
+		op_say("the ELF magic at 0x%" PRIx64
+		       " (%zu such in all) is only data in a listed image",
+		       listing.first_constant, listing.constants);
 	if (!listing.listed && !listing.complaints)
 		op_say("there is no ELF image in %s; one that is compressed has to be unpacked "
 		       "first",
