@@ -32,6 +32,7 @@ struct op_recorder {
 	struct op_settings settings;
 	struct op_host_links links;
 	struct op_host host;
+	struct op_kernel_modules kernel_modules; /* with no text, they are not followed */
 
 	struct op_store *store;
 	int switch_fd; /* -1 where the file system has no FIFOs */
@@ -223,6 +224,7 @@ void op_recorder_close(struct op_recorder *recorder)
 	op_settings_free(&recorder->settings);
 	op_signals_close(&recorder->signals);
 	op_vec_free(&recorder->waited);
+	op_kernel_modules_free(&recorder->kernel_modules);
 	op_pool_free(&recorder->text);
 	free(recorder);
 }
@@ -250,7 +252,7 @@ struct op_error *op_recorder_start(struct op_recorder *recorder)
 	for (size_t i = 0; i < recorder->sampler.events.count; i++)
 		samples_kernel |= recorder->samplings[i].kernel;
 	if (samples_kernel)
-		OP_TRY(op_this_kernel_describe(recorder->links.sink));
+		OP_TRY(op_this_kernel_describe(recorder->links.sink, &recorder->kernel_modules));
 	if (recorder->request->scope != OP_SCOPE_COMMAND)
 		op_sampler_set_enabled(&recorder->sampler, true);
 	OP_TRY(op_target_begin(&recorder->target, recorder->links.sink));
@@ -344,6 +346,9 @@ static struct op_error *flush(struct op_recorder *recorder, uint64_t now)
 static struct op_error *end_epoch(struct op_recorder *recorder, uint64_t now)
 {
 	op_target_update_times(&recorder->target);
+	if (recorder->kernel_modules.text)
+		OP_TRY(op_kernel_modules_update(&recorder->kernel_modules, OP_MODULES_PATH, now,
+						recorder->links.sink));
 	OP_TRY(op_pipeline_settle(recorder->pipeline, now));
 	return flush(recorder, now);
 }

@@ -63,7 +63,10 @@ static struct op_error *build_table(const struct op_symbol_job *job, int fd,
 	OP_AUTO_BUFFER struct op_buffer bytes = { 0 };
 
 	if (job->kind == OP_IMAGE_KERNEL || job->kind == OP_IMAGE_KERNEL_MODULE) {
-		if (!kernel->kallsyms.symbols.count)
+		/* A module may have been loaded since the list was read. */
+		if (!kernel->kallsyms.symbols.count ||
+		    (job->kind == OP_IMAGE_KERNEL_MODULE &&
+		     !op_kallsyms_has(&kernel->kallsyms, job->path, job->addresses)))
 			OP_TRY(op_kallsyms_read(kernel->path, &kernel->kallsyms));
 		OP_TRY(op_kallsyms_table(&kernel->kallsyms,
 					 job->kind == OP_IMAGE_KERNEL ? "" : job->path,

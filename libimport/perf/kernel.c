@@ -82,7 +82,9 @@ static struct op_error *map_text(struct op_perf_origin *origin, struct op_record
 	}
 	if (!origin->is_our_boot)
 		return NULL;
-	return op_this_kernel_describe((struct op_record_sink){ keep_record, &origin->our_kernel });
+	OP_AUTO_CLEAR(op_kernel_modules_free) struct op_kernel_modules modules = { 0 };
+	return op_this_kernel_describe((struct op_record_sink){ keep_record, &origin->our_kernel },
+				       &modules);
 }
 
 /* perf gives a module's path, or its name in brackets. Errors: NULL. */

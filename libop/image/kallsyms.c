@@ -43,6 +43,7 @@ struct op_error *op_kallsyms_read(const char *path, struct op_kallsyms *kallsyms
 
 	if (fd < 0)
 		return op_error_errno("cannot open %s", path);
+	kallsyms->text.size = kallsyms->symbols.count = 0;
 	OP_TRY(op_file_read_rest(fd, path, &kallsyms->text));
 	for (char *rest = (char *)kallsyms->text.bytes; rest;) {
 		struct op_kallsym symbol;
@@ -56,6 +57,16 @@ struct op_error *op_kallsyms_read(const char *path, struct op_kallsyms *kallsyms
 static bool is_code_of(const struct op_kallsym *symbol, const char *module)
 {
 	return strchr("TtWw", symbol->type) && !strcmp(symbol->module, module);
+}
+
+bool op_kallsyms_has(const struct op_kallsyms *kallsyms, const char *module,
+		     struct op_range addresses)
+{
+	op_vec_each(symbol, &kallsyms->symbols)
+		if (symbol->address.value - addresses.start < addresses.end - addresses.start &&
+		    is_code_of(symbol, module))
+			return true;
+	return false;
 }
 
 /*
