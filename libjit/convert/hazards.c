@@ -17,11 +17,33 @@ enum {
 /* The folder that the command makes its root, as far as its words show; else "". */
 static const char *new_root(const char *const *command)
 {
-	if (strcmp(op_path_base(*command), "chroot") != 0)
-		return "";
-	while (*++command && **command == '-')
+	while (*command && strcmp(op_path_base(*command), "chroot") != 0)
+		command++;
+	while (*command && *++command && **command == '-')
 		continue;
 	return *command ?: "";
+}
+
+/* These leave out /tmp, or make it read-only, unless they are told otherwise. NULL for none. */
+static const char *sandbox_of(const char *const *command)
+{
+	static const char *const launchers[] = { "bwrap", "nsjail", "minijail0", "landrun" };
+	const char *found = NULL;
+
+	for (; *command; command++) {
+		for (size_t i = 0; i < OP_COUNT_OF(launchers); i++) {
+			const char *at = strstr(*command, launchers[i]);
+
+			/* It may be within a script. */
+			if (at && (at == *command || strchr(" /", at[-1])) &&
+			    strchr(" ", at[strlen(launchers[i])]))
+				found = launchers[i];
+		}
+		if (strstr(*command, "--tmpfs /tmp ") ||
+		    (!strcmp(*command, "--tmpfs") && command[1] && !strcmp(command[1], "/tmp")))
+			return NULL;
+	}
+	return found;
 }
 
 /* Node aborts if it cannot create its map. */
@@ -89,7 +111,12 @@ static long node_version(const char *node)
 
 bool op_node_is_safe(const char *const *command, const struct op_explainer *explainer)
 {
-	if (is_map_blocked(command, explainer))
+	const char *sandbox = sandbox_of(command);
+
+	if (sandbox)
+		op_explain(explainer,
+			   "Node is left alone: under %s it may have no /tmp to write in", sandbox);
+	if (sandbox || is_map_blocked(command, explainer))
 		return false;
 	const char *node = node_of(command);
 	if (!access(".", W_OK) || (node && node_version(node) < FIRST_NODE_THAT_LOGS))

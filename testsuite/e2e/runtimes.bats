@@ -88,6 +88,15 @@ setup_runtime() {
 	holds "$output" 'Node is left alone: it could not write in empty/tmp'
 }
 
+@test "Node is left alone under a sandbox that is not given a /tmp" {
+	need_sampling
+	# shellcheck disable=SC2016
+	printf '#!/bin/sh\necho "[$NODE_OPTIONS]"\n' >bwrap
+	chmod +x bwrap
+	[ "$(opsis record -q env ./bwrap --ro-bind / / node)" = '[]' ]
+	holds "$(opsis record -q ./bwrap --ro-bind / / --tmpfs /tmp node)" --perf-basic-prof
+}
+
 @test "PHP's JIT gets names and whole stacks, in both its modes" {
 	setup_runtime php
 	opsis record -q php "${PHP_JIT[@]}" -d opcache.jit=tracing "$WORKLOADS/app.php" 0.7
