@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "daemon/pipeline/anchors.h"
+#include "daemon/pipeline/doubt.h"
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/namer.h"
 #include "daemon/pipeline/regions/regions.h"
@@ -49,6 +50,7 @@ struct op_pipeline {
 	struct op_namer *namer;
 	struct op_anchors anchors;
 	OP_VEC(struct unsettled_sample) held;
+	uint64_t doubt_until;
 	struct op_progress progress;
 };
 
@@ -136,6 +138,32 @@ static struct op_error *ask_for_mappings(struct op_pipeline *pipeline,
 	return host->describe_process(host->context, process->row.pid);
 }
 
+void op_pipeline_doubt_mappings(struct op_pipeline *pipeline, uint64_t until)
+{
+	pipeline->doubt_until = MAX(pipeline->doubt_until, until);
+	op_map_each(at, &pipeline->tasks.processes)
+		op_map_value(&pipeline->tasks.processes, at)->needs_doubting = true;
+}
+
+/* It is put off until it matters, since most processes are idle. */
+static struct op_error *doubt(struct op_pipeline *pipeline, struct op_live_process *process)
+{
+	if (!OP_EXCHANGE(process->needs_doubting, false))
+		return NULL;
+	process->may_be_other_program = op_doubt_has_fixed_program(&process->space);
+	return op_doubt_libraries(&process->space, &pipeline->modules, process->row.program);
+}
+
+/* The stack that was just unwound stands only if it shows that the program is still the same. */
+static struct op_error *check_program(struct op_pipeline *pipeline, const struct op_record *record,
+				      struct op_live_process *process)
+{
+	if (!op_doubt_rules_out_exec(&pipeline->unwinder.result))
+		return op_unwind(&pipeline->unwinder, record, &(struct op_space){ 0 }, NULL, false);
+	process->may_be_other_program = record->time <= pipeline->doubt_until;
+	return NULL;
+}
+
 static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_record *record,
 			       struct op_live_thread *thread)
 {
@@ -143,11 +171,14 @@ static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_rec
 	struct op_live_process *process = thread->process;
 
 	OP_TRY(ask_for_mappings(pipeline, process, record->time));
+	OP_TRY(doubt(pipeline, process));
 	process->in_exec &= record->sample.in_kernel;
 	if (process->code)
 		OP_TRY(op_process_code_advance(process->code, record->time));
 	OP_TRY(op_unwind(&pipeline->unwinder, record, &process->space, process->code,
 			 process->in_exec && !process->mappings_unknown));
+	if (process->may_be_other_program)
+		OP_TRY(check_program(pipeline, record, process));
 	pipeline->progress.last_sample_at = record->time;
 	if (process->mappings_unknown && stack->ending == OP_END_NO_RULE)
 		stack->ending = OP_END_UNMAPPED;
@@ -212,6 +243,11 @@ static struct op_error *take_mapping(struct op_pipeline *pipeline, const struct 
 	const struct op_image_header *header = &mapping.module->header;
 	if (!process->row.program && !process->mappings_unknown && header->kind == OP_IMAGE_FILE)
 		OP_TRY(op_tasks_set_program(&pipeline->tasks, process, header->path));
+	/* What is mapped after a loss is beyond doubt. */
+	if (record->time <= pipeline->doubt_until)
+		process->needs_doubting = true;
+	else
+		OP_TRY(doubt(pipeline, process));
 	OP_TRY(op_generated_map(&pipeline->generated, process, &mapping));
 	return op_space_map(&process->space, mapping);
 }

@@ -38,6 +38,12 @@ void op_pipeline_close(struct op_pipeline *pipeline);
 OP_MUST_CHECK struct op_error *op_pipeline_take(struct op_pipeline *pipeline,
 						const struct op_record *record);
 
+/*
+ * Records of any kind may be missing from here up to the time `until`, and the processes cannot be
+ * asked. Code that those records could have replaced loses its names.
+ */
+void op_pipeline_doubt_mappings(struct op_pipeline *pipeline, uint64_t until);
+
 /* Take the names that are ready, and let go of unused files. Call it after each batch of records.
  */
 OP_MUST_CHECK struct op_error *op_pipeline_tidy(struct op_pipeline *pipeline);

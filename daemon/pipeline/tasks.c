@@ -212,6 +212,8 @@ static struct op_error *fork_process(struct op_tasks *tasks, const struct op_rec
 		return NULL;
 	OP_TRY(store_process(tasks, parent));
 	child->parent_pid = parent->row.pid;
+	child->may_be_other_program = parent->may_be_other_program;
+	child->needs_doubting = parent->needs_doubting;
 	child->is_paused = parent->is_paused;
 	child->row.parent = parent->row.id;
 	child->row.program = parent->row.program;

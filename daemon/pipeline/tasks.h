@@ -26,8 +26,10 @@ struct op_live_process {
 	uint32_t running_threads, references;
 	bool has_exec; /* it began with one, and not with a fork or before the recording */
 	bool mappings_unknown;
-	uint64_t described_at; /* when they were last asked for */
-	bool in_exec;	       /* no sample has shown it back in user mode yet */
+	bool may_be_other_program; /* its exec may be among lost records; see doubt.h */
+	bool needs_doubting;	   /* records were lost since its last sample */
+	uint64_t described_at;	   /* when they were last asked for */
+	bool in_exec;		   /* no sample has shown it back in user mode yet */
 };
 
 struct op_live_thread {

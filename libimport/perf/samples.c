@@ -23,6 +23,7 @@ struct reader {
 	struct op_queue queue;
 	uint64_t newest, newest_of_last_round;
 	uint64_t played_until;
+	uint64_t lost_until;   /* the time of a loss that the pipeline has yet to hear of, or 0 */
 	uint32_t found_parent; /* of the task that perf describes next */
 	uint64_t samples, lost, lost_in_totals, damaged;
 };
@@ -98,6 +99,10 @@ static struct op_error *play_until(struct reader *reader, uint64_t time)
 	}
 	if (!reader->playback.pipeline)
 		OP_TRY(start(reader, time));
+	/* A loss is told of when it is over. It began in the round before, which is still here. */
+	if (reader->lost_until)
+		op_pipeline_doubt_mappings(reader->playback.pipeline,
+					   OP_EXCHANGE(reader->lost_until, 0));
 	op_vec_each(item, &due.items)
 		OP_TRY(play(reader, item->record));
 	return NULL;
@@ -154,6 +159,9 @@ static void adapt_loss(struct reader *reader, uint32_t type, struct op_record *r
 		record->lost = reader->lost_in_totals - MIN(reader->lost_in_totals, reader->lost);
 	}
 	reader->lost += record->lost;
+	/* With a time, the other type counts samples that the hardware dropped. */
+	if (record->lost && (type == PERF_RECORD_LOST || !record->time))
+		reader->lost_until = MAX(reader->lost_until, record->time ?: reader->newest + 1);
 }
 
 static struct op_error *adapt(struct reader *reader, struct perf_event_header header,
