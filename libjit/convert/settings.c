@@ -1,14 +1,20 @@
 #include "libjit/convert/settings.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <ftw.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <sys/file.h>
 #include <sys/random.h>
 
 #include "libjit/agent/jvmti_protocol.h"
 #include "libjit/convert/hazards.h"
+#include "libjit/convert/notes.h"
 #include "libop/base/file.h"
 #include "libop/journal/folder.h"
+
+#define DUMPS_PREFIX "dumps-"
 
 /* `*path` is NULL if there is no such file. */
 static struct op_error *find_agent(struct op_settings *settings, const char *name,
@@ -83,19 +89,27 @@ static struct op_error *add_java_agent(struct op_settings *settings, const char 
 	return NULL;
 }
 
-/* Its writer makes the folder. Without one, the dumps pile up in the home folder. */
+/* Without one, the dumps pile up in the home folder. Its lock shows that a recorder needs it. */
 static struct op_error *add_dump_folder(struct op_settings *settings)
 {
+	struct op_journal_folder journals;
+	OP_AUTO_CLOSE int parent = op_journal_folder_open(&journals, true);
 	uint64_t token;
 	bool made;
 
+	if (parent < 0)
+		return NULL;
 	if (getrandom(&token, sizeof(token), 0) < 0)
 		return op_error_errno("cannot name a folder for dumps");
-	const char *folder = op_pool_printf(&settings->text, "/tmp/opsis-dumps-%016" PRIx64, token);
+	const char *folder = op_pool_printf(&settings->text, "%s/" DUMPS_PREFIX "%016" PRIx64,
+					    journals.path, token);
 	OP_TRY_ALLOC(folder);
 	OP_TRY(add(settings, &(struct op_runtime_setting){ "JITDUMPDIR" }, folder, &made));
-	if (made && !mkdir(folder, S_IRWXU))
-		settings->dumps = folder;
+	if (!made || mkdir(folder, S_IRWXU))
+		return NULL;
+	settings->dumps = folder;
+	settings->dumps_lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	flock(settings->dumps_lock, LOCK_EX);
 	return NULL;
 }
 
@@ -160,15 +174,42 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return 0;
 }
 
+/* Remove the folder of dumps at `path`, if it is this user's and no recorder needs it. */
+static void remove_unused_dumps(const char *path)
+{
+	OP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (fd >= 0 && !fstat(fd, &status) && status.st_uid == geteuid() &&
+	    !flock(fd, LOCK_EX | LOCK_NB))
+		nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+static void sweep_dumps(const char *journals)
+{
+	OP_AUTO(closedir) DIR *listing = opendir(journals);
+	char path[PATH_MAX];
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (fnmatch(DUMPS_PREFIX "????????????????", entry->d_name, 0))
+			continue;
+		snprintf(path, sizeof(path), "%s/%s", journals, entry->d_name);
+		remove_unused_dumps(path);
+	}
+}
+
 void op_settings_free(struct op_settings *settings)
 {
 	struct op_journal_folder journals;
 	OP_AUTO_CLOSE int folder = op_journal_folder_open(&journals, false);
 
-	if (folder >= 0)
-		op_journal_sweep(folder);
 	if (settings->dumps)
-		nftw(settings->dumps, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+		op_close(&settings->dumps_lock);
+	if (folder >= 0) {
+		op_journal_sweep(folder);
+		op_notes_sweep(folder);
+		sweep_dumps(journals.path);
+	}
 	op_vec_free(&settings->all);
 	op_pool_free(&settings->text);
 }

@@ -19,7 +19,8 @@ struct op_settings {
 	const char *jvmti_agent; /* its path, or NULL */
 	op_setting_vec all;
 	op_runtime_set made; /* those whose first setting is ours */
-	const char *dumps;   /* a folder that a runtime may make, or NULL */
+	const char *dumps;   /* the folder for the dumps of runtimes, or NULL */
+	int dumps_lock;
 	struct op_pool text;
 };
 
@@ -30,7 +31,8 @@ OP_MUST_CHECK struct op_error *op_settings_find_agents(struct op_settings *setti
 OP_MUST_CHECK struct op_error *op_settings_make(struct op_settings *settings, op_runtime_set wanted,
 						op_runtime_set forced, const char *const *command);
 
-/* Call it once the command has ended. It removes `dumps`, and the journals of dead processes. */
+/* Call it once the command has ended. It removes `dumps`, and what dead processes and recorders
+ * have left. */
 void op_settings_free(struct op_settings *settings);
 
 #endif

@@ -105,15 +105,12 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 	local scene
 	build_toy
 	for scene in 'map parent_reuses' 'ijit parent_reuses' 'buffered-dump replaced_before_fork' \
-		'dump briefly_unannounced' 'ijit mapped_over' 'ijit reloaded'; do
+		'dump briefly_unannounced' 'ijit mapped_over' 'map briefly_unannounced' 'ijit reloaded'; do
 		echo "scene: $scene"
 		# shellcheck disable=SC2086 # Two words.
 		toy $scene
 		between 0 "$(samples_of never_run --inline)" 2
 	done
-	# Code that comes and goes between two readings of a map cannot be seen.
-	toy map briefly_unannounced
-	between 0 "$(generated_share never_run)" 14
 }
 
 @test "a killed runtime keeps its names, and so does a killed recorder" {

@@ -24,6 +24,7 @@ struct op_method {
 	size_t *code_held;	       /* the total for all methods */
 	struct op_method *next_inline; /* a reference to one with the same parent */
 	struct op_placement *placement;
+	uint64_t sure_from; /* of a map's line: until then, unannounced code may have been there */
 };
 
 /*

@@ -81,10 +81,11 @@ struct op_error *op_naming_nowhere(struct op_process_code *code, struct op_site 
 	struct op_module *module;
 
 	if (!generated->nowhere) {
-		OP_TRY(op_modules_add(generated->modules, OP_IMAGE_ANONYMOUS, "[anon:reused]",
-				      "the address changed hands about then, and the runtime's "
-				      "records are not exact or prompt enough to tell when",
-				      &module));
+		OP_TRY(op_modules_add(
+			generated->modules, OP_IMAGE_ANONYMOUS, "[anon:reused]",
+			"the address changed hands about then, or got its first code, "
+			"and the records are not exact or prompt enough to tell when",
+			&module));
 		OP_TRY(new_site(code, module, 0, &generated->nowhere));
 	}
 	*site = generated->nowhere;

@@ -183,6 +183,15 @@ static struct op_error *site_in(struct op_process_code *code, const struct op_ma
 		site);
 }
 
+/*
+ * A known runtime is trusted not to free unannounced code and fill its place between two readings
+ * of its map. Doubting that would cost a fifth of the samples of a Node that keeps compiling.
+ */
+static uint64_t sure_from(const struct op_process_code *code, const struct op_code_entry *entry)
+{
+	return code->runtime ? entry->since : MAX(entry->since, entry->method->sure_from);
+}
+
 static struct op_error *new_spot(struct op_process_code *code, const struct op_probe *probe,
 				 struct op_site **site)
 {
@@ -206,7 +215,7 @@ static struct op_error *new_spot(struct op_process_code *code, const struct op_p
 	if (!method && mapped->header.kind != OP_IMAGE_ANONYMOUS &&
 	    (mapped->image || !code->sources.all.count))
 		return NULL;
-	if (method && entry->since > probe->time) {
+	if (method && sure_from(code, entry) > probe->time) {
 		code->generated->last_unsure_at = probe->time;
 		return op_naming_nowhere(code, site);
 	}

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "libjit/convert/feed.h"
+#include "libjit/convert/notes.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
 #include "libop/journal/format.h"
@@ -289,6 +290,37 @@ static bool is_in_order(const struct op_sources *sources, size_t from)
 	return true;
 }
 
+/* By when all that has been read of a file had been written. */
+static uint64_t written_by(const struct op_host *host, const struct op_feed *feed)
+{
+	struct timespec tick;
+	struct stat status;
+
+	if (fstat(feed->fd, &status) || clock_getres(CLOCK_REALTIME_COARSE, &tick))
+		return feed->read_at;
+	return MIN(feed->read_at,
+		   op_timespec_ns(status.st_mtim) + op_timespec_ns(tick) - host->time_to_1970);
+}
+
+static struct op_error *read_feed(struct op_sources *sources, struct op_feed *feed, uint64_t now,
+				  bool is_last)
+{
+	const struct op_host *host = sources->context->host;
+	size_t known = sources->pending.count;
+
+	OP_TRY(op_feed_read(feed, now, is_last));
+	if (!host->is_live || known == sources->pending.count)
+		return NULL;
+	uint64_t written = written_by(host, feed);
+	for (size_t i = known; i < sources->pending.count; i++) {
+		struct op_method *method = sources->pending.at[i].method;
+
+		if (method->event.flags & OP_CODE_UNTIMED)
+			method->sure_from = written;
+	}
+	return NULL;
+}
+
 struct op_error *op_sources_read(struct op_sources *sources, bool is_last)
 {
 	const struct op_host *host = sources->context->host;
@@ -303,13 +335,26 @@ struct op_error *op_sources_read(struct op_sources *sources, bool is_last)
 	op_vec_each(each, &sources->all) {
 		struct op_feed *feed = &(*each)->feed;
 
-		OP_TRY(op_feed_read(feed, now, is_last && (*each)->until == UINT64_MAX));
+		OP_TRY(read_feed(sources, feed, now, is_last && (*each)->until == UINT64_MAX));
 		if (feed->format != &op_jitdump_format || (*each)->until != UINT64_MAX)
 			continue;
 		sources->lags |= feed->lags;
 		sources->newest = MAX(feed->newest, sources->author.start);
 	}
 	return is_in_order(sources, known) ? NULL : op_ranges_sort(&sources->pending);
+}
+
+struct log_pattern {
+	char text[64];
+};
+
+static struct log_pattern log_pattern(const struct op_sources *sources)
+{
+	struct log_pattern pattern;
+
+	snprintf(pattern.text, sizeof(pattern.text), "%s%u%s", sources->logger->log_prefix,
+		 sources->author.inner_pid, sources->logger->log_suffix);
+	return pattern;
 }
 
 void op_sources_claim_files(struct op_sources *sources, const struct op_runtime *runtime,
@@ -320,6 +365,9 @@ void op_sources_claim_files(struct op_sources *sources, const struct op_runtime 
 	op_author_look_up(&sources->author, sources->pid, sources->start);
 	sources->caused_map |= op_author_has_only(sources->pid, runtime->settings,
 						  runtime->map_options, recorded_command);
+	if (sources->caused_map)
+		op_notes_add(sources->pid, OP_NOTE_MAP, sources->author.tmp,
+			     op_path_base(map_path(sources->author.inner_pid).text));
 	if (!sources->caused_map || !runtime->log_prefix || sources->logger ||
 	    !op_author_has_only(sources->pid, runtime->settings, runtime->log_options,
 				recorded_command))
@@ -327,6 +375,7 @@ void op_sources_claim_files(struct op_sources *sources, const struct op_runtime 
 	snprintf(folder, sizeof(folder), "/proc/%u/cwd", sources->pid);
 	sources->log_folder = open(folder, O_PATH | O_CLOEXEC);
 	sources->logger = runtime;
+	op_notes_add(sources->pid, OP_NOTE_LOG, sources->log_folder, log_pattern(sources).text);
 }
 
 /* `path` is under `root`. */
@@ -350,12 +399,10 @@ static struct op_error *retire_logs(struct op_sources *sources, bool pid_lives_o
 {
 	int fd = openat(sources->log_folder, ".", O_RDONLY | O_CLOEXEC);
 	OP_AUTO(closedir) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-	char pattern[64];
+	struct log_pattern pattern = log_pattern(sources);
 
-	snprintf(pattern, sizeof(pattern), "%s%u%s", sources->logger->log_prefix,
-		 sources->author.inner_pid, sources->logger->log_suffix);
 	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-		if (!fnmatch(pattern, entry->d_name, 0))
+		if (!fnmatch(pattern.text, entry->d_name, 0))
 			OP_TRY(retire_caused(sources, sources->log_folder, entry->d_name,
 					     pid_lives_on));
 	}
@@ -372,6 +419,8 @@ struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on
 		OP_TRY(retire_logs(sources, pid_lives_on));
 	if (!sources->caused_map)
 		return NULL;
+	if (!pid_lives_on)
+		op_notes_drop(sources->pid);
 	op_author_look_up(&sources->author, sources->pid, sources->start);
 	return retire_caused(sources, sources->author.tmp,
 			     op_path_base(map_path(sources->author.inner_pid).text), pid_lives_on);
