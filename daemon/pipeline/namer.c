@@ -138,7 +138,11 @@ static struct op_error *keep_if_deleted(struct op_namer *namer, struct op_naming
 		return NULL;
 	const struct op_image_source *source = &op_image_info(module->image)->source;
 	naming->is_deleted = !fstat(source->fd, &status) && !status.st_nlink;
-	if (!naming->is_deleted || !op_succeeded(op_image_kept_parts(module->image, &parts)))
+	/* One that was rewritten first is another program by now. */
+	if (!naming->is_deleted ||
+	    !op_succeeded(op_image_check_unchanged(module->image,
+						   &op_image_info(module->image)->identity)) ||
+	    !op_succeeded(op_image_kept_parts(module->image, &parts)))
 		return NULL;
 	op_vec_each(part, &parts)
 		size += part->end - part->start;

@@ -4,8 +4,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "libop/base/clock.h"
 #include "libop/base/file.h"
 #include "libop/image/elf_symbols.h"
 #include "libop/image/kallsyms.h"
@@ -55,6 +57,21 @@ struct kernel_names {
 	struct op_kallsyms kallsyms;
 };
 
+/* A copy with `cp -p` may leave the size and mtime as they were. Removing a file sets its ctime. */
+static struct op_error *check_identity(const struct op_image *image,
+				       const struct op_identity *identity)
+{
+	const struct op_image_info *info = op_image_info(image);
+	struct stat status;
+
+	OP_TRY(op_image_check_unchanged(image, identity));
+	if (strcmp(info->identity.build_id.hex, identity->build_id.hex) != 0 ||
+	    (!*identity->build_id.hex && !fstat(info->source.fd, &status) && status.st_nlink &&
+	     op_timespec_ns(status.st_ctim) != identity->container_ctime_ns))
+		return op_error_new(OP_EREFUSED, "the file was changed before its names were read");
+	return NULL;
+}
+
 static struct op_error *build_table(const struct op_symbol_job *job, int fd,
 				    struct kernel_names *kernel, int *table)
 {
@@ -74,7 +91,7 @@ static struct op_error *build_table(const struct op_symbol_job *job, int fd,
 	} else {
 		OP_TRY(op_image_open(source, OP_IMAGE_MAP, &image));
 		OP_TRY(op_elf_symbols_read(image, &bytes));
-		OP_TRY(op_image_check_unchanged(image, &job->identity));
+		OP_TRY(check_identity(image, &job->identity));
 	}
 	return op_file_from_bytes(bytes.bytes, bytes.size, table);
 }

@@ -221,6 +221,15 @@ static struct op_error *search(const struct op_probe *probe, struct op_mapping *
 	return NULL;
 }
 
+/* Whether the kernel's record of the mapping shows that `found` was there from the start. */
+static bool is_vouched_for(const struct op_mapping *mapping, const struct op_module *found)
+{
+	const char *build_id = mapping->module->header.identity.build_id.hex;
+
+	return found->carrier || (!mapping->is_writable && *build_id &&
+				  !strcmp(build_id, found->header.identity.build_id.hex));
+}
+
 /* The part of the mapping around the address that no overlay has. */
 static struct op_range gap_around(const struct op_space *space, const struct op_probe *probe)
 {
@@ -256,7 +265,7 @@ struct op_error *op_overlays_seek(struct op_overlays *overlays, const struct op_
 	if (is_found) {
 		overlay.check_at = next_check(probe, &overlay);
 		/* Until we looked, another image may have been there. */
-		if (probe->mapping->is_writable && !overlay.module->carrier)
+		if (!is_vouched_for(probe->mapping, overlay.module))
 			since = start;
 	} else {
 		uint64_t end = now(probe);
