@@ -25,6 +25,34 @@ static struct op_error *consider(const char *path, struct best *best)
 	return NULL;
 }
 
+/* A recorder may have been killed before it had moved the link. */
+static struct op_error *consider_series(const char *folder, struct op_pool *pool, struct best *best)
+{
+	const char *newest;
+
+	OP_TRY(consider(op_pool_printf(pool, "%s/" OP_LATEST_SESSION, folder), best));
+	OP_TRY(op_rolling_newest(folder, pool, &newest));
+	return newest ? consider(newest, best) : NULL;
+}
+
+static struct op_error *not_found(const char *folder, const char *name, struct op_pool *pool)
+{
+	struct best previous = { 0 };
+
+	if (!name)
+		OP_TRY(consider(op_pool_printf(pool, "%s/" OP_PREVIOUS_SESSION, folder),
+				&previous));
+	struct op_error *error = op_error_new(OP_ENOTFOUND, "there is no session %s%sin %s",
+					      name ?: "", name ? " " : "", folder);
+	if (previous.path)
+		return op_error_remedy(error,
+				       "the last recording has written nothing; the one before it "
+				       "is read with --session-dir %s",
+				       previous.path);
+	return op_error_remedy(error, "make one with 'opsis record COMMAND', or name another "
+				      "folder with --session-dir");
+}
+
 struct op_error *op_stored_find(const char *folder, const char *name, struct op_pool *pool,
 				const char **path)
 {
@@ -44,14 +72,9 @@ struct op_error *op_stored_find(const char *folder, const char *name, struct op_
 	if (!best.path && !name)
 		OP_TRY(consider(op_pool_string(pool, folder), &best));
 	if (!best.path && !name)
-		OP_TRY(consider(op_pool_printf(pool, "%s/" OP_LATEST_SESSION, folder), &best));
+		OP_TRY(consider_series(folder, pool, &best));
 	*path = best.path;
-	if (best.path)
-		return NULL;
-	return op_error_remedy(op_error_new(OP_ENOTFOUND, "there is no session %s%sin %s",
-					    name ?: "", name ? " " : "", folder),
-			       "make one with 'opsis record COMMAND', or name another folder with "
-			       "--session-dir");
+	return best.path ? NULL : not_found(folder, name, pool);
 }
 
 struct op_error *op_stored_notice_archive(const char *path, struct op_search *search,

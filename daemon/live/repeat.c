@@ -1,6 +1,7 @@
 #include "daemon/live/repeat.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 
 #include "daemon/live/workload.h"
 
@@ -17,9 +18,18 @@ static bool take_signals(struct op_workload *run, const struct op_signals *signa
 	return is_last;
 }
 
+/* Whoever kills opsis means the recording too. The command does not inherit this. */
+static void die_with(pid_t parent)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		raise(SIGKILL);
+}
+
 struct op_error *op_repeat(struct op_repetition *repetition)
 {
 	OP_AUTO_CLEAR(op_signals_close) struct op_signals signals = { 0 };
+	pid_t self = getpid();
 	bool is_last = false;
 
 	OP_TRY(op_signals_open(&signals, NULL));
@@ -29,6 +39,7 @@ struct op_error *op_repeat(struct op_repetition *repetition)
 		if (run.pid < 0)
 			return op_error_errno("cannot start a process");
 		if (!run.pid) {
+			die_with(self);
 			op_signals_restore(&signals);
 			_exit(repetition->once(repetition->context, repetition->made));
 		}

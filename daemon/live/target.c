@@ -1,5 +1,6 @@
 #include "daemon/live/target.h"
 
+#include <fcntl.h>
 #include <sys/syscall.h>
 
 #include "daemon/live/cgroup.h"
@@ -9,8 +10,14 @@ enum {
 	ATTACH_ROUNDS = 4
 };
 
+/* With no descriptor to spare, /proc looks empty. */
 static struct op_error *no_such_process(uint32_t pid)
 {
+	OP_AUTO_CLOSE int spare = open("/", O_PATH | O_CLOEXEC);
+
+	if (spare < 0 && errno == EMFILE)
+		return op_error_remedy(op_error_errno("cannot look for process %u", pid),
+				       "raise the limit with 'ulimit -n'");
 	return op_error_remedy(op_error_new(OP_ENOTFOUND, "there is no running process %u", pid),
 			       "find its number with 'pgrep NAME' or 'ps'");
 }

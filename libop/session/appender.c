@@ -89,9 +89,22 @@ static struct op_error *append(struct op_appender *appender, const char *name, u
 	OP_TRY(op_block_write(appender->zstd, epoch, payload, packed));
 
 	*fd = open_for_writing(appender, name, *size ? O_APPEND : O_TRUNC);
-	OP_TRY(write_bytes(appender, *fd, name, packed));
-	*size += packed->size;
-	return NULL;
+	struct op_error *error = write_bytes(appender, *fd, name, packed);
+	/* Half a first block would pass for a session, and push a real one out of `previous`. */
+	if (error)
+		(void)!ftruncate(*fd, (off_t)*size);
+	else
+		*size += packed->size;
+	return error;
+}
+
+/* On a full disk, the room that a draft takes is wanted back. */
+static struct op_error *drop_draft(const struct op_appender *appender, const char *draft,
+				   struct op_error *error)
+{
+	if (error)
+		unlinkat(appender->folder, draft, 0);
+	return error;
 }
 
 /* Rewrite a sample file as one block, so that its size follows its distinct addresses. */
@@ -116,9 +129,9 @@ static struct op_error *compact(struct op_appender *appender, uint32_t file)
 	OP_TRY(op_sample_file_write(&merged, true, &payload));
 
 	snprintf(draft, sizeof(draft), "%s" OP_DRAFT_SUFFIX, old.name.text);
-	OP_TRY(append(appender, draft, epoch, &payload, &size, &fd));
+	OP_TRY(drop_draft(appender, draft, append(appender, draft, epoch, &payload, &size, &fd)));
 	if (fdatasync(fd) || renameat(appender->folder, draft, appender->folder, old.name.text))
-		return write_failed(appender, old.name.text);
+		return drop_draft(appender, draft, write_failed(appender, old.name.text));
 	*state = (struct op_appended_file){ .size = size, .size_when_compacted = size };
 	return NULL;
 }
@@ -165,6 +178,6 @@ struct op_error *op_appender_write_elf(struct op_appender *appender, struct op_f
 	op_vec_each(part, &elf->parts)
 		is_written = is_written && copy_part(fd, elf, *part);
 	if (!is_written || renameat(appender->folder, draft, appender->folder, name.text))
-		return write_failed(appender, name.text);
+		return drop_draft(appender, draft, write_failed(appender, name.text));
 	return NULL;
 }

@@ -94,6 +94,19 @@ static struct op_error *prune(struct op_store *store, const char *latest, uint64
 	return NULL;
 }
 
+struct op_error *op_rolling_newest(const char *folder, struct op_pool *pool, const char **path)
+{
+	OP_AUTO(closedir) DIR *listing = opendir(folder);
+
+	*path = NULL;
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		if (!fnmatch(NAME_PATTERN, entry->d_name, 0) &&
+		    (!*path || strcmp(entry->d_name, op_path_base(*path)) > 0))
+			OP_TRY_ALLOC(*path = op_pool_printf(pool, "%s/%s", folder, entry->d_name));
+	}
+	return NULL;
+}
+
 struct op_error *op_rolling_add(struct op_store *store, uint64_t start_since_1970, uint64_t keep)
 {
 	struct name name = name_for(start_since_1970);

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "libop/base/pool.h"
 #include "libop/session/store.h"
 
 /* A link to the one that was finished last. */
@@ -15,6 +16,10 @@
  */
 OP_MUST_CHECK struct op_error *op_rolling_add(struct op_store *store, uint64_t start_since_1970,
 					      uint64_t keep);
+
+/* The path of the finished session in `folder` whose name is last, from `pool`; or NULL. */
+OP_MUST_CHECK struct op_error *op_rolling_newest(const char *folder, struct op_pool *pool,
+						 const char **path);
 
 /* OP_EREFUSED if something else has the link's name. */
 OP_MUST_CHECK struct op_error *op_rolling_check(const struct op_store *store);

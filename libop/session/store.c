@@ -29,11 +29,14 @@ struct op_store {
 struct op_error *op_store_is_session(const char *path, bool *is_session)
 {
 	OP_AUTO_FREE char *manifest = NULL;
+	struct stat status;
 
 	if (asprintf(&manifest, "%s/%s", path, op_session_file_name(OP_FILE_MANIFEST).text) < 0)
 		return op_error_nomem();
-	*is_session = !access(manifest, F_OK);
-	if (*is_session || errno != EACCES)
+	/* It is empty if its recorder died before the first epoch. */
+	bool is_there = !stat(manifest, &status);
+	*is_session = is_there && status.st_size;
+	if (is_there || errno != EACCES)
 		return NULL;
 	return op_error_remedy(op_error_errno("cannot read the session in %s", path),
 			       "a session is private to the user who recorded it: "
