@@ -101,6 +101,25 @@ static void by_segments(char *path)
 	call_into(base + header_of(base)->e_entry);
 }
 
+/* The arena is never writable and executable at once. */
+static char *protected_copy(const char *path)
+{
+	struct file file = read_file(path);
+
+	mprotect(arena(), ROOM, PROT_READ | PROT_WRITE);
+	memcpy(arena(), file.bytes, file.size);
+	mprotect(arena(), ROOM, PROT_READ | PROT_EXEC);
+	return arena();
+}
+
+/* FIRST:SECOND. The second takes the place of the first, and never runs. */
+static void with_idle_successor(char *paths)
+{
+	run_flat(protected_copy(strsep(&paths, ":")));
+	protected_copy(paths);
+	usleep(10000);
+}
+
 /* Its one segment is writable, and gets a secret while it runs. */
 static void with_writable_code(char *path)
 {
@@ -194,7 +213,8 @@ static const struct {
 	     WAY(deleted_later),	 WAY(as_copy),
 	     WAY(by_segments),		 WAY(onto_huge_pages),
 	     WAY(under_stray_magic),	 WAY(with_writable_code),
-	     WAY(high_in_shared_memory), WAY(onto_huge_file) };
+	     WAY(high_in_shared_memory), WAY(onto_huge_file),
+	     WAY(with_idle_successor) };
 
 int main(int count, char **words)
 {
