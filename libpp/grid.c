@@ -4,6 +4,7 @@
 static void filling_free(struct op_grid_filling *filling)
 {
 	op_vec_free(&filling->postings);
+	op_vec_free(&filling->detail_places);
 	op_vec_free(&filling->files);
 	op_vec_free(&filling->program_of_group);
 	op_index_map_free(&filling->entry_ids);
@@ -151,7 +152,9 @@ static struct op_error *find_leaf(struct op_grid_filling *filling, struct op_tal
 		return NULL;
 	*found = (struct op_grid_finding){ { leaf.image, { leaf.at } }, program, .is_set = true };
 	OP_TRY(op_places_find(places, found->frame, &chain));
-	found->place = (uint32_t)(op_vec_last(&chain) - places->all.at);
+	found->place = (uint32_t)filling->detail_places.count;
+	if (filling->profile->query->grid.details)
+		OP_TRY(op_vec_push(&filling->detail_places, *op_vec_last(&chain)));
 
 	uint32_t function = found->function = chain.at[0].function;
 	if (filling->profile->query->grid.images)
@@ -219,7 +222,7 @@ struct op_error *op_grid_populate(struct op_profile *profile, const struct op_ta
 		OP_TRY(post_leaf(&filling, leaf));
 	if (query->grid.arcs)
 		OP_TRY(op_grid_post_arcs(&filling));
-	OP_TRY(op_postings_file(&filling.postings, profile));
+	OP_TRY(op_postings_file(&filling.postings, filling.detail_places.at, &profile->grid));
 	return find_mixed_programs(&profile->grid);
 }
 

@@ -15,14 +15,15 @@ enum op_posting_role {
 struct op_posting {
 	uint32_t entry, column;
 	uint32_t role;
-	uint32_t place; /* of a detail: an index in the `all` of the profile's places */
+	uint32_t place; /* of a detail: an index in `detail_places` */
 	uint64_t part, samples;
 };
 typedef OP_VEC(struct op_posting) op_posting_vec;
 
 /* Turn them into the counts and parts of the grid's entries, which must not move afterwards. */
 OP_MUST_CHECK struct op_error *op_postings_file(const op_posting_vec *postings,
-						struct op_profile *profile);
+						const struct op_place *detail_places,
+						struct op_grid *grid);
 
 /* What a leaf was found to be. Each column tends to have the same addresses again. */
 struct op_grid_finding {
@@ -35,6 +36,7 @@ struct op_grid_filling {
 	struct op_profile *profile;
 	const struct op_tally *tally;
 	op_posting_vec postings;
+	OP_VEC(struct op_place) detail_places;
 	OP_VEC(struct op_grid_file) files;   /* the images by id, then programs that are none */
 	op_id_vec program_of_group;	     /* in `files` */
 	struct op_index_map entry_ids;	     /* by program and function */

@@ -15,10 +15,10 @@ static int compare_postings(const void *left, const void *right)
 }
 
 /* The counts that `posting` is the first of. The grid has room for them. */
-static struct op_grid_counts *begin_counts(struct op_profile *profile,
+static struct op_grid_counts *begin_counts(struct op_grid *grid,
+					   const struct op_place *detail_places,
 					   const struct op_posting *posting)
 {
-	struct op_grid *grid = &profile->grid;
 	struct op_grid_entry *entry = &grid->entries.at[posting->entry];
 	struct op_grid_parts *lists[] = {
 		[OP_POST_DETAIL] = &entry->details,
@@ -33,7 +33,7 @@ static struct op_grid_counts *begin_counts(struct op_profile *profile,
 	*part = (struct op_grid_part){ 0 };
 	if (posting->role == OP_POST_DETAIL) {
 		part->address.value = posting->part;
-		part->place = profile->places.all.at[posting->place];
+		part->place = detail_places[posting->place];
 	} else if (posting->part != OP_NONE) {
 		part->other = &grid->entries.at[posting->part];
 	}
@@ -42,9 +42,9 @@ static struct op_grid_counts *begin_counts(struct op_profile *profile,
 	return &part->counts;
 }
 
-static void file_entry(struct op_profile *profile, posting_list postings)
+static void file_entry(struct op_grid *grid, const struct op_place *detail_places,
+		       posting_list postings)
 {
-	struct op_grid *grid = &profile->grid;
 	struct op_grid_counts *counts = NULL;
 
 	for (size_t i = 1; i < postings.count; i++) {
@@ -57,7 +57,7 @@ static void file_entry(struct op_profile *profile, posting_list postings)
 		const struct op_posting *posting = postings.at[i];
 
 		if (!i || compare_parts(postings.at[i - 1], posting)) {
-			counts = begin_counts(profile, posting);
+			counts = begin_counts(grid, detail_places, posting);
 			counts->at = &grid->counts.at[grid->counts.count];
 		}
 		if (counts->count && op_vec_last(counts)->column == posting->column) {
@@ -87,9 +87,9 @@ static void sort_arcs(struct op_grid_parts arcs, int direction)
 		qsort_r(arcs.at, arcs.count, sizeof(*arcs.at), compare_arcs, &direction);
 }
 
-struct op_error *op_postings_file(const op_posting_vec *postings, struct op_profile *profile)
+struct op_error *op_postings_file(const op_posting_vec *postings,
+				  const struct op_place *detail_places, struct op_grid *grid)
 {
-	struct op_grid *grid = &profile->grid;
 	OP_AUTO_VEC OP_VEC(size_t) next = {
 		0
 	}; /* by entry: where in `by_entry` its next one goes */
@@ -107,7 +107,8 @@ struct op_error *op_postings_file(const op_posting_vec *postings, struct op_prof
 	for (size_t i = 0; i < postings->count; i++)
 		by_entry[next.at[postings->at[i].entry]++] = &postings->at[i];
 	for (size_t entry = 0, start = 0; entry < grid->entries.count; start = next.at[entry++])
-		file_entry(profile, (posting_list){ by_entry + start, next.at[entry] - start });
+		file_entry(grid, detail_places,
+			   (posting_list){ by_entry + start, next.at[entry] - start });
 	op_vec_each(entry, &grid->entries) {
 		sort_arcs(entry->callers, 1);
 		sort_arcs(entry->callees, -1);
