@@ -69,12 +69,7 @@ static struct op_error *open_lines(const struct op_session *session, uint32_t im
 
 	if (kind != OP_IMAGE_FILE && kind != OP_IMAGE_GENERATED)
 		return op_error_new(OP_EUNSUPPORTED, "it is in no file with debug information");
-
-	struct op_error *error = op_session_open_lines(session, image, lines);
-	if (!error || kind != OP_IMAGE_GENERATED || error->code != OP_ENOTFOUND)
-		return error;
-	op_error_free(error);
-	return op_error_new(OP_ENOTFOUND, "its runtime announced none");
+	return op_session_open_lines(session, image, lines);
 }
 
 struct op_error *op_annotator_open_lines(struct op_annotator *annotator, uint32_t image,
