@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ittnotify.h"
+#include "libop/journal/loading.h"
 
 /* Each has its name, parameters and arguments; a question also has the type of its answer. */
 #define EACH_CALL(ORDER, QUESTION)                                                                 \
@@ -80,11 +81,13 @@ static void load_collector(const char *name, __itt_group_id groups)
 int __itt_init_ittlib(const char *library, __itt_group_id groups)
 {
 	if (!__atomic_load_n(&global.api_initialized, __ATOMIC_ACQUIRE)) {
+		op_loading_begin();
 		pthread_mutex_lock(&global.mutex);
 		if (!global.api_initialized)
 			load_collector(library, groups);
 		__atomic_store_n(&global.api_initialized, 1, __ATOMIC_RELEASE);
 		pthread_mutex_unlock(&global.mutex);
+		op_loading_end();
 	}
 	return global.lib != NULL;
 }

@@ -30,10 +30,15 @@ static struct op_itt_named *named_counter(const char *name, const char *domain)
 
 static struct op_itt_named *named_by(struct op_itt_counter *counter)
 {
-	if (counter && !__atomic_load_n(&counter->extra2, __ATOMIC_ACQUIRE))
-		__atomic_store_n(&counter->extra2, named_counter(counter->name, counter->domain),
-				 __ATOMIC_RELEASE);
-	return counter ? counter->extra2 : NULL;
+	if (!counter)
+		return NULL;
+	struct op_itt_named *named = __atomic_load_n(&counter->extra2, __ATOMIC_ACQUIRE);
+
+	if (!named) {
+		named = named_counter(counter->name, counter->domain);
+		__atomic_store_n(&counter->extra2, named, __ATOMIC_RELEASE);
+	}
+	return named;
 }
 
 static void write_value(struct op_itt_named *named, int type, uint64_t value)
@@ -72,9 +77,11 @@ static void counter_set_value(struct op_itt_counter *counter, const void *given)
 
 	if (!named || !given)
 		return;
-	uint64_t value = widen(given, counter->type);
+	int type = __atomic_load_n(&counter->type, __ATOMIC_RELAXED);
+	uint64_t value = widen(given, type);
+
 	named->value = value;
-	write_value(named, counter->type, value);
+	write_value(named, type, value);
 }
 
 static struct op_itt_counter *counter_create_typed(const char *name, const char *domain, int type)
@@ -83,8 +90,9 @@ static struct op_itt_counter *counter_create_typed(const char *name, const char 
 
 	if (!named)
 		return NULL;
-	named->counter.type = type;
-	named->counter.extra2 = named;
+	/* Threads that ask for one name share a counter. */
+	__atomic_store_n(&named->counter.type, type, __ATOMIC_RELAXED);
+	__atomic_store_n(&named->counter.extra2, named, __ATOMIC_RELEASE);
 	return &named->counter;
 }
 

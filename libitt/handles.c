@@ -64,10 +64,11 @@ int op_itt_event(const char *name, int length)
 		name && length > 0 ? find(name, strnlen(name, (size_t)length)) : op_itt_named(name);
 
 	if (named && !named->event && events < EVENT_LIMIT - 1) {
-		int event = ++events % EVENT_LIMIT;
+		int event = ++events % EVENT_LIMIT, none = 0;
 
 		event_names[event] = named;
-		named->event = event;
+		/* The first thread's stays, or an end might not pair with its start. */
+		atomic_compare_exchange_strong(&named->event, &none, event);
 	}
 	return named ? named->event : 0;
 }

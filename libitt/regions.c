@@ -56,6 +56,34 @@ static void task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 			       (uintptr_t)named(domain));
 }
 
+/*
+ * A child that is forked during dl_iterate_phdr() has the loader's lock held for ever. So a fork
+ * waits for our calls, and since it does not for the program's, a child makes none.
+ */
+static pthread_mutex_t asking_loader = PTHREAD_MUTEX_INITIALIZER;
+static bool is_forked;
+
+static void hold_questions(void)
+{
+	pthread_mutex_lock(&asking_loader);
+}
+
+static void allow_questions(void)
+{
+	pthread_mutex_unlock(&asking_loader);
+}
+
+static void begin_as_child(void)
+{
+	is_forked = true;
+	allow_questions();
+}
+
+static void watch_forks(void)
+{
+	pthread_atfork(hold_questions, allow_questions, begin_as_child);
+}
+
 static int count_unloads(struct dl_phdr_info *library, size_t size, void *unloads)
 {
 	(void)size;
@@ -63,23 +91,35 @@ static int count_unloads(struct dl_phdr_info *library, size_t size, void *unload
 	return 1;
 }
 
-/* An address may be another function's once a library has been unloaded. */
-static struct op_itt_named *named_function(const void *function)
+static struct op_itt_named *look_up(const void *function)
 {
-	unsigned long long unloads = 0;
 	Dl_info place = { "" };
 	char text[256];
 
+	dladdr(function, &place);
+	snprintf(text, sizeof(text), "%s+%#" PRIxPTR, basename(place.dli_fname ?: ""),
+		 (uintptr_t)function - (uintptr_t)place.dli_fbase);
+	return op_itt_named(place.dli_saddr == function ? place.dli_sname : text);
+}
+
+/* An address may be another function's once a library has been unloaded. */
+static struct op_itt_named *named_function(const void *function)
+{
+	static pthread_once_t watches_forks = PTHREAD_ONCE_INIT;
+	unsigned long long unloads = 0;
+	char text[64];
+
+	if (is_forked)
+		return look_up(function);
+	pthread_once(&watches_forks, watch_forks);
+	hold_questions();
 	dl_iterate_phdr(count_unloads, &unloads);
+	allow_questions();
+
 	snprintf(text, sizeof(text), "%p after %llu", function, unloads);
 	struct op_itt_named *address = op_itt_named(text);
-	if (address && !address->symbol) {
-		dladdr(function, &place);
-		snprintf(text, sizeof(text), "%s+%#" PRIxPTR, basename(place.dli_fname ?: ""),
-			 (uintptr_t)function - (uintptr_t)place.dli_fbase);
-		address->symbol =
-			op_itt_named(place.dli_saddr == function ? place.dli_sname : text);
-	}
+	if (address && !address->symbol)
+		address->symbol = look_up(function);
 	return address ? address->symbol : NULL;
 }
 
@@ -207,8 +247,9 @@ static unsigned char pt_region_create(const char *text)
 	if (name && !name->mark_region) {
 		unsigned number = made++;
 
-		name->mark_region =
-			(unsigned char)(number < OP_MARK_REGIONS ? number + 1 : OP_MARK_REGIONS);
+		atomic_compare_exchange_strong(
+			&name->mark_region, &(unsigned char){ 0 },
+			(unsigned char)(number < OP_MARK_REGIONS ? number + 1 : OP_MARK_REGIONS));
 	}
 	unsigned char number = (unsigned char)((name ? name->mark_region : OP_MARK_REGIONS) - 1);
 	if (number < OP_MARK_REGIONS - 1 && is_on())

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "libop/journal/loading.h"
+
 #define AGENT_VARIABLE (sizeof(void *) == 8 ? "INTEL_JIT_PROFILER64" : "INTEL_JIT_PROFILER32")
 
 enum {
@@ -48,11 +50,18 @@ static void find_agent(void)
 	dlerror();
 }
 
+static void find_agent_between_forks(void)
+{
+	op_loading_begin();
+	find_agent();
+	op_loading_end();
+}
+
 static bool has_agent(void)
 {
 	if (atomic_load_explicit(&is_off, memory_order_relaxed))
 		return false;
-	pthread_once(&sought, find_agent);
+	pthread_once(&sought, find_agent_between_forks);
 	return agent.notify;
 }
 
