@@ -72,9 +72,7 @@ static struct op_error *close_finished(struct op_process_regions *regions)
 		bool is_finished = !error && op_trace_reader_is_over(reader) &&
 				   !(error = op_trace_reader_read(reader, reader->read_at));
 
-		op_vec_each(lane, &reader->lanes)
-			is_finished &= lane->taken == lane->entries.count;
-		if (is_finished)
+		if (is_finished && !reader->waiting.count)
 			close_trace(trace);
 		else
 			regions->traces.at[kept++] = *trace;
@@ -245,6 +243,26 @@ static struct op_error *advance_lane(struct op_tasks *tasks, struct op_live_proc
 	return NULL;
 }
 
+/* This is done for every record, and most of a process's threads may have nothing new. */
+static struct op_error *advance_lanes(struct op_tasks *tasks, struct op_live_process *process,
+				      struct trace *trace, uint64_t time, waiting_vec *waiting)
+{
+	__auto_type lanes = &trace->reader.waiting;
+
+	for (size_t i = lanes->count; i--;) {
+		if (lanes->at[i].start > time)
+			continue;
+		struct op_lane *lane = op_trace_reader_waiting_lane(&trace->reader, lanes->at[i]);
+
+		OP_TRY(advance_lane(tasks, process, trace, lane, time, waiting));
+		if (lane->taken < lane->entries.count)
+			lanes->at[i].start = lane->entries.at[lane->taken].time;
+		else
+			lanes->at[i] = lanes->at[--lanes->count];
+	}
+	return NULL;
+}
+
 static struct op_error *take_crossing(struct op_tasks *tasks, struct op_live_process *process)
 {
 	struct op_process_regions *regions = process->regions;
@@ -277,8 +295,7 @@ static struct op_error *advance(struct op_tasks *tasks, struct op_live_process *
 		tasks->pairing.lost +=
 			reader->dropped - OP_EXCHANGE(trace->counted_drops, reader->dropped);
 		regions->shared.lost_at = MAX(regions->shared.lost_at, reader->dropped_at);
-		op_vec_each(lane, &reader->lanes)
-			OP_TRY(advance_lane(tasks, process, trace, lane, time, &waiting));
+		OP_TRY(advance_lanes(tasks, process, trace, time, &waiting));
 	}
 	OP_TRY(op_ranges_sort(&waiting));
 	op_vec_each(each, &waiting)

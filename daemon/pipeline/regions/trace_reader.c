@@ -44,6 +44,7 @@ void op_trace_reader_close(struct op_trace_reader *reader)
 	op_vec_each(lane, &reader->lanes)
 		op_vec_free(&lane->entries);
 	op_vec_free(&reader->lanes);
+	op_vec_free(&reader->waiting);
 	op_vec_free(&reader->slots);
 	op_index_map_free(&reader->lane_ids);
 }
@@ -95,7 +96,9 @@ static struct op_error *read_block(struct op_trace_reader *reader, struct op_tra
 	/* A count that was read as it changed may reach into what the block held before. */
 	for (; known < count && entry->time >= lane->last_time; known++, entry++) {
 		lane->last_time = entry->time;
-		lane->entries.count++;
+		if (!lane->entries.count++)
+			OP_TRY(op_vec_push(&reader->waiting,
+					   (struct op_range){ entry->time, lane->number }));
 		lane->next++;
 	}
 	if (known == OP_TRACE_BLOCK_ENTRIES)
