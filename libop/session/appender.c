@@ -11,6 +11,8 @@ enum {
 	PRIVATE = 0600,
 	COMPRESSION_LEVEL = 3,
 	BLOCKS_BEFORE_COMPACTING = 32,
+	/* Unpacked. Its rows take ten times as much memory, and new threads add rows for ever. */
+	LARGEST_COMPACTED = 3 << 20,
 };
 
 static int open_for_writing(const struct op_appender *appender, const char *name, int flags)
@@ -60,7 +62,7 @@ struct op_error *op_appender_resume(struct op_appender *appender, uint32_t file,
 	if (fd < 0 || ftruncate(fd, (off_t)size))
 		return write_failed(appender, name.text);
 	OP_TRY(op_vec_extend(&appender->files, (size_t)file + 1));
-	appender->files.at[file].size = size;
+	appender->files.at[file] = (struct op_appended_file){ .size = size, .unpacked_size = size };
 	return NULL;
 }
 
@@ -127,13 +129,22 @@ static struct op_error *compact(struct op_appender *appender, uint32_t file)
 	uint32_t epoch = op_block_file_last_epoch(&old);
 	OP_TRY(op_block_file_visit(&old, epoch, &reader, op_sample_file_add_table, &merged));
 	OP_TRY(op_sample_file_write(&merged, true, &payload));
+	uint64_t unpacked_size = payload.bytes.size;
 
 	snprintf(draft, sizeof(draft), "%s" OP_DRAFT_SUFFIX, old.name.text);
 	OP_TRY(drop_draft(appender, draft, append(appender, draft, epoch, &payload, &size, &fd)));
 	if (fdatasync(fd) || renameat(appender->folder, draft, appender->folder, old.name.text))
 		return drop_draft(appender, draft, write_failed(appender, old.name.text));
-	*state = (struct op_appended_file){ .size = size, .size_when_compacted = size };
+	*state = (struct op_appended_file){ size, size, unpacked_size };
 	return NULL;
+}
+
+static bool is_worth_compacting(const struct op_appended_file *state)
+{
+	return state->size >= 2 * state->size_when_compacted &&
+	       state->unpacked_size <= LARGEST_COMPACTED &&
+	       (state->blocks_since_compacted >= BLOCKS_BEFORE_COMPACTING ||
+		state->unpacked_size >= LARGEST_COMPACTED / 2);
 }
 
 struct op_error *op_appender_write(struct op_appender *appender, uint32_t file, uint32_t epoch,
@@ -144,10 +155,10 @@ struct op_error *op_appender_write(struct op_appender *appender, uint32_t file, 
 	OP_TRY(op_vec_extend(&appender->files, (size_t)file + 1));
 	struct op_appended_file *state = &appender->files.at[file];
 	/* Before appending, so that only epochs which the manifest lists are merged. */
-	if (file >= OP_FILE_IMAGES && state->blocks_since_compacted >= BLOCKS_BEFORE_COMPACTING &&
-	    state->size >= 2 * state->size_when_compacted)
+	if (file >= OP_FILE_IMAGES && is_worth_compacting(state))
 		OP_TRY(compact(appender, file));
 	state->blocks_since_compacted++;
+	state->unpacked_size += payload->bytes.size;
 	return append(appender, op_session_file_name(file).text, epoch, payload, &state->size, &fd);
 }
 

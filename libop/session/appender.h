@@ -8,6 +8,7 @@
 struct op_appended_file {
 	uint64_t size;
 	uint64_t size_when_compacted;
+	uint64_t unpacked_size; /* of its blocks; with those of an earlier run, at least that */
 	uint32_t blocks_since_compacted;
 };
 
