@@ -7,6 +7,7 @@
 
 /* Shares, in percent, from which a flaw is worth a note. */
 #define NOTABLE_UNNAMED 2.0
+#define NOTABLE_SCATTERED 10.0
 #define NOTABLE_TRUNCATED 1.0
 #define NOTABLE_TASKLESS 5.0
 #define NOTABLE_SHARING 1.0
@@ -206,6 +207,27 @@ static struct op_error *note_image(struct op_assessment *assessment,
 		       reason);
 }
 
+/* No image has a notable share of the unnamed samples, so the worst stands for all. */
+static struct op_error *note_scattered(struct op_assessment *assessment,
+				       const struct op_profile *profile)
+{
+	double share = op_percent(assessment->samples - assessment->named, profile->samples);
+	size_t worst = 0, count = 0;
+
+	if (share < NOTABLE_SCATTERED)
+		return NULL;
+	for (size_t image = 0; image < profile->images.count; image++) {
+		count += profile->images.at[image].unnamed > 0;
+		if (profile->images.at[image].unnamed > profile->images.at[worst].unnamed)
+			worst = image;
+	}
+	OP_TRY(OP_NOTE(assessment,
+		       "%.1f%% of samples are unnamed, spread over %zu images; the next note is "
+		       "of the worst",
+		       share, count));
+	return note_image(assessment, profile, worst, false);
+}
+
 static struct op_error *note_worst_images(struct op_assessment *assessment,
 					  const struct op_profile *profile, bool about_lines)
 {
@@ -220,6 +242,8 @@ static struct op_error *note_worst_images(struct op_assessment *assessment,
 		if (op_percent(samples, profile->samples) >= NOTABLE_UNNAMED)
 			OP_TRY(op_vec_push(&affected, (struct op_range){ samples, image }));
 	}
+	if (!affected.count && !about_lines)
+		return note_scattered(assessment, profile);
 	OP_TRY(op_ranges_sort(&affected));
 	for (size_t i = 1; i <= IMAGES_NOTED && i <= affected.count; i++)
 		OP_TRY(note_image(assessment, profile, affected.at[affected.count - i].end,
