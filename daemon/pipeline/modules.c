@@ -41,7 +41,7 @@ struct op_error *op_modules_init(struct op_modules *modules, const struct op_hos
 			      &modules->unknown_kernel);
 }
 
-static void close_image(struct op_modules *modules, struct op_module *module)
+void op_modules_close_image(struct op_modules *modules, struct op_module *module)
 {
 	modules->open_removable -= op_module_file(module) && module->is_removable;
 	op_image_close(OP_TAKE(module->container));
@@ -59,7 +59,7 @@ void op_module_forget_sites(struct op_module *module)
 
 void op_modules_free_one(struct op_modules *modules, struct op_module *module)
 {
-	close_image(modules, module);
+	op_modules_close_image(modules, module);
 	op_contents_free(module->inner);
 	op_module_forget_sites(module);
 	op_vec_free(&module->functions);
@@ -92,6 +92,7 @@ struct op_error *op_modules_set_image(struct op_modules *modules, struct op_modu
 {
 	const struct op_image_info *info = op_image_info(image);
 
+	module->is_parked = false;
 	module->is_removable =
 		module->header.kind == OP_IMAGE_FILE && info->device != modules->host->root_device;
 	modules->open_removable += module->is_removable;
@@ -150,10 +151,12 @@ static struct op_error *open_mapped(struct op_modules *modules, const struct op_
 }
 
 /* Builds that fix every mtime can give two programs one path, size and mtime, but not one ctime. */
-static bool is_same_file(const struct op_identity *a, const struct op_identity *b)
+bool op_module_is_file(const struct op_module *module, const struct op_identity *file)
 {
-	return op_identity_equal(a, b) &&
-	       (*a->build_id.hex || a->container_ctime_ns == b->container_ctime_ns);
+	const struct op_identity *own = &module->header.identity;
+
+	return op_identity_equal(own, file) &&
+	       (*own->build_id.hex || own->container_ctime_ns == file->container_ctime_ns);
 }
 
 /*
@@ -193,7 +196,7 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 	struct op_error *reason = open_mapped(modules, record, kind, path, &contents, &image);
 	if (!reason && known && !op_module_file(known) &&
 	    (!known->header.problem || !op_image_elf(image)) &&
-	    is_same_file(&known->header.identity, &op_image_info(image)->identity))
+	    op_module_is_file(known, &op_image_info(image)->identity))
 		return op_modules_set_image(modules, known, OP_TAKE(image));
 	if (reason && known && known->header.problem) {
 		op_error_free(reason);
@@ -206,6 +209,7 @@ static struct op_error *find_module(struct op_modules *modules, const struct op_
 	}
 	*out = *slot;
 	(*out)->header.identity.build_id = record->map.build_id;
+	(*out)->inode = record->map.inode;
 	(*out)->runtime = op_runtime_of_file(path);
 	if (reason)
 		return op_modules_set_problem(modules, *out, reason);
@@ -320,6 +324,7 @@ struct op_error *op_modules_mapping(struct op_modules *modules, const struct op_
 	}
 	mapping->offset_less_address += map->file_offset;
 	OP_TRY(find_module(modules, record, OP_IMAGE_FILE, &mapping->module));
+	mapping->module->used_at = record->time;
 	if (!starts_own_code(mapping->module, map->file_offset) || mapping->module->shortfall)
 		mapping->may_hold = OP_HOLDS_ANY_IMAGE;
 	return NULL;
@@ -334,7 +339,7 @@ struct op_error *op_modules_load(struct op_modules *modules, struct op_module *m
 	struct op_error *reason = op_image_check_unchanged(module->image, &module->header.identity);
 	if (!reason)
 		return NULL;
-	close_image(modules, module);
+	op_modules_close_image(modules, module);
 	return op_modules_set_problem(modules, module, reason);
 }
 
@@ -350,7 +355,7 @@ void op_modules_release(struct op_modules *modules, bool only_removable)
 		bool is_used = module->users || (module->carrier && module->carrier->users);
 
 		if (!is_used && (module->is_removable || !only_removable))
-			close_image(modules, module);
+			op_modules_close_image(modules, module);
 		if (op_module_file(module))
 			modules->open.at[kept++] = module;
 	}

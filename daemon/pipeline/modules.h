@@ -30,6 +30,10 @@ struct op_module {
 
 	uint64_t checked_at; /* when its file was last seen to be unchanged */
 
+	/* See parking.h. */
+	bool is_parked;
+	uint64_t used_at, inode;
+
 	bool goes_on; /* into the next session; see renewal.h */
 
 	/* From its first hit on: */
@@ -74,7 +78,7 @@ struct op_modules {
 	OP_VEC(struct op_module *) all, open;
 	struct op_module_map by_claim, by_hash;
 	struct op_buffer claim; /* room to build a key in */
-	size_t open_removable;
+	size_t open_removable, open_after_parking;
 	struct op_module *anonymous, *unmapped, *skipped, *unknown_kernel;
 };
 
@@ -86,6 +90,10 @@ void op_modules_free(struct op_modules *modules);
 /* For renewal.c, which sees to it that nothing refers to what these free. */
 void op_module_forget_sites(struct op_module *module);
 void op_modules_free_one(struct op_modules *modules, struct op_module *module);
+
+/* For parking.c. A closed module stays among the `open` until the next release. */
+void op_modules_close_image(struct op_modules *modules, struct op_module *module);
+bool op_module_is_file(const struct op_module *module, const struct op_identity *file);
 
 /* A module with no image. `problem` is borrowed, and may be NULL. */
 OP_MUST_CHECK struct op_error *op_modules_add(struct op_modules *modules, enum op_image_kind kind,

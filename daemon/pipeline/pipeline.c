@@ -6,6 +6,7 @@
 #include "daemon/pipeline/doubt.h"
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/namer.h"
+#include "daemon/pipeline/parking.h"
 #include "daemon/pipeline/regions/regions.h"
 #include "daemon/pipeline/renewal.h"
 #include "daemon/pipeline/tasks.h"
@@ -259,6 +260,14 @@ static bool has_task(const struct op_host *host, const struct op_record *record)
 	       record->pid != UINT32_MAX;
 }
 
+static struct op_error *make_room_for_files(struct op_pipeline *pipeline)
+{
+	if (!op_modules_are_crowded(&pipeline->modules))
+		return NULL;
+	OP_TRY(op_namer_collect(pipeline->namer, true));
+	return op_modules_park(&pipeline->modules);
+}
+
 struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_record *record)
 {
 	struct op_quality *quality = &pipeline->progress.quality;
@@ -266,6 +275,7 @@ struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_
 	uint32_t actor = record->kind == OP_RECORD_FORK ? record->parent.pid : record->pid;
 	bool is_of_task = has_task(pipeline->setup.host, record);
 
+	OP_TRY(make_room_for_files(pipeline));
 	OP_TRY(op_regions_advance(tasks, actor, record->time));
 	switch (record->kind) {
 	case OP_RECORD_MARK:
@@ -355,6 +365,8 @@ struct op_error *op_pipeline_settle(struct op_pipeline *pipeline, uint64_t now)
 	OP_TRY(op_regions_settle(&pipeline->tasks, earlier_by(now, RECORD_DELAY), false));
 	OP_TRY(op_generated_settle(&pipeline->generated, &pipeline->tasks, now));
 	op_anchors_sweep(&pipeline->anchors, earlier_by(now, ANCHOR_MEMORY));
+	if (pipeline->setup.host->is_live)
+		OP_TRY(op_tasks_end_vanished(&pipeline->tasks, now, earlier_by(now, RECORD_DELAY)));
 	op_tasks_sweep(&pipeline->tasks, earlier_by(now, EXIT_GRACE));
 	OP_TRY(op_namer_keep_deleted(pipeline->namer));
 	op_modules_release(&pipeline->modules, false);

@@ -128,6 +128,8 @@ struct op_error *op_site_read_code(struct op_modules *modules, struct op_site *s
 	struct op_site_code *code = site->code = op_pool_alloc(&modules->pool, sizeof(*code));
 	OP_TRY_ALLOC(code);
 	*code = (struct op_site_code){ 0 };
+	/* Its file may have been let go and opened again since the site was made. */
+	OP_TRY(op_modules_load(modules, site->module));
 	if (!op_module_address(module, site->offset, &address))
 		return NULL;
 

@@ -1,12 +1,15 @@
 #include "daemon/pipeline/tasks.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/regions/regions.h"
 #include "daemon/pipeline/renewal.h"
+#include "libop/base/clock.h"
 
 #define UNKNOWN_NAME "[unknown]"
+#define ROLL_CALL_INTERVAL (10 * OP_SECOND)
 
 static void set_name(char name[OP_TASK_NAME_SIZE], const char *text)
 {
@@ -358,6 +361,7 @@ struct op_error *op_tasks_set_program(struct op_tasks *tasks, struct op_live_pro
 
 void op_tasks_forget_mappings(struct op_tasks *tasks)
 {
+	tasks->next_roll_call = 0;
 	op_map_each(at, &tasks->processes) {
 		struct op_live_process *process = op_map_value(&tasks->processes, at);
 
@@ -421,6 +425,37 @@ struct op_error *op_tasks_renew(struct op_tasks *tasks, struct op_writer *writer
 static bool ended_before(uint64_t end, uint64_t time)
 {
 	return end && end < time;
+}
+
+static bool has_vanished(uint32_t pid, uint32_t tid)
+{
+	return tgkill((pid_t)pid, (pid_t)tid, 0) && errno == ESRCH;
+}
+
+struct op_error *op_tasks_end_vanished(struct op_tasks *tasks, uint64_t now, uint64_t settled)
+{
+	bool calls_roll = now >= tasks->next_roll_call;
+
+	if (calls_roll)
+		tasks->next_roll_call = now + ROLL_CALL_INTERVAL;
+	op_map_each(at, &tasks->threads) {
+		struct op_live_thread *thread = op_map_value(&tasks->threads, at);
+
+		if (ended_before(thread->gone_by, settled))
+			OP_TRY(end_thread(tasks, thread, thread->gone_by));
+		else if (calls_roll && !thread->row.end && !thread->gone_by &&
+			 has_vanished(thread->process->row.pid, thread->row.tid))
+			thread->gone_by = now;
+	}
+	/* One that ended while it was being described may have been found with no thread. */
+	op_map_each(at, &tasks->processes) {
+		struct op_live_process *process = op_map_value(&tasks->processes, at);
+
+		if (calls_roll && !process->running_threads && !process->row.end &&
+		    has_vanished(process->row.pid, process->row.pid))
+			OP_TRY(end_process(tasks, process, now, false));
+	}
+	return NULL;
 }
 
 void op_tasks_sweep(struct op_tasks *tasks, uint64_t time)

@@ -37,6 +37,7 @@ struct op_live_thread {
 	char name[OP_TASK_NAME_SIZE];
 	struct op_live_process *process;
 	bool sampled;
+	uint64_t gone_by;   /* when it was first found not to exist, or 0 */
 	uint32_t former_id; /* in the session before, for op_regions_renew() */
 	struct op_thread_regions regions;
 	struct op_last_reading last_reading;
@@ -56,6 +57,7 @@ struct op_tasks {
 	struct op_process_map processes;
 	struct op_thread_map threads;
 	uint64_t seen, sampled;
+	uint64_t next_roll_call; /* when threads are next checked to exist */
 };
 
 void op_tasks_free(struct op_tasks *tasks);
@@ -94,7 +96,7 @@ OP_MUST_CHECK struct op_error *op_tasks_store(struct op_tasks *tasks,
 OP_MUST_CHECK struct op_error *
 op_tasks_set_program(struct op_tasks *tasks, struct op_live_process *process, const char *path);
 
-/* Any process may have changed its mappings unseen. */
+/* Any process may have changed its mappings, or ended, unseen. */
 void op_tasks_forget_mappings(struct op_tasks *tasks);
 
 uint64_t op_tasks_count_running(const struct op_tasks *tasks);
@@ -102,6 +104,14 @@ uint64_t op_tasks_count_running(const struct op_tasks *tasks);
 /* Go on in another session, whose run is `run`. Tasks are stored anew once they matter. */
 OP_MUST_CHECK struct op_error *op_tasks_renew(struct op_tasks *tasks, struct op_writer *writer,
 					      uint32_t run);
+
+/*
+ * For a live machine, on which the record of an exit may be lost. Now and then, look for threads
+ * that no longer exist; and end those that were found so before `settled`, up to which all records
+ * are in.
+ */
+OP_MUST_CHECK struct op_error *op_tasks_end_vanished(struct op_tasks *tasks, uint64_t now,
+						     uint64_t settled);
 
 /* Free the tasks that ended before `time`. */
 void op_tasks_sweep(struct op_tasks *tasks, uint64_t time);

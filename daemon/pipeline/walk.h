@@ -3,6 +3,7 @@
 #define OP_PIPELINE_WALK_H
 
 #include "daemon/pipeline/generated/process_code.h"
+#include "daemon/pipeline/parking.h"
 #include "daemon/pipeline/site.h"
 #include "daemon/pipeline/step.h"
 
@@ -36,6 +37,7 @@ op_walk_site(struct op_walk *walk, struct op_runtime_addr address, struct op_sit
 	*site = NULL;
 	if (!mapping)
 		return NULL;
+	OP_TRY(op_modules_hit(walk->modules, mapping, walk->tid, walk->time));
 	if (op_process_code_may_be_in(walk->code, mapping))
 		OP_TRY(op_process_code_site(walk->code, mapping, address, walk->time, walk->tid,
 					    site));

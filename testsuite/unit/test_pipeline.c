@@ -285,7 +285,28 @@ static void opens_an_image_inside_another_file(void **state)
 	assert_string_equal(op_image_info(image)->identity.build_id.hex, id.hex);
 }
 
-RUN_TESTS(test_in_scratch(names_an_address_by_what_was_there_at_the_time),
+static void ends_a_process_whose_exit_was_lost(void **state)
+{
+	const uint32_t no_such_pid = 1 << 23, living = (uint32_t)getpid();
+	struct replay replay = { .host.is_live = true };
+	struct op_session *session;
+
+	replay_start(&replay, false);
+	run_program(&replay, no_such_pid, "gone", alpha);
+	run_program(&replay, living, "living", beta);
+	sample(&replay, no_such_pid, 1);
+	sample(&replay, living, 3500);
+	replay_finish(&replay);
+
+	assert_ok(op_session_open("opsis_data/current", 0, &session));
+	assert_int_equal(session->processes.count, 2);
+	op_vec_each(process, &session->processes)
+		assert_int_equal(!process->end, process->pid == living);
+	op_session_close(session);
+}
+
+RUN_TESTS(test_in_scratch(ends_a_process_whose_exit_was_lost),
+	  test_in_scratch(names_an_address_by_what_was_there_at_the_time),
 	  test_in_scratch(copies_mappings_at_fork_and_drops_them_at_exec),
 	  test_in_scratch(tells_apart_processes_that_reuse_a_pid),
 	  test_in_scratch(outlives_the_first_thread),

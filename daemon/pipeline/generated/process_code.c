@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "daemon/pipeline/generated/naming.h"
+#include "daemon/pipeline/parking.h"
 #include "libop/base/clock.h"
 
 struct op_process_code *op_process_code_open(struct op_generated *generated,
@@ -176,6 +177,7 @@ static struct op_error *site_in(struct op_process_code *code, const struct op_ma
 {
 	if (overlay->since > probe->time)
 		return op_naming_nowhere(code, site);
+	OP_TRY(op_modules_hit(probe->modules, overlay, probe->tid, probe->time));
 	return op_site_get(
 		probe->modules, overlay->module, op_mapping_offset(overlay, probe->address),
 		code->generated->call_graphs ? op_arch_of_machine(overlay->module->header.machine)
