@@ -40,8 +40,9 @@ has_rounds() {
 }
 
 @test "a child that is forked among other threads' calls can call too" {
-	record_host ./host fork 10
-	has_rounds 10 1e9
+	need_slow
+	record_host ./host fork 300
+	has_rounds 300 1e9
 }
 
 @test "so can one that is forked while an agent is being loaded" {
@@ -50,19 +51,15 @@ has_rounds() {
 }
 
 @test "a program may exit while its threads call, and call from its last destructor" {
-	record_host ./host exit 3
-	has_rounds $((3 * 20)) 1e9
+	need_slow
+	record_host ./host exit 30
+	has_rounds $((30 * 20)) 1e9
 }
 
 @test "threads and forks may outlive a plugin that had the clients" {
+	need_slow
 	record_host ./host unload 3
 	has_rounds $((3 * 3))
-}
-
-@test "300 forks and 30 exits meet no held lock" {
-	need_slow
-	record_host ./host fork 300
-	record_host ./host exit 30
 }
 
 with_tsan() { gcc -O1 -g -D_GNU_SOURCE -fsanitize=thread -fPIC -pthread -I"$SOURCES" "${INCLUDES[@]}" "$@"; }

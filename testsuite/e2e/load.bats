@@ -77,6 +77,7 @@ has_each_copy_named() {
 }
 
 @test "10 kHz, with 64 KB of locked memory and 1,024 descriptors" {
+	need_slow
 	compile split.c split
 	RUN_BY=within_limits record 10000 './split 200'
 	adds_up
