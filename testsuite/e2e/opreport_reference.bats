@@ -116,7 +116,7 @@ matches_symbol_reports() {
 
 @test "a session with arcs has one-frame stacks, and points to opreport for its call graph" {
 	enter callgraph
-	[ "$(folded archive:archive | xargs)" = "callgraph;leaf 445 callgraph;middle 75" ]
+	[ "$(folded archive:archive | sort | xargs)" = "callgraph;leaf 445 callgraph;middle 75" ]
 	run -1 opsis report --callgraph archive:archive
 	holds "$output" "'opreport -c' shows them"
 }
