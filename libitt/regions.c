@@ -147,6 +147,15 @@ static void task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt
 			       key_of(domain, &id));
 }
 
+static void region_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
+			 const __itt_string_handle *name)
+{
+	(void)parent;
+	if (is_on_in(domain))
+		op_trace_write(OP_STEP_SHARED_FIRST_BEGIN, OP_REGION_TASK, name_of(domain, name),
+			       key_of(domain, &id));
+}
+
 static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
 {
 	if (is_on_in(domain))
@@ -160,7 +169,7 @@ static void frame_begin_v3(const __itt_domain *domain, const __itt_id *id)
 	uint64_t key = key_of(domain, id);
 	if (named(domain))
 		named(domain)->frame = key;
-	op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_FRAME, name_of(domain, NULL), key);
+	op_trace_write(OP_STEP_SHARED_FIRST_BEGIN, OP_REGION_FRAME, name_of(domain, NULL), key);
 }
 
 /* With no id, it ends the frame that began last, whatever id that had. */
@@ -302,7 +311,6 @@ const struct op_itt_handler op_itt_region_handlers[] = {
 	{ "domain_create", op_itt_domain },
 	{ "string_handle_create", op_itt_string },
 	{ "event_create", op_itt_event },
-	{ "region_begin", task_begin_overlapped },
 	{ "region_end", task_end_overlapped },
 	{ "frame_create", op_itt_domain },
 	{ "task_begin_ex", refuse_own_clock },
@@ -317,6 +325,7 @@ const struct op_itt_handler op_itt_region_handlers[] = {
 	OP_ITT_HANDLER(task_end),
 	OP_ITT_HANDLER(task_begin_overlapped),
 	OP_ITT_HANDLER(task_end_overlapped),
+	OP_ITT_HANDLER(region_begin),
 	OP_ITT_HANDLER(frame_begin),
 	OP_ITT_HANDLER(frame_end),
 	OP_ITT_HANDLER(frame_begin_v3),

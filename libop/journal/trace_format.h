@@ -45,7 +45,8 @@ enum op_step {
 	OP_STEP_MARK,	   /* `kind` is an op_mark_kind */
 	OP_STEP_MARK_NAME, /* of the region whose number is `value` */
 	OP_STEP_THREAD_NAME,
-	OP_STEP_PAUSE, /* or resume, with `value` 0 */
+	OP_STEP_PAUSE,		    /* or resume, with `value` 0 */
+	OP_STEP_SHARED_FIRST_BEGIN, /* a shared begin that is ignored while `value` is open */
 	OP_STEPS,
 };
 

@@ -105,9 +105,10 @@ has_other_kinds() {
 	[ "$(region test '"\(.count) \(.unended)"') $(samples_of thirty --region test)" = "1 1 0" ]
 }
 
-@test "a domain can be switched off, and an end with no id is the last frame's" {
+@test "a domain can be switched off, and a frame lasts from its first begin to an end with no id" {
 	scene switches
 	[ "$(json '[.rows[] | "\(.name):\(.count)"] | sort | join(" ")' --regions)" = "on:1 test:1" ]
+	between 4e6 "$(region test .total_ns)" 1e12
 }
 
 @test "a burst of two million tasks is all counted" {

@@ -195,6 +195,7 @@ static void switches(void)
 
 	__itt_frame_begin_v3(domain, &id);
 	task("on", outside);
+	__itt_frame_begin_v3(domain, &id);
 	__itt_frame_end_v3(domain, NULL);
 	domain->flags = 0;
 	task("off", outside);

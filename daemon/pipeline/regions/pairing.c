@@ -202,8 +202,9 @@ struct op_error *op_pairing_take_shared(struct op_pairing *pairing,
 		op_open_region_map_remove(&shared->open, key);
 		return NULL;
 	}
-	/* ITT has the second begin of a frame ignored. But another thread may have died in it. */
-	if (open && step->kind == OP_REGION_FRAME && open->thread == step->thread)
+	/* ITT has the second begin of a frame or region ignored. But another thread may have died.
+	 */
+	if (open && step->step == OP_STEP_SHARED_FIRST_BEGIN && open->thread == step->thread)
 		return count_unpaired(pairing, step->name, false);
 	if (open)
 		OP_TRY(count_unpaired(pairing, open->name, false));

@@ -209,11 +209,14 @@ static struct op_error *take_entry(struct op_tasks *tasks, struct op_live_thread
 		return *text ? op_tasks_name_thread(tasks, thread, text) : NULL;
 	case OP_STEP_PAUSE:
 		return op_vec_push(crossing, step);
+	case OP_STEP_SHARED_BEGIN:
+	case OP_STEP_SHARED_FIRST_BEGIN:
+	case OP_STEP_SHARED_END:
+		OP_TRY(name_of(pairing, trace, entry, &step.name));
+		return op_vec_push(crossing, step);
 	default:
 		OP_TRY(name_of(pairing, trace, entry, &step.name));
-		return entry->step == OP_STEP_SHARED_BEGIN || entry->step == OP_STEP_SHARED_END
-			       ? op_vec_push(crossing, step)
-			       : op_pairing_take(pairing, &thread->regions, &step);
+		return op_pairing_take(pairing, &thread->regions, &step);
 	}
 }
 
