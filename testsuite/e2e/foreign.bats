@@ -57,7 +57,7 @@ rows() { json '[.rows[] | "\(.symbol)=\(.samples)"] | join(" ")' "$@"; }
 	holds "$stderr" "the ELF magic at 0x0 has no valid ELF header"
 	holds "$stderr" "the image at 0xe has a part whose range wraps around"
 	holds "$stderr" "is cut short"
-	echo 'const char a[] = "\177ELF", b[] = "\177ELF too";' | cc -c -x c -o constants.o -
+	printf '%s' 'const char a[] = "\177ELF", b[] = "\177ELF too";' | cc -c -x c -o constants.o -
 	run -0 --separate-stderr opsis images constants.o
 	holds "$stderr" "(2 such in all) is only data"
 	lacks "$stderr" "left out"
