@@ -138,22 +138,25 @@ static void task_end(const __itt_domain *domain)
 		op_trace_write(OP_STEP_END, OP_REGION_TASK, 0, (uintptr_t)named(domain));
 }
 
+static void begin_by_id(enum op_step step, const __itt_domain *domain, const __itt_id *id,
+			const __itt_string_handle *name)
+{
+	if (is_on_in(domain))
+		op_trace_write(step, OP_REGION_TASK, name_of(domain, name), key_of(domain, id));
+}
+
 static void task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
 				  const __itt_string_handle *name)
 {
 	(void)parent;
-	if (is_on_in(domain))
-		op_trace_write(OP_STEP_SHARED_BEGIN, OP_REGION_TASK, name_of(domain, name),
-			       key_of(domain, &id));
+	begin_by_id(OP_STEP_SHARED_BEGIN, domain, &id, name);
 }
 
 static void region_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 			 const __itt_string_handle *name)
 {
 	(void)parent;
-	if (is_on_in(domain))
-		op_trace_write(OP_STEP_SHARED_FIRST_BEGIN, OP_REGION_TASK, name_of(domain, name),
-			       key_of(domain, &id));
+	begin_by_id(OP_STEP_SHARED_FIRST_BEGIN, domain, &id, name);
 }
 
 static void task_end_overlapped(const __itt_domain *domain, __itt_id id)
