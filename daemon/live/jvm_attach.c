@@ -12,6 +12,7 @@
 
 #include "daemon/live/jvm_state.h"
 #include "libjit/agent/jvmti_protocol.h"
+#include "libjit/convert/notes.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
 #include "libop/image/image.h"
@@ -120,12 +121,14 @@ static struct op_error *make_listen(struct attempt *attempt, int *connection)
 
 	if (fd < 0)
 		return op_error_errno("cannot create /tmp/%s", request.text);
+	op_notes_add(jvm->pid, OP_NOTE_REQUEST, jvm->process.tmp, request.text);
 	jvm->caused_socket = !syscall(SYS_pidfd_send_signal, jvm->handle, SIGQUIT, NULL, 0);
 	while (jvm->caused_socket && (*connection = connect_to(jvm)) < 0 &&
 	       wait_for(op_now() - unstoppable.start < OP_SECOND ? &unstoppable : attempt, -1))
 		continue;
 	attempt->is_over |= unstoppable.is_over;
 	unlinkat(jvm->process.tmp, request.text, 0);
+	op_notes_drop(jvm->pid);
 	return *connection >= 0 || attempt->is_over
 		       ? NULL
 		       : op_error_new(OP_EREFUSED, "it did not begin to listen");

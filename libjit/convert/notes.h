@@ -11,6 +11,7 @@
 enum op_note_kind {
 	OP_NOTE_MAP,
 	OP_NOTE_LOG,
+	OP_NOTE_REQUEST, /* the file that asks a JVM to listen */
 	OP_NOTE_KINDS,
 };
 

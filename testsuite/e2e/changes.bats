@@ -16,6 +16,12 @@ has_100_of_each() {
 	between 85 "$(samples_of two)" 125
 }
 
+# With one size and one mtime, as some builds give all their files.
+build_undated_twins() {
+	build_twins "-Wl,--build-id=$1"
+	touch -d @1 one two
+}
+
 # Runs ./app while the recorder is stopped, and then the command, before the recorder sees either.
 record_late() {
 	# shellcheck disable=SC2016 # For the inner shell.
@@ -68,8 +74,7 @@ import_with_loss() {
 	local id change
 	need_slow
 	for id in sha1 none; do
-		build_twins -Wl,--build-id=$id
-		touch -d @1 one two
+		build_undated_twins $id
 		for change in 'cp -p two new; mv new app' 'cp -p two app' 'rm app; cp -p two app' 'rm app' ': >app'; do
 			echo "build id $id: $change"
 			cp -p one app
@@ -85,8 +90,7 @@ import_with_loss() {
 	local id ending
 	need_slow
 	for id in sha1 none; do
-		build_twins -Wl,--build-id=$id
-		touch -d @1 one two
+		build_undated_twins $id
 		for ending in 'cp -p two app' 'cat two >app; rm app'; do
 			echo "build id $id: $ending"
 			cp -p one app

@@ -5,6 +5,8 @@ load jit
 
 COMMAND='echo begun; sleep 0.15; echo ended'
 
+use_own_journals() { export OPSIS_JOURNAL_DIR=$PWD/journals; }
+
 # What was recorded can be read, unless nothing was, and the next run can add to it.
 is_sound() {
 	local said
@@ -93,6 +95,7 @@ signalled() {
 	unshare --mount true || skip "cannot make a mount namespace"
 	compile split.c split
 	mkdir small
+	# shellcheck disable=SC2016 # For the inner shell.
 	run -125 unshare --mount sh -c 'mount -t tmpfs -o size=256k none small
 		opsis record --session-dir small sh -c "./split 1200; cat /dev/zero >small/filling; ./split 2200; echo finished"
 		status=$?; cp -r small opsis_data; exit $status'
@@ -121,7 +124,7 @@ signalled() {
 	need_slow
 	need_sampling
 	need_program node
-	export OPSIS_JOURNAL_DIR=$PWD/journals
+	use_own_journals
 	in_background opsis record node -e 'console.log(process.pid); setInterval(() => 0, 100)' >pid
 	wait_until sh -c 'test -s pid && ls journals/caused-*-1'
 	kill -9 $!
@@ -138,9 +141,31 @@ signalled() {
 	[ -z "$(ls journals)" ]
 }
 
+@test "a JVM outlives a recorder that dies while attaching, and the next run clears the request" {
+	local java
+	need_slow
+	need_sampling
+	need_program java
+	need_program strace
+	use_own_journals
+	echo 'class Wait { public static void main(String[] a) throws Exception {
+		System.out.println("ready"); System.in.read(); System.out.println("ended"); } }' >Wait.java
+	mkfifo go
+	in_background sh -c 'exec java -XX:TieredStopAtLevel=1 Wait.java <>go >out'
+	java=$!
+	wait_until grep -q ready out
+	run -137 strace -f -o /dev/null -e inject=pidfd_send_signal:signal=KILL opsis record --duration 10 -p $java
+	[ -e "/tmp/.attach_pid$java" ]
+	echo >go
+	wait $java
+	[ "$(xargs <out)" = 'ready ended' ]
+	opsis record -q true
+	[ ! -e "/tmp/.attach_pid$java" ]
+}
+
 @test "the next run clears a killed recorder's folder of dumps, and no living one's" {
 	need_sampling
-	export OPSIS_JOURNAL_DIR=$PWD/journals
+	use_own_journals
 	mkfifo go
 	# shellcheck disable=SC2016 # For the inner shell.
 	in_background opsis record --session-dir other --jit julia sh -c 'touch "$JITDUMPDIR/dump"; read -r _ <go'
@@ -164,7 +189,7 @@ signalled() {
 	# shellcheck disable=SC2016 # For the inner shell.
 	wait_until sh -c '[ "$(cat said? | grep -c "another opsis is recording")" = 3 ] && [ -e ran ]'
 	touch go
-	wait "${started[@]}" || true
+	flock -w 20 opsis_data true
 	[ "$(wc -l <ran)" = 1 ]
 	[ "$(json '.runs[0].finished')" = true ]
 }

@@ -242,6 +242,18 @@ static void names_the_kernel_and_its_modules_but_nothing_between(void **state)
 	assert_holds(output_of("report --images"), "[disk]");
 }
 
+static void tells_of_throttling(void **state)
+{
+	struct replay replay = { 0 };
+
+	replay_start(&replay, false);
+	run_program(&replay, 10, "app", alpha);
+	sample(&replay, 10, 3);
+	replay_record(&replay, (struct op_record){ OP_RECORD_THROTTLE, 10 });
+	replay_finish(&replay);
+	assert_holds(output_of("report"), "the kernel throttled sampling 1 time");
+}
+
 static void weighs_samples_by_period_and_scales_shared_counters(void **state)
 {
 	struct replay replay = { 0 };
@@ -314,4 +326,4 @@ RUN_TESTS(test_in_scratch(ends_a_process_whose_exit_was_lost),
 	  test_in_scratch(withholds_names_from_a_file_that_is_not_the_one_mapped),
 	  test_in_scratch(names_the_kernel_and_its_modules_but_nothing_between),
 	  test_in_scratch(weighs_samples_by_period_and_scales_shared_counters),
-	  test_in_scratch(opens_an_image_inside_another_file))
+	  test_in_scratch(tells_of_throttling), test_in_scratch(opens_an_image_inside_another_file))

@@ -148,6 +148,17 @@ static void decodes_a_mapping_by_build_id_or_inode(void **state)
 	assert_string_equal(record.map.build_id.hex, "efbe");
 }
 
+static void decodes_throttling(void **state)
+{
+	OP_AUTO_BUFFER struct op_buffer bytes = { 0 };
+	struct op_record record;
+
+	WORDS(&bytes, 0, 99, STREAM, STREAM, op_pair(11, 10), 99, 1, STREAM);
+	set_header(&bytes, PERF_RECORD_THROTTLE, 0);
+	assert_ok(decode(*state, &bytes, &record));
+	assert_true(record.kind == OP_RECORD_THROTTLE && record.time == 99);
+}
+
 static void refuses_a_sample_that_is_cut(void **state)
 {
 	OP_AUTO_BUFFER struct op_buffer bytes = { 0 };
@@ -200,6 +211,6 @@ static void marks_a_gap_when_a_mapping_might_not_have_fitted(void **state)
 
 #define TEST(test) cmocka_unit_test_setup_teardown(test, start_machine, stop_machine)
 RUN_TESTS(TEST(decodes_a_sample_by_its_abi), TEST(decodes_a_mapping_by_build_id_or_inode),
-	  TEST(refuses_a_sample_that_is_cut), TEST(joins_records_that_wrap),
-	  TEST(merges_cpus_by_time_and_keeps_later_records),
+	  TEST(decodes_throttling), TEST(refuses_a_sample_that_is_cut),
+	  TEST(joins_records_that_wrap), TEST(merges_cpus_by_time_and_keeps_later_records),
 	  TEST(marks_a_gap_when_a_mapping_might_not_have_fitted))
