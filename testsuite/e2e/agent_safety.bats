@@ -4,7 +4,7 @@
 load common
 load jit
 
-INCLUDES=(-I"$SOURCES"/{libitt,libjit/client,libjit/agent,pt/marks})
+INCLUDES=(-I"$SOURCES"{,/libitt,/libjit/client,/pt/marks})
 THREADS=16
 
 setup_file() {
@@ -13,7 +13,7 @@ setup_file() {
 
 	cd "$BATS_FILE_TMPDIR" || return
 	compile agent_calls.c calls.o -O0 -c -fPIC "${INCLUDES[@]}"
-	compile agent_host.c host -O0 "${calls[@]}" -Wl,--wrap=dlopen,-rpath,'$ORIGIN/bin/agents'
+	compile agent_host.c host -O0 "${calls[@]}" -Wl,--wrap=dlopen,-rpath,"\$ORIGIN/bin/agents"
 	gcc -shared -o plugin.so "${calls[@]}"
 }
 
@@ -35,6 +35,7 @@ has_rounds() {
 }
 
 @test "a program may close every descriptor, and use the numbers again" {
+	need_slow
 	record_host ./host descriptors 300
 	has_rounds $((1 + 300 + THREADS * 300))
 }
@@ -62,11 +63,11 @@ has_rounds() {
 	has_rounds $((3 * 3))
 }
 
-with_tsan() { gcc -O1 -g -D_GNU_SOURCE -fsanitize=thread -fPIC -pthread -I"$SOURCES" "${INCLUDES[@]}" "$@"; }
+with_tsan() { gcc -O1 -g -D_GNU_SOURCE -fsanitize=thread -fPIC -pthread "${INCLUDES[@]}" "$@"; }
 
 # tsan_agent NAME MAP SOURCE...
 tsan_agent() {
-	with_tsan -shared -o "bin/agents/$1" -Wl,-z,nodelete,-soname,"$1",--version-script="$SOURCES/$2" "${@:3}" \
+	with_tsan -shared -o "bin/agents/$1" "-Wl,-z,nodelete,-soname,$1,--version-script=$SOURCES/$2" "${@:3}" \
 		file.o folder.o listing.o writer.o trace.o
 }
 

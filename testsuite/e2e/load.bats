@@ -11,7 +11,7 @@ build() {
 
 build_tiny() {
 	need_x86
-	compile tiny.c tiny -DSTEPS=100000 -static -nostdlib
+	compile tiny.c tiny -static -nostdlib
 }
 
 # copy_library COUNT [FLAG]...: each copy has its number in its build id, and in its function's name.
@@ -99,8 +99,9 @@ has_each_copy_named() {
 	copy_library 150
 	chmod 777 copies
 	DESCRIPTORS=120 RUN_BY=within_limits record 20000 './load replaced 150'
-	run json '.rows[] | select(.image | endswith("00000.so")).symbol'
-	[[ $output == '[unknown]' || $output == work_00000 ]]
+	run json '[.rows[] | select(.image | endswith("00000.so")).symbol] | unique | join(" ")'
+	[[ $output =~ \[unknown]|work_00000 ]]
+	lacks "$output" work_00001
 }
 
 @test "unnamed samples get a note, though each library has only a few" {
@@ -114,6 +115,7 @@ has_each_copy_named() {
 }
 
 @test "256 CPUs' rings are merged, and each process has its own names" {
+	need_slow
 	"$OPSIS_BUILD/testsuite/bench/replay_load" 256 1
 	[ "$(folded)" = "$(printf '%s\n' 'alpha;alpha 128000' 'beta;beta 128000')" ]
 	[ "$(json '[.rows[] | select(.samples == 500)] | length' --by cpu)" = 512 ]
@@ -177,7 +179,8 @@ has_each_copy_named() {
 @test "a recorder that is stopped and resumed counts the loss, and names what follows" {
 	need_slow
 	compile split.c split
-	RUN_BY=within_limits record 1000 '{ ./split 1500 & sleep 0.1; kill -STOP $PPID; ./split 500; kill -CONT $PPID; ./split 500; wait; }'
+	RUN_BY=within_limits record 1000 \
+		"{ ./split 1500 & sleep 0.1; kill -STOP \$PPID; ./split 500; kill -CONT \$PPID; ./split 500; wait; }"
 	adds_up
 	between 400 "$(json .quality.lost)" 2500
 	between 95 "$(json '.quality | 100 * .named / .samples')" 100

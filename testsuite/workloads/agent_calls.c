@@ -5,7 +5,7 @@
 
 #include "ittnotify.h"
 #include "jitprofiling.h"
-#include "opagent.h"
+#include "libjit/agent/opagent.h"
 #include "ptmark.h"
 
 static char code[64];
