@@ -8,6 +8,7 @@
 #include "libjit/agent/jvmti_protocol.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/task_status.h"
 
 static bool file_holds(uint32_t pid, const char *name, const char *part)
 {
@@ -18,12 +19,8 @@ static bool file_holds(uint32_t pid, const char *name, const char *part)
 
 static bool takes_sigquit(uint32_t pid)
 {
-	static const char key[] = "\nSigCgt:";
-	OP_AUTO_FREE char *status = op_file_read_words("/proc/%u/status", pid);
-	const char *caught = status ? strstr(status, key) : NULL;
-
-	return caught && strtoull(caught + strlen(key), NULL, 16) >> (SIGQUIT - 1) & 1 &&
-	       !strcasestr(status, "\nState:\tT");
+	return op_task_status_number(pid, "SigCgt", 16) >> (SIGQUIT - 1) & 1 &&
+	       !op_procfs_is_stopped(pid);
 }
 
 /* A JVM makes its compiler threads only when it is done with setting up for attaching. */

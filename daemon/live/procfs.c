@@ -6,6 +6,7 @@
 #include "daemon/pipeline/maps.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/task_status.h"
 
 /* Read `count` numbers, after skipping `skipped` words. */
 static void read_numbers(char *text, size_t skipped, uint64_t *numbers, size_t count)
@@ -65,14 +66,14 @@ bool op_procfs_is_alive(uint32_t tid)
 	return !strchr("XZ", state_of(tid));
 }
 
+bool op_procfs_is_stopped(uint32_t tid)
+{
+	return strchr("Tt", state_of(tid));
+}
+
 uint32_t op_procfs_process_of(uint32_t tid)
 {
-	static const char key[] = "\nTgid:";
-	OP_AUTO_FREE char *text = NULL;
-
-	if (!op_succeeded(op_file_read_text(&text, "/proc/%u/status", tid)) || !strstr(text, key))
-		return 0;
-	return (uint32_t)strtoul(strstr(text, key) + strlen(key), NULL, 10);
+	return (uint32_t)op_task_status_number(tid, "Tgid", 10);
 }
 
 struct op_cpu_time op_procfs_system_time(void)

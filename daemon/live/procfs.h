@@ -19,6 +19,7 @@ bool op_procfs_status(uint32_t pid, struct op_process_status *status);
 
 bool op_procfs_is_runnable(uint32_t tid);
 bool op_procfs_is_alive(uint32_t tid);
+bool op_procfs_is_stopped(uint32_t tid);
 
 /* The process of a thread; 0 if there is none. */
 uint32_t op_procfs_process_of(uint32_t tid);

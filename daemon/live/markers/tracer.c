@@ -13,6 +13,7 @@
 #include "daemon/live/procfs.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/task_status.h"
 
 enum {
 	OPTIONS =
@@ -54,17 +55,6 @@ static void resume_all(struct op_traced_threads *threads)
 	}
 }
 
-/* The number on a line of a thread's status, or 0. */
-static uint64_t status_field(uint32_t tid, const char *name, int base)
-{
-	OP_AUTO_FREE char *status = NULL;
-
-	if (!op_succeeded(op_file_read_text(&status, "/proc/%u/status", tid)))
-		return 0;
-	const char *line = strstr(status, name);
-	return line ? strtoull(line + strlen(name), NULL, base) : 0;
-}
-
 static struct op_error *seize(struct op_traced_threads *threads, uint32_t pid)
 {
 	/* A thread that is not yet traced may start another. */
@@ -82,8 +72,8 @@ static struct op_error *seize(struct op_traced_threads *threads, uint32_t pid)
 			}
 			int refusal = errno;
 			/* One that has ended, and so has no memory, is refused too. */
-			if (status_field(*tid, "\nTracerPid:", 10) != (uint64_t)getpid() &&
-			    status_field(*tid, "\nVmSize:", 10))
+			if (op_task_status_number(*tid, "TracerPid", 10) != (uint64_t)getpid() &&
+			    op_task_status_number(*tid, "VmSize", 10))
 				cause = refusal;
 		}
 		errno = cause;
@@ -148,7 +138,7 @@ static void let_go(struct op_traced_threads *threads)
 	op_map_each(at, &threads->all) {
 		uint32_t tid = op_map_key(&threads->all, at);
 
-		while (status_field(tid, "\nSigPnd:", 16) >> (SIGSTOP - 1) & 1 &&
+		while (op_task_status_number(tid, "SigPnd", 16) >> (SIGSTOP - 1) & 1 &&
 		       op_now() < deadline) {
 			resume_all(NULL);
 			poll(NULL, 0, 1);

@@ -6,23 +6,31 @@
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/task_status.h"
 
-/* Returns its parent, or 0. */
-static uint32_t read_status(struct op_author *author, uint32_t pid)
+static uint32_t parent_of(uint32_t pid)
 {
-	OP_AUTO_FREE char *text = NULL;
+	return (uint32_t)op_task_status_number(pid, "PPid", 10);
+}
 
-	if (!op_succeeded(op_file_read_text(&text, "/proc/%u/status", pid)))
-		return 0;
-	const char *parent = strstr(text, "\nPPid:");
-	char *users = strstr(text, "\nUid:"), *pids = strstr(text, "\nNSpid:");
-	if (users)
-		users += strlen("\nUid:");
-	for (size_t i = 0; users && i < OP_COUNT_OF(author->users); i++)
-		author->users[i] = (uid_t)strtoul(users, &users, 10);
-	for (char *at = pids ? pids + strlen("\nNSpid:") : NULL; at && *at == '\t';)
-		author->inner_pid = (uint32_t)strtoul(at, &at, 10);
-	return parent ? (uint32_t)strtoul(parent + strlen("\nPPid:"), NULL, 10) : 0;
+static uint32_t inner_pid_of(uint32_t pid)
+{
+	enum {
+		NAMESPACE_LEVELS = 33
+	};
+	uint64_t pids[NAMESPACE_LEVELS];
+	size_t count = op_task_status_numbers(pid, "NSpid", 10, pids, OP_COUNT_OF(pids));
+
+	return count ? (uint32_t)pids[count - 1] : pid;
+}
+
+static void read_users(struct op_author *author, uint32_t pid)
+{
+	uint64_t users[OP_COUNT_OF(author->users)];
+	size_t count = op_task_status_numbers(pid, "Uid", 10, users, OP_COUNT_OF(users));
+
+	for (size_t i = 0; i < count; i++)
+		author->users[i] = (uid_t)users[i];
 }
 
 /* It is counted in ticks since the boot, sleep included. 0 if it is not known. */
@@ -51,14 +59,16 @@ void op_author_look_up(struct op_author *author, uint32_t pid, uint64_t start)
 	if (author->is_known)
 		return;
 	snprintf(root, sizeof(root), "/proc/%u/root", pid);
-	*author = (struct op_author){
-		true, open(root, O_PATH | O_CLOEXEC),	  -1,
-		pid,  { getuid(), geteuid(), geteuid() }, start ?: start_of(pid)
-	};
+	*author = (struct op_author){ true,
+				      open(root, O_PATH | O_CLOEXEC),
+				      -1,
+				      inner_pid_of(pid),
+				      { getuid(), geteuid(), geteuid() },
+				      start ?: start_of(pid) };
 	if (author->root < 0)
 		author->root = open("/", O_PATH | O_CLOEXEC);
 	author->tmp = openat(author->root, "tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	read_status(author, pid);
+	read_users(author, pid);
 }
 
 void op_author_close(struct op_author *author)
@@ -80,16 +90,9 @@ int op_author_folder(const struct op_author *author, const char **path)
 
 uint64_t op_author_parting(const struct op_author *author, uint32_t pid, uint64_t ancestor)
 {
-	struct op_author forebear;
-
-	for (uint32_t child = pid, parent = read_status(&forebear, pid); parent;) {
-		forebear.inner_pid = parent;
-		uint32_t next = read_status(&forebear, parent);
-
-		if (forebear.inner_pid == ancestor)
+	for (uint32_t child = pid, parent; (parent = parent_of(child)); child = parent)
+		if (inner_pid_of(parent) == ancestor)
 			return child == pid ? author->start : start_of(child);
-		child = OP_EXCHANGE(parent, next);
-	}
 	/* The ancestor has gone, as a daemon's does just after the fork. */
 	return author->start;
 }
