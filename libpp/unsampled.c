@@ -105,5 +105,5 @@ struct op_error *op_note_unsampled_time(struct op_assessment *assessment,
 		return NULL;
 	return note_time(assessment, &account, rest,
 			 "was not sampled, perhaps in a setuid program, which the kernel stops "
-			 "following; record that as root");
+			 "following; record that as root, with -p or --cgroup");
 }

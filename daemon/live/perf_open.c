@@ -1,10 +1,13 @@
 #include "daemon/live/perf_open.h"
 
 #include <linux/capability.h>
+#include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "libop/base/file.h"
@@ -16,8 +19,33 @@ enum {
 	ALLOWS_WHOLE_CPUS = 0
 };
 
+/* A fact of this process, which is found out once. */
+static bool filter_kills;
+
+/* A seccomp filter may kill the caller, who then could not say why. So a child goes first. */
+static void try_filter(void)
+{
+	pid_t child = prctl(PR_GET_SECCOMP) > 0 ? fork() : -1;
+	int status;
+
+	if (!child) {
+		prctl(PR_SET_DUMPABLE, 0);
+		syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0);
+		_exit(0);
+	}
+	filter_kills = child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child &&
+		       WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS;
+}
+
 int op_perf_open(struct perf_event_attr *attr, int pid, int cpu, unsigned long flags)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, try_filter);
+	if (filter_kills) {
+		errno = EPERM;
+		return -1;
+	}
 	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
 }
 

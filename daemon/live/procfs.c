@@ -22,6 +22,21 @@ static uint64_t ticks_to_ns(uint64_t ticks)
 	return ticks * (OP_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
+struct op_error *op_procfs_check(void)
+{
+	char name[16] = "";
+	uint64_t pid;
+
+	if (readlink("/proc/self", name, sizeof(name) - 1) > 0 && op_parse_number(name, &pid) &&
+	    pid == (uint64_t)getpid())
+		return NULL;
+	return op_error_remedy(
+		op_error_new(OP_EUNSUPPORTED,
+			     "/proc is missing, or is that of another PID namespace"),
+		"run 'mount -t proc proc /proc' in this one, give unshare --mount-proc, or record "
+		"from outside");
+}
+
 bool op_procfs_status(uint32_t pid, struct op_process_status *status)
 {
 	enum {

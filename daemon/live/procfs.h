@@ -14,6 +14,9 @@ struct op_process_status {
 	struct op_cpu_time used; /* with the children that it has waited for */
 };
 
+/* Refuse a /proc that does not number processes as the kernel's records will. */
+OP_MUST_CHECK struct op_error *op_procfs_check(void);
+
 /* False if there is no such process. */
 bool op_procfs_status(uint32_t pid, struct op_process_status *status);
 

@@ -8,6 +8,7 @@
 #include "daemon/live/host.h"
 #include "daemon/live/markers/markers.h"
 #include "daemon/live/pace.h"
+#include "daemon/live/procfs.h"
 #include "daemon/live/run_row.h"
 #include "daemon/live/target.h"
 #include "daemon/live/totals.h"
@@ -173,6 +174,7 @@ struct op_error *op_recorder_open(const struct op_recorder_request *request,
 	OP_TRY_ALLOC(recorder);
 	recorder->request = request;
 	recorder->switch_fd = -1;
+	OP_TRY(op_procfs_check());
 	OP_TRY(op_signals_open(&recorder->signals, request->observer.last_words));
 	if (request->markers)
 		recorder->markers = op_markers_open(request->scope, request->observer.markers);
