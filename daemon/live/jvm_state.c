@@ -8,6 +8,7 @@
 #include "libjit/agent/jvmti_protocol.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
 #include "libop/base/task_status.h"
 
 static bool file_holds(uint32_t pid, const char *name, const char *part)
@@ -59,7 +60,7 @@ static char attach_counter(const struct op_author *process)
 	snprintf(pattern, sizeof(pattern), "/proc/self/fd/%d/hsperfdata_*/%u", process->tmp,
 		 process->inner_pid);
 	if (!bytes || glob(pattern, 0, NULL, &found) ||
-	    !op_succeeded(op_file_open_regular(found.gl_pathv[0], &fd)) ||
+	    !op_succeeded(op_guard_open(AT_FDCWD, found.gl_pathv[0], OP_OWN_CHOICE, &fd)) ||
 	    read(fd, bytes, COUNTERS_READ) <= 0)
 		return 0;
 	const char *entry = memmem(bytes, COUNTERS_READ, key, sizeof(key));

@@ -2,10 +2,15 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <sys/stat.h>
+#include <linux/magic.h>
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
+
+/* Older kernel headers lack these. */
+#define BCACHEFS_TYPE 0xca451a4e
+#define CEPH_TYPE 0x00c36400
 
 enum {
 	VDSO_LIMIT = 1 << 20
@@ -17,16 +22,25 @@ static struct op_error *replaced(void)
 			    "the file was replaced or changed before it could be read");
 }
 
+/* These give stat() another device than a mapping has. */
+static bool hides_device(int fd)
+{
+	static const uint32_t types[] = { OVERLAYFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, BCACHEFS_TYPE,
+					  CEPH_TYPE };
+
+	return op_guard_is_on(fd, types, OP_COUNT_OF(types));
+}
+
 /*
- * Without a build id: the same inode, unchanged since it was mapped. Devices are not compared,
- * since overlayfs and btrfs give stat() another than the mapping has. Removing a file sets its
+ * Without a build id: the same inode, unchanged since it was mapped. Removing a file sets its
  * ctime, so then only its mtime tells.
  */
 static bool is_same_inode(const struct op_host *host, const struct op_record *record, int fd)
 {
 	struct stat status;
 
-	if (fstat(fd, &status) || status.st_ino != record->map.inode)
+	if (fstat(fd, &status) || status.st_ino != record->map.inode ||
+	    (record->map.device && status.st_dev != record->map.device && !hides_device(fd)))
 		return false;
 	uint64_t changed = op_timespec_ns(status.st_nlink ? status.st_ctim : status.st_mtim);
 	/* A time in the future is from a file server's clock, and tells nothing. */
@@ -51,7 +65,7 @@ static struct op_error *try_path(const struct op_host *host, const struct op_rec
 	const char *build_id = record->map.build_id.hex;
 	OP_AUTO_CLOSE int fd = -1;
 
-	OP_TRY(op_file_open_regular(candidate, &fd));
+	OP_TRY(op_guard_open(AT_FDCWD, candidate, OP_OWN_CHOICE, &fd));
 	if (!*build_id && !is_same_inode(host, record, fd))
 		return replaced();
 	OP_TRY(op_locate_open(OP_TAKE_FD(fd), path, &image));

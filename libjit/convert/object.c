@@ -46,7 +46,9 @@ static struct op_error *open_lines(struct object *object)
 	GElf_Shdr unused;
 	Dwarf_Addr bias;
 
-	if (!op_image_section(object->image, ".debug_line", &unused))
+	/* libdw would open whatever path such a link names. */
+	if (!op_image_section(object->image, ".debug_line", &unused) ||
+	    op_image_section(object->image, ".gnu_debugaltlink", &unused))
 		return NULL;
 	OP_TRY_ALLOC(object->session = dwfl_begin(&callbacks));
 	fd = fcntl(op_image_info(object->image)->source.fd, F_DUPFD_CLOEXEC, 0);

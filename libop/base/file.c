@@ -13,7 +13,8 @@ int op_file_reopen(int handle, int flags)
 	char link[32];
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", handle);
-	return open(link, flags | O_CLOEXEC);
+	/* Otherwise the owner of a lease on the file could hold us up. */
+	return open(link, flags | O_NONBLOCK | O_CLOEXEC);
 }
 
 struct op_error *op_file_open_regular(const char *path, int *fd)

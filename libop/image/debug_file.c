@@ -5,8 +5,10 @@
 #include <lzma.h>
 
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
 
 enum {
+	OUR_ROOT = -1,
 	MINI_DEBUG_LIMIT = 256 << 20,
 	CHUNK = 256 << 10
 };
@@ -28,19 +30,30 @@ static bool has_crc(const struct op_image *image, uint32_t expected)
 }
 
 /* The build id decides where there is one: a checksum means reading the whole file. */
-struct op_image *op_debug_file_open(const char *path, const struct op_build_id *id, uint32_t crc,
-				    enum op_image_access access)
+static struct op_image *open_match(int root, const char *path, const struct op_build_id *id,
+				   uint32_t crc, enum op_image_access access)
 {
 	OP_AUTO(op_image_close) struct op_image *candidate = NULL;
+	struct op_image_source source = { .path = path };
+	struct op_error *error = root == OUR_ROOT
+					 ? op_guard_open(AT_FDCWD, path, OP_OWN_CHOICE, &source.fd)
+					 : op_guard_open_under(root, path, &source.fd);
 
-	if (!op_succeeded(op_image_open_path(path, access, &candidate)))
+	if (!op_succeeded(error ?: op_image_open(source, access, &candidate)))
 		return NULL;
 	bool matches = *id->hex ? !strcmp(id->hex, op_image_info(candidate)->identity.build_id.hex)
 				: has_crc(candidate, crc);
 	return matches ? OP_TAKE(candidate) : NULL;
 }
 
-static struct op_image *find_by_id(const struct op_build_id *id, enum op_image_access access)
+struct op_image *op_debug_file_open(const char *path, const struct op_build_id *id, uint32_t crc,
+				    enum op_image_access access)
+{
+	return open_match(OUR_ROOT, path, id, crc, access);
+}
+
+static struct op_image *find_by_id(int root, const struct op_build_id *id,
+				   enum op_image_access access)
 {
 	char path[PATH_MAX];
 
@@ -48,10 +61,11 @@ static struct op_image *find_by_id(const struct op_build_id *id, enum op_image_a
 		return NULL;
 	snprintf(path, sizeof(path), OP_DEBUG_ROOT "/.build-id/%.2s/%s.debug", id->hex,
 		 id->hex + 2);
-	return op_debug_file_open(path, id, 0, access);
+	return open_match(root, path, id, 0, access);
 }
 
-struct op_image *op_debug_file_by_link(const struct op_image *image, enum op_image_access access)
+static struct op_image *find_by_link(int root, const struct op_image *image,
+				     enum op_image_access access)
 {
 	static const struct {
 		const char *before_folder, *after_folder;
@@ -68,15 +82,26 @@ struct op_image *op_debug_file_by_link(const struct op_image *image, enum op_ima
 		snprintf(path, sizeof(path), "%s%.*s%s%s", places[i].before_folder, folder_length,
 			 info->source.path, places[i].after_folder, link);
 		if (strcmp(path, info->source.path) != 0)
-			found = op_debug_file_open(path, &info->identity.build_id, crc, access);
+			found = open_match(root, path, &info->identity.build_id, crc, access);
 	}
 	return found;
 }
 
+struct op_image *op_debug_file_by_link(const struct op_image *image, enum op_image_access access)
+{
+	return find_by_link(OUR_ROOT, image, access);
+}
+
+struct op_image *op_debug_file_find_under(int root, const struct op_image *image,
+					  enum op_image_access access)
+{
+	return find_by_id(root, &op_image_info(image)->identity.build_id, access)
+		       ?: find_by_link(root, image, access);
+}
+
 struct op_image *op_debug_file_find(const struct op_image *image, enum op_image_access access)
 {
-	return find_by_id(&op_image_info(image)->identity.build_id, access)
-		       ?: op_debug_file_by_link(image, access);
+	return op_debug_file_find_under(OUR_ROOT, image, access);
 }
 
 static bool unpack_xz(const Elf_Data *packed, struct op_buffer *out)

@@ -18,6 +18,10 @@ struct op_image *op_debug_file_by_link(const struct op_image *image, enum op_ima
 /* Under OP_DEBUG_ROOT by build id, then by link. */
 struct op_image *op_debug_file_find(const struct op_image *image, enum op_image_access access);
 
+/* The same in the file tree of a process, whose root folder is `root`. */
+struct op_image *op_debug_file_find_under(int root, const struct op_image *image,
+					  enum op_image_access access);
+
 /* The MiniDebugInfo packed in the image's .gnu_debugdata. */
 struct op_image *op_debug_file_unpack_mini(const struct op_image *image);
 

@@ -153,7 +153,8 @@ static uint64_t address_mask_of(const struct op_image *image)
 	return op_image_info(image)->machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX;
 }
 
-struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buffer *out)
+struct op_error *op_elf_symbols_read_with(const struct op_image *image,
+					  const struct op_image *debug, struct op_buffer *out)
 {
 	OP_AUTO_CLEAR(collection_free)
 	struct collection collection = {
@@ -164,7 +165,6 @@ struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buf
 		.address_mask = address_mask_of(image),
 		.is_relocatable = op_image_info(image)->is_relocatable,
 	};
-	OP_AUTO(op_image_close) struct op_image *debug = op_debug_file_find(image, OP_IMAGE_MAP);
 	OP_AUTO(op_image_close) struct op_image *mini = op_debug_file_unpack_mini(image);
 
 	OP_TRY(add_tables(&collection, image));
@@ -174,6 +174,13 @@ struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buf
 	if (!collection.is_relocatable)
 		OP_TRY(add_unwind_entries(&collection, image));
 	return op_symtab_build(&collection.builder, out);
+}
+
+struct op_error *op_elf_symbols_read(const struct op_image *image, struct op_buffer *out)
+{
+	OP_AUTO(op_image_close) struct op_image *debug = op_debug_file_find(image, OP_IMAGE_MAP);
+
+	return op_elf_symbols_read_with(image, debug, out);
 }
 
 struct op_error *op_elf_symbols_merge(const struct op_image *debug, const op_segment_vec *segments,

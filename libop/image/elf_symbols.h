@@ -14,6 +14,11 @@
 OP_MUST_CHECK struct op_error *op_elf_symbols_read(const struct op_image *image,
 						   struct op_buffer *out);
 
+/* The same with a given debug file, or none. */
+OP_MUST_CHECK struct op_error *op_elf_symbols_read_with(const struct op_image *image,
+							const struct op_image *debug,
+							struct op_buffer *out);
+
 /*
  * Append a table of the names in `debug`, a debug file or unstripped copy of an image with these
  * segments, and of those in `known`, which is emptied. This needs neither the image nor libbfd.

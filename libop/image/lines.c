@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "libop/image/dwarf_parts.h"
 #include "libop/image/packed_sections.h"
 
 /*
@@ -124,6 +125,9 @@ struct op_error *op_lines_open(struct op_debug_files *files, struct op_lines **o
 	if (lines->files.shared &&
 	    op_succeeded(begin_dwarf(lines, lines->files.shared, &lines->shared)))
 		dwarf_setalt(lines->dwarf, lines->shared);
+	const char *path = op_image_info(lines->files.main)->source.path;
+	if (!lines->shared && !op_dwarf_may_seek_shared_part(lines->dwarf, path))
+		return op_error_new(OP_EREFUSED, "the link in %s leads to no regular file", path);
 	OP_TRY(index_units(lines));
 	*out = OP_TAKE(lines);
 	return NULL;
@@ -193,13 +197,15 @@ static struct op_error *index_functions(struct unit *unit, Dwarf_Die *parent, un
 }
 
 /* The unit itself, or its part in a .dwo file. */
-static Dwarf_Die tree_of(const Dwarf_Die *unit)
+static Dwarf_Die tree_of(const struct op_lines *lines, Dwarf_Die unit)
 {
 	Dwarf_Die split = { 0 };
 	uint8_t type = 0;
 
-	dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-	return type == DW_UT_skeleton && split.addr ? split : *unit;
+	if (lines->files.main &&
+	    op_dwarf_may_seek_split_part(&unit, op_image_info(lines->files.main)->source.path))
+		dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	return type == DW_UT_skeleton && split.addr ? split : unit;
 }
 
 static struct op_error *find_function(struct op_lines *lines, const struct span *unit_span,
@@ -209,7 +215,7 @@ static struct op_error *find_function(struct op_lines *lines, const struct span 
 
 	while (!(*function = op_ranges_find(&unit->functions, address.value)) &&
 	       unit->indexed != REACH_ALL) {
-		Dwarf_Die tree = tree_of(&unit_span->die);
+		Dwarf_Die tree = tree_of(lines, unit_span->die);
 
 		unit->indexed++;
 		unit->functions.count = 0;

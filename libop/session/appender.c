@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
 #include "libop/session/sample_file.h"
 
 enum {
@@ -15,10 +16,17 @@ enum {
 	LARGEST_COMPACTED = 3 << 20,
 };
 
+/* The folder may be another user's, who can put a link or a FIFO in it at any time. */
 static int open_for_writing(const struct op_appender *appender, const char *name, int flags)
 {
-	return openat(appender->folder, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags,
-		      PRIVATE);
+	const char *base = op_path_base(name);
+	OP_AUTO_FREE char *inner = strndup(name, (size_t)(base - name));
+	OP_AUTO_CLOSE int folder = inner ? op_guard_find_under(appender->folder, inner, 0) : -1;
+
+	return folder < 0 ? -1
+			  : openat(folder, base,
+				   O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC | flags,
+				   PRIVATE);
 }
 
 static struct op_error *write_failed(const struct op_appender *appender, const char *name)
@@ -32,7 +40,7 @@ struct op_error *op_appender_open(struct op_appender *appender, const char *path
 	struct flock lock = { .l_type = F_WRLCK };
 
 	appender->path = path;
-	appender->folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	appender->folder = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	appender->manifest = open_for_writing(appender, manifest.text, 0);
 	if (appender->manifest < 0)
 		return write_failed(appender, manifest.text);

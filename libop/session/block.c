@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
 
 static const char magic[6] = { 'o', 'p', 's', 'i', 's', '\n' };
 
@@ -139,17 +140,12 @@ static struct op_error *find_blocks(struct op_block_file *file)
 
 struct op_error *op_folder_open_file(int folder, const char *name, int *fd)
 {
-	OP_AUTO_CLOSE int file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct stat status;
-
 	*fd = -1;
-	if (file < 0 && errno == ENOENT)
-		return NULL;
-	if (file < 0 || fstat(file, &status))
-		return op_error_errno("cannot open %s", name);
-	if (!S_ISREG(status.st_mode))
-		return op_error_new(OP_ECORRUPT, "%s is not a regular file", name);
-	*fd = OP_TAKE_FD(file);
+	struct op_error *error = op_guard_open(folder, name, OP_OWN_CHOICE, fd);
+
+	if (!error || error->system_errno != ENOENT)
+		return error;
+	op_error_free(error);
 	return NULL;
 }
 

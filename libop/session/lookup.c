@@ -1,6 +1,7 @@
 #include "libop/session/lookup.h"
 
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
 #include "libop/image/debug_file.h"
 #include "libop/image/debug_search.h"
 #include "libop/session/block.h"
@@ -71,7 +72,7 @@ static struct op_error *open_at(const char *path, const struct op_image_header *
 	struct op_image_source source = { -1, header->embedded_offset, 0, path };
 	OP_AUTO(op_image_close) struct op_image *image = NULL;
 
-	OP_TRY(op_file_open_regular(path, &source.fd));
+	OP_TRY(op_guard_open(AT_FDCWD, path, OP_OWN_CHOICE, &source.fd));
 	OP_TRY(op_image_open(source, OP_IMAGE_MAP, &image));
 	if (!op_identity_equal(&header->identity, &op_image_info(image)->identity))
 		return op_error_new(OP_EREFUSED, "%s has changed since it was recorded", path);

@@ -2,6 +2,7 @@
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
 #include "libop/session/lookup.h"
 
 const char *op_session_source_name(uint32_t image, const char *path, struct op_pool *pool)
@@ -17,7 +18,7 @@ const char *op_session_source_name(uint32_t image, const char *path, struct op_p
 
 struct attempt {
 	struct op_pool text;
-	const char *path, *tried;
+	const char *path, *tried, *refusal;
 	int fd;
 	bool is_by_build_id; /* so its time is only that of the download */
 };
@@ -28,18 +29,36 @@ static void attempt_free(struct attempt *attempt)
 	op_close(&attempt->fd);
 }
 
-/* `path` is from the attempt's pool. */
-static struct op_error *try_path(struct attempt *attempt, const char *path)
+/* Takes `failure`, which is NULL if the file at `path` has been opened. */
+static struct op_error *note_try(struct attempt *attempt, const char *path,
+				 struct op_error *failure)
 {
-	OP_TRY_ALLOC(path);
-	if (attempt->fd >= 0 || path == attempt->path)
-		return NULL;
 	attempt->path = path;
-	if (!op_succeeded(op_file_open_regular(path, &attempt->fd)))
+	if (failure && failure->code == OP_EREFUSED)
+		attempt->refusal = op_pool_string(&attempt->text, failure->message);
+	if (!op_succeeded(failure))
 		OP_TRY_ALLOC(attempt->tried =
 				     op_pool_printf(&attempt->text, "%s%s%s", attempt->tried ?: "",
 						    attempt->tried ? " or " : "", path));
 	return NULL;
+}
+
+static struct op_error *try_under(struct attempt *attempt, const char *root, const char *path)
+{
+	OP_AUTO_CLOSE int folder = open(root, O_PATH | O_CLOEXEC);
+	const char *whole = op_pool_printf(&attempt->text, "%s%s", root, path);
+
+	OP_TRY_ALLOC(whole);
+	return note_try(attempt, whole, op_guard_open_under(folder, path, &attempt->fd));
+}
+
+/* Debug information can name any file as a source, so it matters who made the image. */
+static struct op_chooser chooser_of_sources(const struct op_image_header *header)
+{
+	if (*header->found_at)
+		return op_guard_author_of(header->found_at);
+	return header->kind == OP_IMAGE_FILE && !header->is_kept ? op_guard_author_of(header->path)
+								 : OP_UNKNOWN_CHOOSER;
 }
 
 static struct op_error *find(const struct op_session *session, uint32_t image, const char *path,
@@ -55,15 +74,25 @@ static struct op_error *find(const struct op_session *session, uint32_t image, c
 	OP_TRY(op_session_open_own_file(session, own, &attempt->fd));
 	if (attempt->fd >= 0)
 		attempt->path = path;
-	if (mapped == path && search->root && *path == '/')
-		OP_TRY(try_path(attempt, op_pool_printf(text, "%s%s", search->root, path)));
-	OP_TRY(try_path(attempt, mapped));
+	if (attempt->fd < 0 && mapped == path && search->root && *path == '/')
+		OP_TRY(try_under(attempt, search->root, path));
+	/* A folder that the user has named is meant to be read, but nothing above it is. */
+	struct op_chooser chooser = mapped != path && !strstr(path, "../")
+					    ? OP_OWN_CHOICE
+					    : chooser_of_sources(&session->images.at[image].header);
+	if (attempt->fd < 0)
+		OP_TRY(note_try(attempt, mapped,
+				op_guard_open(AT_FDCWD, mapped, chooser, &attempt->fd)));
 	if (attempt->fd >= 0)
 		return NULL;
 
 	bool asks = *path == '/' && session->images.at[image].header.kind == OP_IMAGE_FILE;
 	OP_AUTO_FREE char *cached =
 		asks ? op_debuginfod_fetch(&search->servers, OP_DOWNLOAD_SOURCE, id, path) : NULL;
+	if (!cached && attempt->refusal)
+		return op_error_new(OP_EREFUSED,
+				    "%s; say where the source is with --source-map FROM=TO",
+				    attempt->refusal);
 	if (!cached)
 		return op_error_new(
 			OP_ENOTFOUND, "there is no %s%s; say where it is with --source-map FROM=TO",

@@ -105,10 +105,11 @@ static struct op_error *visit_file(const struct op_session *session, uint32_t fi
 
 bool op_session_has_writer(int folder)
 {
-	OP_AUTO_CLOSE int fd = openat(folder, op_session_file_name(OP_FILE_MANIFEST).text,
-				      O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct flock lock = { .l_type = F_RDLCK };
+	OP_AUTO_CLOSE int fd = -1;
 
+	op_error_free(
+		op_folder_open_file(folder, op_session_file_name(OP_FILE_MANIFEST).text, &fd));
 	return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }
 

@@ -7,6 +7,7 @@
 
 #include "libop/base/file.h"
 #include "libop/base/folders.h"
+#include "libop/base/guard.h"
 #include "libop/session/block.h"
 
 #define CURRENT OP_CURRENT_SESSION
@@ -138,6 +139,7 @@ struct op_error *op_store_open(const char *folder, struct op_store **out)
 	store->fd = -1;
 	OP_TRY_ALLOC(store->path = op_pool_string(&store->text, folder));
 	OP_TRY_ALLOC(store->current = op_pool_printf(&store->text, "%s/" CURRENT, folder));
+	OP_TRY(op_guard_check_writing(AT_FDCWD, folder));
 	struct op_error *error = op_folders_make_for(store->current, PRIVATE, &store->made);
 	if (error)
 		return op_error_remedy(error, "choose another folder with --session-dir");

@@ -174,6 +174,23 @@ static bool is_same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
+/* The session chooses all of `path` past `given` bytes, so there no link may lead it elsewhere. */
+static struct op_error *refuse_links(const char *path, size_t given)
+{
+	for (const char *end = path + given; *end;) {
+		end = strchrnul(end + 1, '/');
+		OP_AUTO_FREE char *part = strndup(path, (size_t)(end - path));
+		struct stat status;
+
+		OP_TRY_ALLOC(part);
+		if (!lstat(part, &status) && !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
+			return op_error_remedy(
+				op_error_new(OP_EREFUSED, "%s is a link, FIFO or device", part),
+				"remove it, or choose another --output-dir");
+	}
+	return NULL;
+}
+
 /* Its comments come last, so that lines keep their numbers. */
 static struct op_error *write_own_file(struct marking *marking, const struct marked_file *file)
 {
@@ -189,6 +206,7 @@ static struct op_error *write_own_file(struct marking *marking, const struct mar
 	if (is_same_file(path, source))
 		return op_error_remedy(op_error_new(OP_EREFUSED, "%s is the source itself", path),
 				       "choose another --output-dir");
+	OP_TRY(refuse_links(path, strlen(marking->annotated->output_folder)));
 	OP_TRY(op_folders_make_for(path, ACCESSPERMS, NULL));
 	OP_TRY(op_output_open(&output, path));
 	OP_TRY(write_lines(marking, file, output.stream));

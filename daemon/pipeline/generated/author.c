@@ -6,6 +6,7 @@
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
 #include "libop/base/task_status.h"
 
 static uint32_t parent_of(uint32_t pid)
@@ -67,7 +68,7 @@ void op_author_look_up(struct op_author *author, uint32_t pid, uint64_t start)
 				      start ?: start_of(pid) };
 	if (author->root < 0)
 		author->root = open("/", O_PATH | O_CLOEXEC);
-	author->tmp = openat(author->root, "tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	author->tmp = op_guard_find_under(author->root, "tmp", 0);
 	read_users(author, pid);
 }
 
@@ -82,7 +83,12 @@ void op_author_close(struct op_author *author)
 int op_author_folder(const struct op_author *author, const char **path)
 {
 	bool is_in_tmp = !strncmp(*path, "/tmp/", strlen("/tmp/"));
+	OP_AUTO_CLOSE int file =
+		is_in_tmp ? op_guard_find_under(author->tmp, *path + strlen("/tmp"), O_NOFOLLOW)
+			  : -1;
 
+	/* A link may lead out of /tmp. */
+	is_in_tmp = file >= 0;
 	*path += is_in_tmp ? strlen("/tmp") : 0;
 	*path += strspn(*path, "/");
 	return is_in_tmp ? author->tmp : author->root;

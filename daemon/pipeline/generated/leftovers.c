@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
 #include "libop/journal/folder.h"
 
 /* True if it is gone, or is no longer the file that was meant. */
@@ -16,8 +17,7 @@ static bool try_removing(const struct op_leftover *leftover, bool is_last)
 
 	if (!parent)
 		return false;
-	OP_AUTO_CLOSE int folder =
-		openat(leftover->root, *parent ? parent : ".", O_PATH | O_CLOEXEC);
+	OP_AUTO_CLOSE int folder = op_guard_find_under(leftover->root, parent, 0);
 
 	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) || status.st_ino != leftover->inode)
 		return true;

@@ -10,6 +10,7 @@
 #include "libjit/convert/notes.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/guard.h"
 #include "libop/journal/format.h"
 
 #define BEACON "/memfd:" OP_JOURNAL_BEACON
@@ -104,7 +105,7 @@ static struct op_error *add(struct op_sources *sources, const struct op_feed_for
 /* A handle that has opened nothing yet, since the path may lead to a device or a FIFO; or -1. */
 static int find_file(int root, const char *path, struct statx *status)
 {
-	OP_AUTO_CLOSE int handle = openat(root, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	OP_AUTO_CLOSE int handle = op_guard_find_under(root, path, O_NOFOLLOW);
 
 	if (handle < 0 || statx(handle, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, status))
 		return -1;
@@ -113,11 +114,16 @@ static int find_file(int root, const char *path, struct statx *status)
 	return OP_TAKE_FD(handle);
 }
 
-static bool has_token(int fd, const char *path)
+/*
+ * We write in a journal, and the process may have put any file at its path, by a mount if not by a
+ * link. Only those who may read a journal's folder know its token.
+ */
+static bool is_that_journal(int fd, const char *path)
 {
 	struct op_journal_header header;
 
 	return op_file_read_at(fd, 0, &header, sizeof(header)) &&
+	       header.magic == OP_JOURNAL_MAGIC &&
 	       header.token == strtoull(strrchr(path, '-') + 1, NULL, 16);
 }
 
@@ -155,18 +161,22 @@ static int open_marked(struct op_sources *sources, const char *path,
 		       const struct op_map_record *dump, struct statx *status)
 {
 	op_author_look_up(&sources->author, sources->pid, sources->start);
+	OP_AUTO_CLOSE int our_root = open("/", O_PATH | O_CLOEXEC);
+
 	for (int tries = 0; tries < 2; tries++) {
 		const char *relative = path;
-		int root = tries ? AT_FDCWD : op_author_folder(&sources->author, &relative);
+		int root = tries ? our_root : op_author_folder(&sources->author, &relative);
 		OP_AUTO_CLOSE int handle = find_file(root, relative, status);
 
 		if (handle < 0 || !S_ISREG(status->stx_mode) ||
-		    (dump && status->stx_ino != dump->inode))
+		    (dump ? status->stx_ino != dump->inode : !status->stx_size))
 			continue;
-		/* Only those who may read a journal's folder know its token. */
-		OP_AUTO_CLOSE int fd = op_file_reopen(handle, dump ? O_RDONLY : O_RDWR);
-		if (fd >= 0 && (dump || has_token(fd, path)))
+		OP_AUTO_CLOSE int fd = op_file_reopen(handle, O_RDONLY);
+		if (fd >= 0 && dump)
 			return OP_TAKE_FD(fd);
+		int writable = is_that_journal(fd, path) ? op_file_reopen(handle, O_RDWR) : -1;
+		if (writable >= 0)
+			return writable;
 	}
 	op_sources_refuse(sources, 1, path, "it is gone, has been replaced, or may not be read");
 	return -1;
