@@ -325,6 +325,7 @@ struct op_error *op_modules_mapping(struct op_modules *modules, const struct op_
 	mapping->offset_less_address += map->file_offset;
 	OP_TRY(find_module(modules, record, OP_IMAGE_FILE, &mapping->module));
 	mapping->module->used_at = record->time;
+	mapping->module->mapper = modules->host->is_live ? record->pid : 0;
 	if (!starts_own_code(mapping->module, map->file_offset) || mapping->module->shortfall)
 		mapping->may_hold = OP_HOLDS_ANY_IMAGE;
 	return NULL;

@@ -23,6 +23,7 @@ struct op_module {
 	struct op_module *carrier;  /* whose file it lies in; it stays open while that is used */
 	const char *shortfall;	    /* why only some of its functions have names, or NULL */
 	bool is_removable;	    /* its file is not on the root file system */
+	uint32_t mapper;	    /* the last live process to map it, or 0 */
 	struct op_bytes contents;   /* of the vDSO */
 	struct op_range addresses;  /* of a part of the kernel */
 

@@ -7,6 +7,7 @@
 
 #include "daemon/pipeline/symbol_helper.h"
 #include "libjit/convert/synthetic.h"
+#include "libop/image/debug_search.h"
 #include "libop/image/kept.h"
 #include "libop/image/symtab.h"
 
@@ -17,7 +18,7 @@ enum {
 struct op_naming {
 	struct op_module *module;
 	uint32_t image; /* its id in the session, or OP_NONE until that has a hit in it */
-	bool awaits_table, is_deleted;
+	bool awaits_table, is_fleeting;
 	OP_VEC(struct op_file_offset) waiting;
 	struct op_bytes mapped;
 	struct op_symtab table;
@@ -31,6 +32,7 @@ struct op_namer {
 	OP_VEC(struct op_naming *) all;
 	OP_VEC(struct op_naming *) jobs; /* unanswered, oldest first */
 	size_t jobs_sent;
+	bool pins_file_system;
 };
 
 struct op_error *op_namer_open(struct op_writer *writer, const char *kallsyms_path,
@@ -69,7 +71,7 @@ void op_namer_renew(struct op_namer *namer, struct op_writer *writer)
 			continue;
 		}
 		naming->image = OP_NONE;
-		naming->is_deleted = false;
+		naming->is_fleeting = false;
 		memset(naming->stored, 0, naming->table.count * sizeof(*naming->stored));
 		namer->all.at[kept++] = naming;
 	}
@@ -117,6 +119,7 @@ static void send_jobs(struct op_namer *namer)
 		job.size = header->size;
 		job.identity = header->identity;
 		job.addresses = module->addresses;
+		job.mapper = module->mapper;
 		snprintf(job.path, sizeof(job.path), "%s", header->path);
 		if (!op_symbol_helper_send(&namer->helper, &job,
 					   module->image ? op_image_info(module->image)->source.fd
@@ -125,21 +128,35 @@ static void send_jobs(struct op_namer *namer)
 	}
 }
 
+/* As in a container, which may be gone before anybody asks for lines. */
+static bool has_lines_out_of_reach(const struct op_module *module)
+{
+	const struct op_image_source *source = &op_image_info(module->image)->source;
+	struct stat ours, named;
+
+	return !fstat(source->fd, &ours) &&
+	       (stat(source->path, &named) || named.st_dev != ours.st_dev ||
+		named.st_ino != ours.st_ino) &&
+	       op_image_meets(module->image, OP_NEED_LINES);
+}
+
 /* Names need no file, but lines and disassembly do. */
-static struct op_error *keep_if_deleted(struct op_namer *namer, struct op_naming *naming)
+static struct op_error *keep_if_fleeting(struct op_namer *namer, struct op_naming *naming,
+					 bool is_new)
 {
 	struct op_module *module = naming->module;
 	OP_AUTO_VEC op_range_vec parts = { 0 };
 	uint64_t size = 0;
-	struct stat status;
+	struct stat status = { 0 };
 
-	if (!module->image || module->header.kind != OP_IMAGE_FILE || naming->is_deleted ||
+	if (!module->image || module->header.kind != OP_IMAGE_FILE || naming->is_fleeting ||
 	    naming->image == OP_NONE)
 		return NULL;
 	const struct op_image_source *source = &op_image_info(module->image)->source;
-	naming->is_deleted = !fstat(source->fd, &status) && !status.st_nlink;
+	naming->is_fleeting = (!fstat(source->fd, &status) && !status.st_nlink) ||
+			      (is_new && has_lines_out_of_reach(module));
 	/* One that was rewritten first is another program by now. */
-	if (!naming->is_deleted ||
+	if (!naming->is_fleeting ||
 	    !op_succeeded(op_image_check_unchanged(module->image,
 						   &op_image_info(module->image)->identity)) ||
 	    !op_succeeded(op_image_kept_parts(module->image, &parts)))
@@ -153,14 +170,20 @@ static struct op_error *keep_if_deleted(struct op_namer *namer, struct op_naming
 			  (struct op_elf_copy){ fd, source->embedded_offset, source->size, parts });
 	parts.at = NULL;
 	module->header.is_kept = true;
+	namer->pins_file_system |= is_new && module->is_removable && status.st_nlink;
 	return store_header(namer, naming, module->header.problem);
 }
 
 struct op_error *op_namer_keep_deleted(struct op_namer *namer)
 {
 	op_vec_each(naming, &namer->all)
-		OP_TRY(keep_if_deleted(namer, *naming));
+		OP_TRY(keep_if_fleeting(namer, *naming, false));
 	return NULL;
+}
+
+bool op_namer_wants_flush(struct op_namer *namer)
+{
+	return OP_EXCHANGE(namer->pins_file_system, false);
 }
 
 static struct op_error *begin_naming(struct op_namer *namer, struct op_module *module)
@@ -217,7 +240,7 @@ struct op_error *op_namer_image(struct op_namer *namer, struct op_module *module
 		OP_TRY(begin_naming(namer, module));
 	if (module->naming->image == OP_NONE) {
 		OP_TRY(store_header(namer, module->naming, module->header.problem));
-		OP_TRY(keep_if_deleted(namer, module->naming));
+		OP_TRY(keep_if_fleeting(namer, module->naming, true));
 	}
 	*image = module->naming->image;
 	return NULL;

@@ -32,6 +32,9 @@ bool op_namer_function(const struct op_site *site, struct op_range *offsets);
 /* Have the session keep a copy of each image whose file has been deleted. */
 OP_MUST_CHECK struct op_error *op_namer_keep_deleted(struct op_namer *namer);
 
+/* True once after the writer was given a file to copy, which would keep its mount busy. */
+bool op_namer_wants_flush(struct op_namer *namer);
+
 /* Take the tables that are ready, or with `wait` all, and store the symbols that were waiting. */
 OP_MUST_CHECK struct op_error *op_namer_collect(struct op_namer *namer, bool wait);
 

@@ -354,7 +354,8 @@ struct op_error *op_pipeline_tidy(struct op_pipeline *pipeline)
 {
 	OP_TRY(op_namer_collect(pipeline->namer, false));
 	op_modules_release(&pipeline->modules, true);
-	pipeline->progress.needs_flush = pipeline->tasks.pairing.unflushed > UNFLUSHED_REGION_LIMIT;
+	pipeline->progress.needs_flush = op_namer_wants_flush(pipeline->namer) ||
+					 pipeline->tasks.pairing.unflushed > UNFLUSHED_REGION_LIMIT;
 	pipeline->progress.holds_removable_files = pipeline->modules.open_removable;
 	return NULL;
 }

@@ -1,5 +1,6 @@
 #include "daemon/pipeline/symbol_helper.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,6 +10,7 @@
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/image/debug_file.h"
 #include "libop/image/elf_symbols.h"
 #include "libop/image/kallsyms.h"
 
@@ -72,6 +74,20 @@ static struct op_error *check_identity(const struct op_image *image,
 	return NULL;
 }
 
+static struct op_error *read_symbols(const struct op_image *image, uint32_t mapper,
+				     struct op_buffer *bytes)
+{
+	OP_AUTO(op_image_close) struct op_image *debug = op_debug_file_find(image, OP_IMAGE_MAP);
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u/root", mapper);
+	OP_AUTO_CLOSE int root = debug ? -1 : open(path, O_PATH | O_CLOEXEC);
+	if (root >= 0)
+		debug = op_debug_file_find_under(root, image, OP_IMAGE_MAP);
+	op_close(&root);
+	return op_elf_symbols_read_with(image, debug, bytes);
+}
+
 static struct op_error *build_table(const struct op_symbol_job *job, int fd,
 				    struct kernel_names *kernel, int *table)
 {
@@ -90,7 +106,7 @@ static struct op_error *build_table(const struct op_symbol_job *job, int fd,
 					 job->addresses, &bytes));
 	} else {
 		OP_TRY(op_image_open(source, OP_IMAGE_MAP, &image));
-		OP_TRY(op_elf_symbols_read(image, &bytes));
+		OP_TRY(read_symbols(image, job->mapper, &bytes));
 		OP_TRY(check_identity(image, &job->identity));
 	}
 	return op_file_from_bytes(bytes.bytes, bytes.size, table);

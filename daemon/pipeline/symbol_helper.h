@@ -15,6 +15,7 @@ struct op_symbol_job {
 	uint64_t embedded_offset, size;
 	struct op_identity identity;
 	struct op_range addresses; /* of a part of the kernel */
+	uint32_t mapper;	   /* a process whose root may hold the debug file, or 0 */
 	char path[PATH_MAX];
 };
 
