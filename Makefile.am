@@ -30,3 +30,4 @@ include utils/Fragment.am
 include utils/format/html/Fragment.am
 include doc/Fragment.am
 include testsuite/Fragment.am
+include testsuite/fuzz/Fragment.am

@@ -15,6 +15,7 @@ TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps
 FULL_TEST_PACKAGES=(rustc debuginfod dwz iproute2 golang-go valgrind libxml2-utils chromium)
 NPM_PACKAGES=(speedscope@1.25.0 playwright-core@1.64.1 @paulirish/trace_engine@0.0.65)
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
+FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck node-typescript git)
 
 usage() {
@@ -26,6 +27,7 @@ usage() {
 		  check-full  the same, with the slow tests
 		  sanitize    run the tests under ASan and UBSan, with warnings as errors
 		  lint        run clang-format, clang-tidy, shellcheck and tsc
+		  fuzz        run each fuzz target for SECONDS (600): fuzz [SECONDS [TARGET]...]
 		  bench       compare opsis with perf
 		  deps        only install what building and testing need
 
@@ -180,6 +182,17 @@ lint)
 	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
 	configure_tree build
 	lint
+	;;
+fuzz)
+	[[ ${2:-1} =~ ^[1-9][0-9]*$ ]] || {
+		say "fuzz takes a number of seconds, not '$2'"
+		exit 2
+	}
+	need "${BUILD_PACKAGES[@]}" "${FUZZ_PACKAGES[@]}"
+	configure_tree build-fuzz CC=clang \
+		CFLAGS='-O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
+	make -s -C build-fuzz -j"$(nproc)" utils/format/pprof.pb-c.h testsuite/fuzz/fuzzer
+	testsuite/fuzz/run.sh build-fuzz/testsuite/fuzz/fuzzer build-fuzz/work "${2:-600}" "${@:3}"
 	;;
 bench)
 	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
