@@ -4,19 +4,24 @@
 #include <elfutils/libdw.h>
 
 #include "libop/image/debug_file.h"
+#include "libop/image/frame_check.h"
 
 /* For one rule. A signal frame, with an expression for each register, needs about 50. */
 enum {
 	OPERATIONS_MAX = 128
 };
 
+struct table {
+	Dwarf_CFI *entries; /* may be NULL */
+	struct op_frame_check check;
+};
+
 struct op_cfi {
 	const struct op_image *image;
-	Dwarf_CFI *eh_frame;
+	struct table eh_frame, debug_frame;
 	bool sought_debug_frame;
 	struct op_image *debug_file;
 	Dwarf *dwarf;
-	Dwarf_CFI *debug_frame;
 };
 
 struct draft {
@@ -27,11 +32,20 @@ struct draft {
 	unsigned register_count;
 };
 
+static struct table eh_frame_of(Elf *elf)
+{
+	struct table table = { dwarf_getcfi_elf(elf) };
+
+	if (table.entries)
+		table.check = op_frame_check_eh_frame(elf);
+	return table;
+}
+
 struct op_error *op_cfi_open(const struct op_image *image, struct op_cfi **cfi)
 {
 	OP_TRY_ALLOC(*cfi = calloc(1, sizeof(**cfi)));
 	(*cfi)->image = image;
-	(*cfi)->eh_frame = dwarf_getcfi_elf(op_image_elf(image));
+	(*cfi)->eh_frame = eh_frame_of(op_image_elf(image));
 	return NULL;
 }
 
@@ -39,50 +53,64 @@ void op_cfi_close(struct op_cfi *cfi)
 {
 	if (!cfi)
 		return;
-	if (cfi->eh_frame)
-		dwarf_cfi_end(cfi->eh_frame);
+	dwarf_cfi_end(cfi->eh_frame.entries);
 	dwarf_end(cfi->dwarf);
 	op_image_close(cfi->debug_file);
 	free(cfi);
 }
 
-static bool has_debug_frame(const struct op_image *image)
+static Elf_Scn *debug_frame_section(const struct op_image *image)
 {
 	GElf_Shdr header;
 
-	return image && (op_image_section(image, ".debug_frame", &header) ||
-			 op_image_section(image, ".zdebug_frame", &header));
+	if (!image)
+		return NULL;
+	return op_image_section(image, ".debug_frame", &header)
+		       ?: op_image_section(image, ".zdebug_frame", &header);
 }
 
-/* Put off until needed, since libdw unpacks every debug section to get at this one. */
-static Dwarf_CFI *debug_frame(struct op_cfi *cfi)
+static void seek_debug_frame(struct op_cfi *cfi)
 {
 	const struct op_image *holder = cfi->image;
 
-	if (OP_EXCHANGE(cfi->sought_debug_frame, true))
-		return cfi->debug_frame;
-	if (!has_debug_frame(holder)) {
+	if (!debug_frame_section(holder)) {
 		OP_AUTO(op_image_close)
 		struct op_image *separate = op_debug_file_find(holder, OP_IMAGE_COPY);
 
-		if (!has_debug_frame(separate))
-			return NULL;
+		if (!debug_frame_section(separate))
+			return;
 		holder = cfi->debug_file = OP_TAKE(separate);
 	}
 	cfi->dwarf = dwarf_begin_elf(op_image_elf(holder), DWARF_C_READ, NULL);
-	if (op_succeeded(op_image_check_unchanged(holder, &op_image_info(holder)->identity)))
-		cfi->debug_frame = dwarf_getcfi(cfi->dwarf);
-	return cfi->debug_frame;
+	if (!op_succeeded(op_image_check_unchanged(holder, &op_image_info(holder)->identity)))
+		return;
+	cfi->debug_frame.entries = dwarf_getcfi(cfi->dwarf);
+	cfi->debug_frame.check.section =
+		(struct op_frame_section){ op_image_elf(holder),
+					   elf_getdata(debug_frame_section(holder), NULL) };
+}
+
+/* Put off until needed, since libdw unpacks every debug section to get at this one. */
+static struct table *debug_frame(struct op_cfi *cfi)
+{
+	if (!OP_EXCHANGE(cfi->sought_debug_frame, true))
+		seek_debug_frame(cfi);
+	return &cfi->debug_frame;
+}
+
+static Dwarf_Frame *frame_in(struct table *table, struct op_image_addr address)
+{
+	Dwarf_Frame *frame;
+
+	if (!table->entries || !op_frame_check_allows(&table->check, address) ||
+	    dwarf_cfi_addrframe(table->entries, address.value, &frame))
+		return NULL;
+	return frame;
 }
 
 static Dwarf_Frame *find_frame(struct op_cfi *cfi, struct op_image_addr address)
 {
-	Dwarf_Frame *frame;
-
-	if (!dwarf_cfi_addrframe(cfi->eh_frame, address.value, &frame) ||
-	    !dwarf_cfi_addrframe(debug_frame(cfi), address.value, &frame))
-		return frame;
-	return NULL;
+	return frame_in(&cfi->eh_frame, address) ?: frame_in(debug_frame(cfi), address);
 }
 
 static bool set_base(struct op_rule_value *value, uint64_t base, uint64_t offset)
@@ -227,11 +255,9 @@ struct op_error *op_cfi_rule_in(struct op_bytes eh_frame, uint16_t machine,
 
 	elf_version(EV_CURRENT);
 	Elf *elf = elf_memory((char *)file, sizeof(*file) + eh_frame.size);
-	struct op_cfi cfi = { .eh_frame = elf ? dwarf_getcfi_elf(elf) : NULL,
-			      .sought_debug_frame = true };
+	struct op_cfi cfi = { .eh_frame = eh_frame_of(elf), .sought_debug_frame = true };
 	struct op_error *error = op_cfi_rule(&cfi, address, register_count, pool, rule);
-	if (cfi.eh_frame)
-		dwarf_cfi_end(cfi.eh_frame);
+	dwarf_cfi_end(cfi.eh_frame.entries);
 	elf_end(elf);
 	return error;
 }
@@ -245,5 +271,5 @@ bool op_cfi_covers(struct op_cfi *cfi, struct op_image_addr address)
 
 bool op_cfi_is_empty(struct op_cfi *cfi)
 {
-	return !cfi->eh_frame && !debug_frame(cfi);
+	return !cfi->eh_frame.entries && !debug_frame(cfi)->entries;
 }

@@ -8,6 +8,7 @@
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
 #include "libop/base/pool.h"
+#include "libop/image/elf_section.h"
 #include "libop/image/layout.h"
 
 struct op_image {
@@ -212,18 +213,7 @@ bool op_image_is_untouched(const struct op_image *image)
 
 Elf_Scn *op_image_section(const struct op_image *image, const char *name, GElf_Shdr *header)
 {
-	size_t names;
-
-	if (elf_getshdrstrndx(image->elf, &names))
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
-		if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
-			continue;
-		const char *found = elf_strptr(image->elf, names, header->sh_name);
-		if (found && !strcmp(found, name))
-			return section;
-	}
-	return NULL;
+	return op_elf_section(image->elf, name, header);
 }
 
 const char *op_image_section_name_at(const struct op_image *image, struct op_image_addr address)
