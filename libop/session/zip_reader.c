@@ -124,8 +124,8 @@ struct op_error *op_zip_reader_unpack(struct op_zip_reader *reader, const char *
 	    unzGetCurrentFileInfo64(reader->zip, &member, NULL, 0, extra_fields,
 				    sizeof(extra_fields), NULL, 0))
 		return damaged(name);
-	if (member.uncompressed_size > OP_ZIP_MEMBER_LIMIT)
-		return op_error_new(OP_EUNSUPPORTED, "%s in the archive is over 16 GiB", name);
+	if (member.uncompressed_size > OP_ZIP_SIZE_LIMIT)
+		return op_error_new(OP_EUNSUPPORTED, "%s in the archive has 4 GiB or more", name);
 	OP_TRY(op_file_from_bytes("", 0, &fd));
 	OP_TRY(copy_current(reader->zip, name, fd));
 

@@ -6,7 +6,8 @@
 
 #include "libop/base/error.h"
 
-#define OP_ZIP_MEMBER_LIMIT (UINT64_C(16) << 30)
+/* Of a member, and of the file. Debian's minizip writes larger ones, but cannot read them. */
+#define OP_ZIP_SIZE_LIMIT (UINT32_MAX - 1)
 
 enum {
 	/* The extra field "extended timestamp": a byte of flags, then seconds since 1970. */
@@ -22,7 +23,7 @@ void op_zip_reader_close(struct op_zip_reader *reader);
 
 /*
  * A file in memory with the member's bytes and mtime; -1 if there is no such member.
- * Errors: OP_ECORRUPT, OP_EUNSUPPORTED past OP_ZIP_MEMBER_LIMIT, OP_ESYSTEM.
+ * Errors: OP_ECORRUPT, OP_EUNSUPPORTED past OP_ZIP_SIZE_LIMIT, OP_ESYSTEM.
  */
 OP_MUST_CHECK struct op_error *op_zip_reader_unpack(struct op_zip_reader *reader, const char *name,
 						    int *fd);

@@ -25,6 +25,15 @@ static struct op_error *failed(void)
 	return op_error_errno("cannot build the archive");
 }
 
+static struct op_error *check_size(const char *what, uint64_t size)
+{
+	if (size <= OP_ZIP_SIZE_LIMIT)
+		return NULL;
+	return op_error_remedy(op_error_new(OP_EUNSUPPORTED,
+					    "%s has 4 GiB or more, too much for a zip file", what),
+			       "make a folder with oparchive instead");
+}
+
 struct op_error *op_zip_writer_open(struct op_zip_writer **out)
 {
 	OP_AUTO(op_zip_writer_close) struct op_zip_writer *writer = calloc(1, sizeof(*writer));
@@ -73,9 +82,7 @@ struct op_error *op_zip_writer_put(void *context, const struct op_member *member
 	uint64_t mtime = member->mtime_ns / OP_SECOND;
 	zip_fileinfo info = describe((time_t)mtime);
 
-	if (member->size > OP_ZIP_MEMBER_LIMIT)
-		return op_error_new(OP_EUNSUPPORTED, "%s is over 16 GiB, too large for an archive",
-				    member->origin ?: member->name);
+	OP_TRY(check_size(member->origin ?: member->name, member->size));
 	op_buffer_uint(&field, OP_ZIP_TIME_FIELD, sizeof(uint16_t));
 	op_buffer_uint(&field, sizeof(uint8_t) + sizeof(uint32_t), sizeof(uint16_t));
 	op_buffer_uint(&field, OP_ZIP_HAS_MTIME, sizeof(uint8_t));
@@ -99,5 +106,5 @@ struct op_error *op_zip_writer_finish(struct op_zip_writer *writer, struct op_me
 		return failed();
 	*whole = (struct op_member){ "the archive", .fd = writer->fd,
 				     .size = (uint64_t)status.st_size };
-	return NULL;
+	return check_size(whole->name, whole->size);
 }
