@@ -18,6 +18,7 @@ enum {
 	FILE_HEADER_BYTES = 104,
 	SECTION_BYTES = 16,
 	SECTION_LIMIT = 64 << 20,
+	EVENT_LIMIT = 4096,
 	READ_SIZE = 256 << 10,
 
 	RECORD_EVENT = 64,
@@ -102,6 +103,10 @@ static struct op_error *add_event(struct op_perf_layout *layout, struct op_curso
 
 	if (!bytes)
 		return op_cursor_check(&in);
+	if (layout->events.count == EVENT_LIMIT)
+		return op_error_remedy(op_error_new(OP_EUNSUPPORTED, "%s has over %d events",
+						    in.name, EVENT_LIMIT),
+				       "record fewer at once");
 	memcpy(&attr, bytes, size);
 	while (op_cursor_left(&ids))
 		OP_TRY(op_index_map_slot(&layout->streams, op_cursor_u64(&ids),
@@ -142,10 +147,13 @@ static struct op_error *read_events(struct op_perf_file *file, uint64_t size, st
 	struct op_cursor events, ids;
 
 	OP_TRY(load(file, where, &all, &events));
-	while (op_cursor_left(&events)) {
+	for (size_t id_bytes = 0; op_cursor_left(&events);) {
 		struct op_cursor attr = op_cursor_slice(&events, size - SECTION_BYTES);
 
 		OP_TRY(load(file, read_section(&events), &of_ids, &ids));
+		/* Each event could point to the same large list. */
+		id_bytes += ids.size;
+		ids.failed |= id_bytes > SECTION_LIMIT;
 		OP_TRY(add_event(&file->layout, attr, ids));
 	}
 	return op_cursor_check(&events);

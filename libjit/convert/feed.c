@@ -10,6 +10,7 @@
 
 enum {
 	PIECE = 256 << 10,
+	WASTE_LIMIT = 64 << 20,
 	METHOD_SIZE_LIMIT = 64 << 20,
 	NAME_LIMIT = 64 << 10,
 	INLINE_DEPTH_LIMIT = 200,
@@ -46,7 +47,14 @@ void op_feed_skip_garbage(struct op_feed *feed, struct op_cursor *in, size_t siz
 	if (!OP_EXCHANGE(feed->is_garbled, true))
 		op_feed_refuse(feed, 1, "the record at byte %" PRIu64 " is garbled%s",
 			       feed->position - op_cursor_left(in), is_last ? " or cut short" : "");
-	op_cursor_bytes(in, MIN(size, op_cursor_left(in)));
+	size = MIN(size, op_cursor_left(in));
+	feed->wasted += size;
+	if (feed->wasted > WASTE_LIMIT) {
+		op_feed_refuse(feed, 1, "over 64 MiB of it are garbled, so no more is read");
+		feed->is_broken = true;
+		size = op_cursor_left(in);
+	}
+	op_cursor_bytes(in, size);
 }
 
 void op_feed_seek(struct op_feed *feed, uint64_t position)

@@ -41,6 +41,7 @@ struct op_feed {
 
 	uint64_t position; /* in the file, of the end of `unparsed` */
 	struct op_buffer unparsed;
+	uint64_t wasted; /* bytes that were looked at in vain */
 	bool is_garbled; /* the bytes just before were refused, so more of them are no news */
 	bool is_broken;	 /* nothing more will be read */
 	void *state;	 /* the format's */

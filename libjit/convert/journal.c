@@ -100,6 +100,7 @@ static struct op_error *parse(struct op_feed *feed, struct op_cursor *in, bool i
 		    record->checksum !=
 			    XXH3_64bits(&record->record_size,
 					record->record_size - sizeof(record->checksum))) {
+			feed->wasted += is_sound && !ahead.failed ? record->record_size : 0;
 			op_feed_skip_garbage(feed, in, OP_JOURNAL_ALIGNMENT, ahead.failed);
 			continue;
 		}

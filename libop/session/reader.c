@@ -8,6 +8,11 @@
 #include "libop/session/reader_parts.h"
 #include "libop/session/zip_reader.h"
 
+/* Selecting takes a byte for each event of each run. */
+enum {
+	EVENTS_TIMES_RUNS_LIMIT = 1 << 24
+};
+
 struct stored_file {
 	struct op_block_file contents;
 	bool loaded;
@@ -255,6 +260,9 @@ struct op_error *op_session_check_ids(const struct op_session *session)
 	op_vec_each(arc, &session->arcs)
 		valid &= MAX(arc->caller.image, arc->callee.image) < session->images.count &&
 			 arc->thread < session->threads.count && arc->event < session->events.count;
+	if (valid && session->events.count > EVENTS_TIMES_RUNS_LIMIT / session->runs.count)
+		return op_error_new(OP_EUNSUPPORTED, "%zu events in %zu runs are too many",
+				    session->events.count, session->runs.count);
 	return valid ? NULL : inconsistent("the session");
 }
 

@@ -4,9 +4,12 @@
 
 #include "libop/session/schema.h"
 
-/* A shorter column does not repay a Huffman table of its own. */
 enum {
-	LONG_COLUMN = 192
+	/* A shorter column does not repay a Huffman table of its own. */
+	LONG_COLUMN = 192,
+	/* No writer leaves out so many columns that rows grow this much when they are read. */
+	GREATEST_GROWTH = 32,
+	ALWAYS_READ = 1 << 20,
 };
 
 static uint64_t load_number(const char *cell, size_t size)
@@ -179,7 +182,9 @@ struct op_error *op_table_read(struct op_cursor *in, struct op_pool *pool,
 	const struct op_schema *schema = &op_schemas[type < OP_TABLE_TYPES ? type : 0];
 
 	/* Every cell takes at least a byte, which bounds what is allocated here. */
-	in->failed |= !stored_columns || count > op_cursor_left(in) / stored_columns;
+	in->failed |=
+		!stored_columns || count > op_cursor_left(in) / stored_columns ||
+		count * schema->row_size > ALWAYS_READ + GREATEST_GROWTH * count * stored_columns;
 	OP_TRY(op_cursor_check(in));
 
 	storage->size = 0;

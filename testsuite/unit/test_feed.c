@@ -319,7 +319,41 @@ static void a_garbled_journal_loses_only_bad_records(void **state)
 	garble_many_ways(&op_journal_format, &file, OP_JOURNAL_FIRST_RECORD, true);
 }
 
-RUN_TESTS(test_in_scratch(reads_maps_as_each_runtime_writes_them),
+static void assert_gives_up(struct op_feed feed)
+{
+	assert_ok(op_feed_read(&feed, TIME, true));
+	assert_true(feed.is_broken);
+	assert_int_equal(heard.refused, 2);
+	op_feed_close(&feed);
+}
+
+static void gives_up_on_endless_garbage(void **state)
+{
+	struct op_feed feed = open_feed(&op_perf_map_format);
+
+	assert_int_equal(ftruncate(feed.fd, INT32_MAX), 0);
+	assert_gives_up(feed);
+}
+
+/* Each would cost a checksum of the 8 MiB that it claims. */
+static void gives_up_on_overlapping_records(void **state)
+{
+	struct op_journal_header header = { OP_JOURNAL_MAGIC, .end = 16 << 20 };
+	struct op_journal_record record = { .record_size = 8 << 20,
+					    .text_size = (8 << 20) - sizeof(record) };
+	struct op_feed feed = open_feed(&op_journal_format);
+
+	assert_ok(op_file_write(feed.fd, "feed", &header, sizeof(header)));
+	lseek(feed.fd, OP_JOURNAL_FIRST_RECORD, SEEK_SET);
+	for (int i = 0; i < 100; i++)
+		assert_ok(op_file_write(feed.fd, "feed", &record, sizeof(record)));
+	assert_int_equal(ftruncate(feed.fd, (off_t)header.end), 0);
+	assert_gives_up(feed);
+}
+
+RUN_TESTS(test_in_scratch(gives_up_on_endless_garbage),
+	  test_in_scratch(gives_up_on_overlapping_records),
+	  test_in_scratch(reads_maps_as_each_runtime_writes_them),
 	  test_in_scratch(skips_a_stale_map_until_it_is_written_anew),
 	  test_in_scratch(reads_dumps_in_either_byte_order),
 	  test_in_scratch(knows_each_writers_lines),
