@@ -4,17 +4,20 @@
 #ifndef PREFIX
 #define PREFIX plugin
 #endif
+#ifndef UNIT
+#define UNIT 100 /* milliseconds */
+#endif
 #define JOIN(a, b) a##b
 #define NAMED(prefix, name) JOIN(prefix, name)
 
 FRAME void NAMED(PREFIX, _before)(void)
 {
-	SPIN(100);
+	SPIN(UNIT);
 }
 
 FRAME static void NAMED(PREFIX, _hidden)(void)
 {
-	SPIN(300);
+	SPIN(3 * UNIT);
 }
 
 FRAME void run(void)
