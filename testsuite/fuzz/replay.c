@@ -2,6 +2,7 @@
  * The test that runs each target on its corpus. An input named seed-* must be accepted.
  * With the arguments TARGET FILE..., it runs those and says which were.
  */
+#include "config.h"
 #include "testsuite/fuzz/fuzz.h"
 
 struct replay {
@@ -47,6 +48,12 @@ static void replay_corpus(void)
 		struct replay replay = { fuzz_find(names[i]) };
 		OP_AUTO_FREE char *folder = NULL;
 
+#ifndef HAVE_LIBIPT
+		if (replay.target == fuzz_pt) {
+			printf("ok %zu - %s # SKIP needs libipt\n", i + 1, names[i]);
+			continue;
+		}
+#endif
 		FUZZ_REQUIRE(asprintf(&folder, FUZZ_CORPUS "/%s", names[i]) > 0);
 		FUZZ_MUST(op_file_walk(folder, OP_WALK_ALL, replay_file, &replay));
 		printf("%s %zu - %s\n", replay.seeds && !replay.refused_seeds ? "ok" : "not ok",
