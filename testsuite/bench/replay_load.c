@@ -68,12 +68,13 @@ static void publish(struct machine *machine, uint32_t cpu, uint32_t type, uint16
 		memcpy((uint8_t *)ring->data + ring->control->data_head % RING_SIZE,
 		       record->bytes + at, 8);
 	record->size = 0;
+	machine->time++;
 }
 
 static void publish_with_trailer(struct machine *machine, uint32_t cpu, uint64_t task,
 				 uint32_t type, uint16_t misc)
 {
-	WORDS(&machine->record, task, machine->time++, cpu, STREAM);
+	WORDS(&machine->record, task, machine->time, cpu, STREAM);
 	publish(machine, cpu, type, misc);
 }
 
@@ -105,7 +106,7 @@ static void run_tick(struct machine *machine, uint32_t cpu, uint64_t tick)
 	if (tick % TICKS_OF_A_PROCESS == 0)
 		start_process(machine, other_cpu, task, &machine->programs[serial % 2]);
 	WORDS(&machine->record, 0, STREAM, BASE + op_hash_mix(tick, cpu) % PLACES, task,
-	      machine->time++, cpu);
+	      machine->time, cpu);
 	publish(machine, cpu, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
 	if (tick % TICKS_OF_A_PROCESS != TICKS_OF_A_PROCESS - 1)
 		return;
