@@ -84,6 +84,15 @@ static void add_names(struct op_listing *listing, const char *signature, const c
 				  "", source ?: "");
 }
 
+/* A call that fails has allocated nothing, but may have left anything in its results. */
+static char *text_unless(jvmtiError error, char *const *text)
+{
+	if (error)
+		return NULL;
+	join_surrogates(*text);
+	return *text;
+}
+
 static const struct known_method *describe(struct lister *lister, jmethodID id)
 {
 	struct known_method *method = &lister->known[(uintptr_t)id % KNOWN_METHODS];
@@ -95,15 +104,15 @@ static const struct known_method *describe(struct lister *lister, jmethodID id)
 		return method;
 	release(jvmti, method->lines);
 	*method = (struct known_method){ 0 };
-	if (!(*jvmti)->GetMethodName(jvmti, id, &name, NULL, NULL) &&
-	    !(*jvmti)->GetMethodDeclaringClass(jvmti, id, &owner) &&
-	    !(*jvmti)->GetClassSignature(jvmti, owner, &signature, NULL)) {
+	name = text_unless((*jvmti)->GetMethodName(jvmti, id, &name, NULL, NULL), &name);
+	if (name && !(*jvmti)->GetMethodDeclaringClass(jvmti, id, &owner))
+		signature = text_unless((*jvmti)->GetClassSignature(jvmti, owner, &signature, NULL),
+					&signature);
+	if (signature) {
 		/* Native methods, and classes compiled without them, have no source or lines. */
-		(*jvmti)->GetSourceFileName(jvmti, owner, &source);
-		(*jvmti)->GetLineNumberTable(jvmti, id, &method->line_count, &method->lines);
-		join_surrogates(signature);
-		join_surrogates(name);
-		join_surrogates(source);
+		source = text_unless((*jvmti)->GetSourceFileName(jvmti, owner, &source), &source);
+		if ((*jvmti)->GetLineNumberTable(jvmti, id, &method->line_count, &method->lines))
+			*method = (struct known_method){ 0 };
 		add_names(lister->listing, signature, name, source, method);
 		method->id = id;
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The agent for a JVM: -agentpath:libopsis-jvmti.so, or loaded on attach. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,15 +72,21 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *addre
 	op_journal_write(&event);
 }
 
+static void replay(jvmtiEnv *jvmti, jvmtiEvent event)
+{
+	if ((*jvmti)->GenerateEvents(jvmti, event))
+		op_journal_refuse("the JVM does not report the code that it made earlier");
+}
+
 /* Methods that were compiled while the JVM started may have had no event. */
 static void JNICALL on_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
 	(void)jni;
 	(void)thread;
-	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	replay(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
-static jint start(JavaVM *vm)
+static bool subscribe(jvmtiEnv *jvmti)
 {
 	static const jvmtiEvent events[] = { JVMTI_EVENT_COMPILED_METHOD_LOAD,
 					     JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
@@ -89,9 +96,22 @@ static jint start(JavaVM *vm)
 					  .CompiledMethodLoad = on_method,
 					  .CompiledMethodUnload = on_unload,
 					  .DynamicCodeGenerated = on_stub };
-	jvmtiCapabilities needed = { .can_generate_compiled_method_load_events = 1,
-				     .can_get_source_file_name = 1,
-				     .can_get_line_numbers = 1 };
+	jvmtiCapabilities needed = { .can_generate_compiled_method_load_events = 1 };
+
+	/* One that is not available fails its whole request, and names can do without these. */
+	(*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){ .can_get_source_file_name = 1 });
+	(*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){ .can_get_line_numbers = 1 });
+	if ((*jvmti)->AddCapabilities(jvmti, &needed) ||
+	    (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks)))
+		return false;
+	for (size_t i = 0; i < sizeof(events) / sizeof(*events); i++)
+		if ((*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL))
+			op_journal_refuse("the JVM does not send one kind of event");
+	return true;
+}
+
+static jint start(JavaVM *vm)
+{
 	jvmtiEnv *jvmti;
 
 	if (started)
@@ -99,31 +119,45 @@ static jint start(JavaVM *vm)
 	jint status = (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0);
 	if (status)
 		return status == JNI_EDETACHED ? OP_JVMTI_TOO_EARLY : status;
-	if ((*jvmti)->AddCapabilities(jvmti, &needed) ||
-	    (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks)))
+	if (!subscribe(jvmti)) {
+		(*jvmti)->DisposeEnvironment(jvmti);
 		return JNI_ERR;
-	for (size_t i = 0; i < sizeof(events) / sizeof(*events); i++)
-		(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL);
+	}
 	started = jvmti;
 	return JNI_OK;
 }
 
+/* In JAVA_TOOL_OPTIONS, any white space ends an option, except between quotes of either kind. */
+static char *end_of_option(char *at)
+{
+	for (char quote = 0; *at && (quote || !isspace((unsigned char)*at)); at++) {
+		if (*at == quote)
+			quote = 0;
+		else if (!quote && strchr("'\"", *at))
+			quote = *at;
+	}
+	return at;
+}
+
 /*
- * A JVM that this one starts may be unable to open the agent, and would then exit.
+ * A JVM that this one starts may be unable to open the agent, and would then exit. A script may
+ * have put its own options on either side of ours, and those stay.
  */
 static void hide_from_children(void)
 {
-	static const char word_end[] = OP_JVMTI_AGENT "=" OP_JVMTI_NOT_INHERITED;
-	char *options = getenv("JAVA_TOOL_OPTIONS");
-	char *end = options ? strstr(options, word_end) : NULL;
+	static const char ours[] = OP_JVMTI_AGENT "=" OP_JVMTI_NOT_INHERITED;
+	bool has_others = false;
 
-	if (!end)
-		return;
-	/* The recorder puts it first, perhaps in quotes. */
-	end += strcspn(end, " ");
-	memset(options, ' ', (size_t)(end - options));
+	for (char *option = getenv("JAVA_TOOL_OPTIONS"), *end; option && *option;
+	     option = end + !!*end) {
+		end = end_of_option(option);
+		if (memmem(option, (size_t)(end - option), ours, strlen(ours)))
+			memset(option, ' ', (size_t)(end - option));
+		else
+			has_others |= end > option;
+	}
 	/* Else each would say that it has picked up nothing. No Java code has run yet. */
-	if (!*end)
+	if (!has_others)
 		unsetenv("JAVA_TOOL_OPTIONS");
 }
 
@@ -146,7 +180,7 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved)
 	(void)reserved;
 	if (status)
 		return status;
-	(*started)->GenerateEvents(started, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-	(*started)->GenerateEvents(started, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	replay(started, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+	replay(started, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 	return JNI_OK;
 }

@@ -117,6 +117,19 @@ start_plain_jvm() {
 	[ "$(JAVA_TOOL_OPTIONS=-Dmine=1 opsis record -q java Env.java | xargs)" = -Dmine=1 ]
 }
 
+@test "the agent asks no more of a JVM than JVMTI promises, and keeps a script's options" {
+	need_java
+	local jdk ours='-agentpath:/a b/libopsis-jvmti.so=once'
+	jdk=$(dirname "$(realpath "$(command -v javac)")")/..
+	compile least_jvm.c least_jvm -I"$jdk/include" -I"$jdk/include/linux" -O0 \
+		-Lbin/agents -lopsis-jvmti -Wl,-rpath,"$PWD/bin/agents"
+	export OPSIS_JOURNAL_DIR=$PWD/journals
+	[ "$(JAVA_TOOL_OPTIONS=" \"$ours\" " ./least_jvm)" = unset ]
+	grep -rq pack.Least.run journals
+	run -0 env JAVA_TOOL_OPTIONS="-Da='\" b' \"$ours\""$'\t-Dc' ./least_jvm
+	[ "$(tr -s ' \t' ' ' <<<"$output")" = "-Da='\" b' -Dc" ]
+}
+
 @test "with --no-jit the JVM is left alone, and the report says what to do" {
 	need_java
 	run -0 opsis record -q --no-jit java App 0.4
