@@ -27,7 +27,7 @@ struct method {
 	((struct method){ (data)->method_id, (parent_id), (data)->method_name,                     \
 			  (data)->method_load_address, (data)->method_size,                        \
 			  (data)->line_number_size, (data)->line_number_table,                     \
-			  (data)->source_file_name ?: (data)->class_file_name })
+			  (data)->source_file_name })
 
 enum {
 	KNOWN_CALLERS = 61,

@@ -65,7 +65,7 @@ typedef struct _iJIT_Method_Load {
 	unsigned int line_number_size; /* how many entries the table has */
 	pLineNumberInfo line_number_table;
 	unsigned int class_id;
-	char *class_file_name;
+	char *class_file_name; /* the name of a class, not of a file; opsis does not use it */
 	char *source_file_name;
 	/* No profiler reads these. */
 	void *user_data;

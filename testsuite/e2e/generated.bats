@@ -29,6 +29,14 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 	holds "$(opsis report)" 'unnamed in [anon]: its code was generated at run time'
 }
 
+@test "an iJIT method's class is not taken for its source file" {
+	need_slow
+	build_toy
+	TOY_HAS_NO_SOURCE=1 toy ijit split
+	has_split
+	lacks "$(source_of sixty)" ToyClass
+}
+
 @test "a 32-bit runtime gets the 32-bit agent" {
 	[ -d bin/agents/32 ] || skip "needs a compiler for 32 bits"
 	build_toy -m32 bin/agents/32/libopsis-jit.a

@@ -15,7 +15,8 @@
 	(load).method_id = (method)->id, (load).method_name = (char *)(method)->name,              \
 	(load).method_load_address = (method)->code, (load).method_size = (method)->size,          \
 	(load).line_number_size = (method)->line ? 2 : 0, (load).line_number_table = (lines),      \
-	(load).source_file_name = "script.toy"
+	(load).class_file_name = "ToyClass",                                                       \
+	(load).source_file_name = getenv("TOY_HAS_NO_SOURCE") ? NULL : "script.toy"
 
 #define IJIT_LOAD(function, type, event)                                                           \
 	static void function(const struct method *method)                                          \
