@@ -163,6 +163,14 @@ static struct op_error *explain_denial(const struct op_refusal *refusal, const c
 				     refusal->paranoid),
 			"run 'sudo sysctl kernel.perf_event_paranoid=%ld', or run opsis as root",
 			allowed);
+	/* Some PMUs say this when they cannot leave a mode out. The other denials are EACCES. */
+	if (refusal->cause == EPERM && refusal->is_hardware)
+		return op_error_remedy(
+			op_error_new(OP_EUNSUPPORTED,
+				     "cannot %s %s: its counter cannot tell the processor's modes "
+				     "apart, or a security policy forbids it",
+				     verb, what),
+			"use -e cpu-clock");
 	if (refusal->pid)
 		return op_error_remedy(op_error_new(OP_EREFUSED,
 						    "cannot %s process %u: it belongs to another "
@@ -200,6 +208,20 @@ struct op_error *op_refusal_explain(const struct op_refusal *refusal)
 				     "event, and the limit is %lu",
 				     verb, refusal->descriptor_limit),
 			"raise it with 'ulimit -n', or name a cgroup");
+	if (cause == EBUSY)
+		return op_error_remedy(
+			op_error_new(OP_EUNSUPPORTED,
+				     "cannot %s %s: another program has the counters to itself",
+				     verb, what),
+			"end that program, or use -e cpu-clock");
+	if (refusal->is_hardware && cause == EOPNOTSUPP && !refusal->is_counting)
+		return op_error_remedy(
+			op_error_new(
+				OP_EUNSUPPORTED,
+				"cannot sample %s: this machine has no hardware counter for it "
+				"that can interrupt",
+				what),
+			"use -e cpu-clock; 'opsis count' needs no interrupt");
 	if (refusal->is_hardware &&
 	    (cause == ENOENT || cause == EOPNOTSUPP || cause == ENODEV || cause == EINVAL))
 		return op_error_remedy(

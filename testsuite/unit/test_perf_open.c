@@ -26,7 +26,12 @@ static void names_the_true_cause_and_the_smallest_fix(void **state)
 		{ { EMFILE, "cycles", .descriptor_limit = 1024 },
 		  OP_EUNSUPPORTED,
 		  "limit is 1024" },
-		{ { EBUSY, "cycles" }, OP_ESYSTEM, "busy" },
+		{ { EPERM, "cycles", .is_hardware = true, .pid = 7, .paranoid = 2 },
+		  OP_EUNSUPPORTED,
+		  "modes" },
+		{ { EOPNOTSUPP, "cycles", .is_hardware = true }, OP_EUNSUPPORTED, "can interrupt" },
+		{ { EBUSY, "cycles" }, OP_EUNSUPPORTED, "to itself" },
+		{ { ENOMEM, "cycles" }, OP_ESYSTEM, "memory" },
 	};
 
 	for (size_t i = 0; i < OP_COUNT_OF(cases); i++)
