@@ -131,6 +131,12 @@ static struct op_error *adapt_map(struct reader *reader, uint16_t misc, struct o
 {
 	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
+	if (misc & PERF_RECORD_MISC_PROC_MAP_PARSE_TIMEOUT)
+		op_explain(&reader->import->warner,
+			   "perf gave up listing the mappings of process %" PRIu32
+			   ", so some of its code "
+			   "has no names; record with a higher --proc-map-timeout",
+			   record->pid);
 	if (mode == PERF_RECORD_MISC_KERNEL && record->pid == OP_KERNEL_PID)
 		return op_perf_kernel_map(&reader->origin, record);
 	if (mode != PERF_RECORD_MISC_USER || misc & PERF_RECORD_MISC_MMAP_DATA ||

@@ -60,6 +60,14 @@ has_counts_of_perf() {
 	[ "$(json '.rows[0] | .self_weight // .weight | . % 2000000 == 0 and . > 0')" = true ]
 }
 
+@test "a list of mappings that perf gave up on is told of" {
+	need_slow
+	in_background "$SHARED/split" 5000
+	perf_record -e cpu-clock:u --proc-map-timeout 0 -o late.data -p $! sleep 0.5
+	run -0 opsis import late.data
+	holds "$output" "--proc-map-timeout"
+}
+
 @test "the standard input and a FIFO give what the file gives" {
 	opsis import "$SHARED/piped.data"
 	folded >expected
