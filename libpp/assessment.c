@@ -154,9 +154,10 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 	};
 	static const char *const reasons[OP_END_COUNT] = {
 		[OP_END_NOT_RECORDED] = "their run was imported, or recorded without stacks",
-		[OP_END_NO_RULE] = "they pass through code with neither unwind tables nor frame "
-				   "pointers, or whose file is missing, which --callees shows; "
-				   "build it with -fasynchronous-unwind-tables",
+		[OP_END_NO_RULE] = "--callees shows where. That code has neither unwind tables nor "
+				   "frame pointers (build it with -fasynchronous-unwind-tables), "
+				   "or its file is missing, or the leaf that it calls keeps a "
+				   "register in the red zone (build that with -mno-red-zone)",
 		[OP_END_GENERATED] =
 			"they pass through generated code that was not announced, or whose frames "
 			"opsis cannot follow; have the runtime keep frame pointers",

@@ -129,6 +129,7 @@ check_deep_shapes() {
 	between 95 "$(stacks_matching '(;\[truncated\]|;main;middle);frameless$')" 100
 	opsis record -e cpu-clock:u ./misleading red
 	between 90 "$(stacks_matching '^misleading;\[truncated\];red_caller;red_leaf$')" 100
+	holds "$(opsis report | tr -s ' \n' ' ')" 'in the red zone'
 }
 
 @test "a caller that reaches a large frame by a tail call still makes it ambiguous" {
