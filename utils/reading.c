@@ -1,5 +1,7 @@
 #include "utils/reading.h"
 
+#include <sys/stat.h>
+
 #include "utils/output.h"
 
 enum {
@@ -104,8 +106,23 @@ struct op_error *op_reading_open_output(const struct op_reading *reading, struct
 	return NULL;
 }
 
+static bool is_folder(const char *word)
+{
+	struct stat status;
+
+	return !stat(word, &status) && S_ISDIR(status.st_mode);
+}
+
+static struct op_error *suggest_session_dir(struct op_error *error, const char *folder)
+{
+	return op_error_remedy(
+		error, "a bare word names an image; to read the folder, write '--session-dir %s'",
+		folder);
+}
+
+/* `folder` is NULL, or a word that was taken for an image, as a program may share its name. */
 static struct op_error *write_profile(const struct op_reading *reading, const struct op_walk *walk,
-				      FILE *out)
+				      const char *folder, FILE *out)
 {
 	const struct op_format *format = reading->format;
 	OP_AUTO_CLEAR(op_assessment_free) struct op_assessment assessment = { 0 };
@@ -113,6 +130,9 @@ static struct op_error *write_profile(const struct op_reading *reading, const st
 	struct op_page page = { &walk->profile, &assessment, reading->presentation, out };
 
 	OP_TRY(op_assess(&walk->profile, &assessment));
+	if (folder && !assessment.samples)
+		return suggest_session_dir(
+			op_error_new(OP_ENOTFOUND, "the filters match no sample"), folder);
 	if (format->for_machines)
 		OP_TRY(op_page_write_quality(&page, stderr));
 	OP_TRY(format->write_walk ? format->write_walk(&page, walk) : format->write(&page));
@@ -143,11 +163,18 @@ struct op_error *op_reading_run(struct op_reading *reading, poptContext words)
 	OP_AUTO_CLEAR(op_walk_free) struct op_walk walk = { 0 };
 	const struct op_format *format = reading->format;
 	struct op_query *query = &reading->query;
+	const char *folder = NULL;
 
-	for (const char *word; (word = poptGetArg(words));)
+	for (const char *word; (word = poptGetArg(words));) {
 		OP_TRY(op_source_take_word(&reading->source, &query->selector, word));
+		if (!reading->source.store && is_folder(word))
+			folder = word;
+	}
 	fit_query(query, format);
-	OP_TRY(op_source_open(&reading->source, op_query_detail(query), &session));
+	struct op_error *error = op_source_open(&reading->source, op_query_detail(query), &session);
+	if (error)
+		return folder && error->code == OP_ENOTFOUND ? suggest_session_dir(error, folder)
+							     : error;
 	if (format->has_one_event)
 		OP_TRY(choose_first_event(query, session));
 	OP_TRY(format->write_walk ? op_walk_populate(&walk, session, query, format->grain)
@@ -156,6 +183,6 @@ struct op_error *op_reading_run(struct op_reading *reading, poptContext words)
 	if (format->write_walk)
 		drop_counts(session);
 	OP_TRY(op_reading_open_output(reading, &output));
-	OP_TRY(write_profile(reading, &walk, output.stream));
+	OP_TRY(write_profile(reading, &walk, folder, output.stream));
 	return op_output_finish(&output);
 }

@@ -128,6 +128,20 @@ leaves() { jq -r '.[] | "\(.frames[-1])\t\(.samples)"' | add_up; }
 	for format in svg "${FORMATS[@]}"; do [ "$(stacks_in "$format" --thread nobody)" = '[]' ]; done
 }
 
+@test "a folder in place of an image writes nothing, and is pointed to --session-dir" {
+	cp -r "$BATS_FILE_TMPDIR/imagined" saved
+	run -1 opsis export -o x.svg saved
+	holds "$output" '--session-dir saved'
+	use_imagined
+	run -1 opsis export -o x.svg saved
+	holds "$output" '--session-dir saved'
+	[ ! -e x.svg ]
+	local image
+	image=$(basename "$(json '.rows[0].image')")
+	mkdir "$image"
+	opsis export -o x.svg "$image"
+}
+
 @test "a failed write changes nothing, through a link too" {
 	local name before
 	use_imagined
