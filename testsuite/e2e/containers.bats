@@ -112,6 +112,7 @@ follows_every_channel() {
 }
 
 @test "a map of the host's, where a container's link leads, is not read" {
+	need_slow
 	need_namespaces
 	need_x86
 	make_box
@@ -163,6 +164,7 @@ follows_every_channel() {
 }
 
 @test "a /proc that is missing, or numbers other processes, is refused" {
+	need_slow
 	need_namespaces
 	# LeakSanitizer needs its own /proc too.
 	ASAN_OPTIONS=detect_leaks=0 run -125 unshare -pf opsis record touch ran

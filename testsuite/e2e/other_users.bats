@@ -117,12 +117,11 @@ plant() {
 }
 
 shows_no_vault() {
-	run -0 promptly opsis annotate --source "$@"
-	lacks "$output" 'words from the vault'
+	promptly opsis annotate --source "$@" >listing
 	run -0 promptly opsis archive --sources -o all.zip "$@"
 	rm -rf unpacked
 	python3 -m zipfile -e all.zip unpacked
-	run -1 grep -rl 'words from the vault' unpacked
+	run -1 grep -rl 'words from the vault' listing unpacked
 }
 
 @test "root reads no source that the program's owner could not" {

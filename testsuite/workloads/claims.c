@@ -61,7 +61,7 @@ int main(int count, char **words)
 		}
 	}
 	void (*code)(void) = (void (*)(void))memcpy(map_as_code(-1), loop, sizeof(loop));
-	FOR_MILLISECONDS(getenv("MILLISECONDS") ? strtol(getenv("MILLISECONDS"), NULL, 10) : 100)
+	FOR_MILLISECONDS(strtol(getenv("MILLISECONDS") ?: "100", NULL, 10))
 		code();
 	return 0;
 }
