@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <zstd.h>
 
+#include "libimport/counts_csv.h"
 #include "libimport/oprofile/sample_file.h"
 #include "libimport/perf/samples.h"
 #include "libimport/pt_perf_data.h"
@@ -66,6 +67,16 @@ bool fuzz_oprofile(struct op_cursor in)
 		fuzz_append(path, file);
 	}
 	return fuzz_report(choice, ".");
+}
+
+bool fuzz_csv(struct op_cursor in)
+{
+	OP_AUTO_CLEAR(op_counts_free) struct op_counts counts = { 0 };
+	OP_AUTO_CLOSE int fd = -1;
+
+	FUZZ_MUST(op_file_from_bytes(in.bytes, in.size, &fd));
+	lseek(fd, 0, SEEK_SET);
+	return fuzz_accepted(op_counts_read_csv(&counts, fd, "input")) && counts.samples;
 }
 
 typedef struct op_error *importer(void *context, struct op_writer *writer, uint64_t *count);

@@ -7,7 +7,7 @@
 
 static uint64_t now(void *context)
 {
-	return ((const struct fuzz_recording *)context)->time + FUZZ_TICK / 2;
+	return ((const struct fuzz_recording *)context)->time + OP_MICROSECOND;
 }
 
 static bool is_runnable(void *context, uint32_t tid)
@@ -15,19 +15,26 @@ static bool is_runnable(void *context, uint32_t tid)
 	return tid % 2;
 }
 
+/* Readers take whole pages, and look behind, so each part has a page of zeros on both sides. */
 static size_t read_memory(void *context, uint32_t tid, struct op_runtime_addr from, void *to,
 			  size_t size)
 {
 	const struct fuzz_recording *recording = context;
+	const size_t margin = 4096;
 
 	for (size_t i = 0; i < OP_COUNT_OF(recording->memory); i++) {
 		const struct fuzz_memory *part = &recording->memory[i];
-		uint64_t offset = from.value - part->address;
+		uint64_t offset = from.value - part->address + margin;
+		size_t end = margin + part->bytes.size;
 
-		if (offset >= part->bytes.size)
+		if (!part->bytes.size || offset >= end + margin)
 			continue;
-		size = (size_t)MIN(size, part->bytes.size - offset);
-		memcpy(to, (const char *)part->bytes.at + offset, size);
+		size = (size_t)MIN(size, end + margin - offset);
+		memset(to, 0, size);
+		size_t first = (size_t)MAX(offset, margin), last = (size_t)MIN(offset + size, end);
+		if (first < last)
+			memcpy((char *)to + (first - offset),
+			       (const char *)part->bytes.at + (first - margin), last - first);
 		return size;
 	}
 	return 0;

@@ -20,7 +20,7 @@ struct fuzz_memory {
 /* It starts zeroed, but for `is_live`. */
 struct fuzz_recording {
 	bool is_live; /* then the pipeline follows journals and dumps; else the file "perf.map" */
-	struct fuzz_memory memory[3];
+	struct fuzz_memory memory[2];
 
 	struct op_store *store;
 	struct op_playback playback;

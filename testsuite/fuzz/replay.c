@@ -54,7 +54,8 @@ static void replay_corpus(void)
 			continue;
 		}
 #endif
-		FUZZ_REQUIRE(asprintf(&folder, FUZZ_CORPUS "/%s", names[i]) > 0);
+		FUZZ_REQUIRE(asprintf(&folder, "%s/testsuite/fuzz/corpus/%s",
+				      getenv("srcdir") ?: ".", names[i]) > 0);
 		FUZZ_MUST(op_file_walk(folder, OP_WALK_ALL, replay_file, &replay));
 		printf("%s %zu - %s\n", replay.seeds && !replay.refused_seeds ? "ok" : "not ok",
 		       i + 1, names[i]);

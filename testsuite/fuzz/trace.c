@@ -85,10 +85,15 @@ bool fuzz_trace(struct op_cursor in)
 		 fuzz_folder(), getpid());
 	OP_AUTO_CLOSE int fd = open(op_path_base(beacon), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	FUZZ_REQUIRE(!ftruncate(fd, (off_t)offset_for(WRITE_ENTRIES, BLOCKS)));
+	put(fd, 0, (struct op_bytes){ &(uint64_t){ OP_JOURNAL_MAGIC }, sizeof(uint64_t) });
 	fuzz_recording_start(&recording);
 	while (op_cursor_left(&in))
 		take_step(&recording, &in, fd, beacon);
 
 	OP_AUTO(op_session_close) struct op_session *session = fuzz_recording_finish(&recording);
-	return session->region_names.count;
+	op_vec_each(name, &session->region_names) {
+		if (name->kind == OP_REGION_TASK)
+			return true;
+	}
+	return false;
 }
