@@ -2,8 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "libop/image/layout.h"
-
 /* Code that is writable has data in it. */
 static bool is_kept(const GElf_Shdr *section, const char *name)
 {
@@ -20,40 +18,41 @@ static bool is_kept(const GElf_Shdr *section, const char *name)
 		(name && !fnmatch(".@(eh_frame|debug_|zdebug_|gnu_debug)*", name, FNM_EXTMATCH)));
 }
 
+/* In a damaged image, a part may be said to lie outside it. */
+static struct op_error *add_part(const struct op_image *image, uint64_t offset, uint64_t size,
+				 op_range_vec *parts)
+{
+	uint64_t whole = op_image_info(image)->source.size;
+
+	if (offset > whole || size > whole - offset)
+		return NULL;
+	return op_vec_push(parts, (struct op_range){ offset, offset + size });
+}
+
 struct op_error *op_image_kept_parts(const struct op_image *image, op_range_vec *parts)
 {
-	const struct op_image_info *info = op_image_info(image);
-	struct op_elf_layout layout = { 0 };
-	uint8_t header[sizeof(Elf64_Ehdr)];
 	Elf *elf = op_image_elf(image);
-	size_t names = 0, count = 0;
+	size_t names = 0, sections = 0, programs = 0;
+	GElf_Ehdr header = { 0 };
 	GElf_Shdr section;
 	GElf_Phdr load;
 
-	if (!op_image_read(image, (struct op_file_offset){ 0 }, header, sizeof(header)) ||
-	    !op_elf_layout_begin(&layout, header, sizeof(header)))
-		return op_error_new(OP_ECORRUPT, "%s has changed", info->source.path);
+	gelf_getehdr(elf, &header);
 	elf_getshdrstrndx(elf, &names);
-	elf_getshdrnum(elf, &count);
-	layout.section_table.end =
-		layout.section_table.start + gelf_fsize(elf, ELF_T_SHDR, count, EV_CURRENT);
-	OP_TRY(op_vec_push(parts, layout.header));
-	OP_TRY(op_vec_push(parts, layout.program_table));
-	OP_TRY(op_vec_push(parts, layout.section_table));
+	elf_getshdrnum(elf, &sections);
+	elf_getphdrnum(elf, &programs);
+	OP_TRY(add_part(image, 0, gelf_fsize(elf, ELF_T_EHDR, 1, EV_CURRENT), parts));
+	OP_TRY(add_part(image, header.e_phoff, gelf_fsize(elf, ELF_T_PHDR, programs, EV_CURRENT),
+			parts));
+	OP_TRY(add_part(image, header.e_shoff, gelf_fsize(elf, ELF_T_SHDR, sections, EV_CURRENT),
+			parts));
 
 	for (Elf_Scn *each = NULL; (each = elf_nextscn(elf, each));)
-		if (gelf_getshdr(each, &section) && section.sh_offset <= info->source.size &&
-		    section.sh_size <= info->source.size - section.sh_offset &&
+		if (gelf_getshdr(each, &section) &&
 		    is_kept(&section, elf_strptr(elf, names, section.sh_name)))
-			OP_TRY(op_vec_push(
-				parts, (struct op_range){ section.sh_offset,
-							  section.sh_offset + section.sh_size }));
-	for (int i = 0; !count && gelf_getphdr(elf, i, &load); i++)
-		if (load.p_type == PT_LOAD && (load.p_flags & (PF_X | PF_W)) == PF_X &&
-		    load.p_offset <= info->source.size &&
-		    load.p_filesz <= info->source.size - load.p_offset)
-			OP_TRY(op_vec_push(
-				parts,
-				(struct op_range){ load.p_offset, load.p_offset + load.p_filesz }));
+			OP_TRY(add_part(image, section.sh_offset, section.sh_size, parts));
+	for (int i = 0; !sections && gelf_getphdr(elf, i, &load); i++)
+		if (load.p_type == PT_LOAD && (load.p_flags & (PF_X | PF_W)) == PF_X)
+			OP_TRY(add_part(image, load.p_offset, load.p_filesz, parts));
 	return NULL;
 }
