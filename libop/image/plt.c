@@ -97,6 +97,19 @@ static void stay_quiet(const char *format, va_list arguments)
 	(void)arguments;
 }
 
+/* Here libbfd 2.40 passes over the handler, and prints names from a damaged file as they are. */
+static bool is_object(bfd *file)
+{
+	static FILE *nowhere;
+
+	nowhere = nowhere ?: fopencookie(NULL, "w", (cookie_io_functions_t){ 0 });
+	FILE *errors = OP_EXCHANGE(stderr, nowhere ?: stderr);
+	bool is_known = bfd_check_format(file, bfd_object);
+
+	stderr = errors;
+	return is_known;
+}
+
 static bfd *open_bfd(struct stream *stream)
 {
 	bfd_init();
@@ -128,7 +141,7 @@ struct op_error *op_plt_read(const struct op_image *image, struct op_pool *pool,
 	struct stream stream = stream_over(image);
 	OP_AUTO(bfd_close) bfd *file = open_bfd(&stream);
 
-	if (!file || !bfd_check_format(file, bfd_object))
+	if (!file || !is_object(file))
 		return NULL;
 	long room = bfd_get_dynamic_symtab_upper_bound(file);
 	if (room <= 0)

@@ -25,10 +25,14 @@ record_damaged() {
 	compile plugin.c sound.so -shared -fPIC -DUNIT=10 -DPREFIX=sound
 	python3 "$WORKLOADS/damage_library.py" plugin.so "$1"
 	# libelf and libdw lose a few bytes on some of them.
-	ASAN_OPTIONS=detect_leaks=0 capped opsis record -F 2000 -- ./loader ./damaged-*.so ./sound.so >ran
+	export ASAN_OPTIONS=detect_leaks=0
+	capped opsis record -F 2000 -- ./loader ./damaged-*.so ./sound.so >ran 2>said
+	[ "$(grep -vc ^opsis: said)" = 0 ]
 	[ "$(wc -l <ran)" = $(($1 + 1)) ]
 	between 10 "$(samples_of sound_hidden)" 1000
 	between $(($1 / 2)) "$(json '[.rows[].image | select(test("damaged"))] | unique | length')" "$1"
+	capped opsis report --debug-info --inline >/dev/null
+	capped opsis archive -o archive.zip
 }
 
 @test "damaged libraries cost only their own names and stacks" {
