@@ -102,8 +102,11 @@ run_tests() {
 	local status=0
 
 	make -s -C "$1" -j"$(nproc)" check TESTS= >/dev/null
-	# One at a time, since they measure where CPU time goes.
-	make -s -C "$1" check VERBOSE=1 || status=$?
+	# shellcheck disable=SC2016 # make expands these.
+	{
+		make -s -C "$1" -j2 check VERBOSE=1 TESTS='$(UNIT_TESTS) $(SOCIABLE_TESTS)' || status=$?
+		make -s -C "$1" check VERBOSE=1 TESTS='$(LONE_TESTS)' || status=$?
+	}
 	count_results "$1"
 	return $status
 }
@@ -131,9 +134,19 @@ demo() {
 
 sources() { git ls-files --cached --others --exclude-standard -z "$@"; }
 
+check_listed() {
+	local file status=0
+
+	for file in testsuite/e2e/*.bats doc/*.md doc/*.scd; do
+		grep -qF "$file" "${file%%/*}/Fragment.am" || { say "$file is in no Fragment.am" && status=1; }
+	done
+	return $status
+}
+
 lint() {
 	local jdk=/usr/lib/jvm/default-java
 
+	check_listed
 	sources '*.[ch]' '*.cc' '*.mjs' | xargs -0 clang-format --dry-run --Werror
 	sources '*.sh' '*.bash' '*.bats' .ci/run | xargs -0 shellcheck
 	make -s -C build utils/format/pprof.pb-c.h

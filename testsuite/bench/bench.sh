@@ -140,7 +140,7 @@ run_images() {
 	note opsis speed "$(stat -c %s container) / 1e9 / ($end - $start)"
 	note opsis memory "$memory / 1e6"
 	timed strace -e trace=openat -o trace ./opsis report --debug-info
-	note opsis opens "$(grep -c '/fifty"' trace) / 50"
+	note opsis opens "$(grep -c '[/"]fifty"' trace) / 50"
 }
 
 # What a task and a mark cost the program, and the report on ten million tasks.

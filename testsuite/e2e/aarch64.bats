@@ -23,6 +23,7 @@ SHAPES=(in_bare_signal through_plt realigned without_return deep large_frame in_
 @test "AArch64: dynamic, with no frame pointers" { check_captured_shapes; }
 
 @test "AArch64: static, with signed return addresses" {
+	need_slow
 	check_captured_shapes -static -mbranch-protection=pac-ret
 }
 

@@ -12,7 +12,8 @@ setup() {
 	cd "$scratch" || return
 	# A copy, since the build tree may be closed to nobody.
 	mkdir bin
-	cp -r "$OPSIS_BUILD"/{op*,ocount,agents} bin/
+	cp -al "$OPSIS_BUILD"/{op*,ocount} bin/ 2>/dev/null || cp -rf "$OPSIS_BUILD"/{op*,ocount} bin/
+	cp -r "$OPSIS_BUILD/agents" bin/
 	chmod -R a+rX bin
 	umask 022
 	export PATH="$scratch/bin:/usr/bin:/bin:/usr/sbin:$PATH" LC_ALL=C

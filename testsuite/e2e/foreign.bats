@@ -105,7 +105,7 @@ rows() { json '[.rows[] | "\(.symbol)=\(.samples)"] | join(" ")' "$@"; }
 	opsis import samples.csv samples.csv
 	ASAN_OPTIONS=detect_leaks=0 strace -f -o trace -e trace=openat opsis report --by line >table
 	holds "$(cat table)" payload.c
-	between 1 "$(grep -c '/blob"' trace)" 3
+	between 1 "$(grep -c '[/"]blob"' trace)" 3
 }
 
 @test "import reads a file as people save it" {

@@ -23,6 +23,7 @@ check_whole() {
 }
 
 @test "clang++" {
+	need_slow
 	check_whole clang++ -std=c++17 -O2 -c big.cc
 	between 1 "$(json .quality.inferred)" 1e6
 }

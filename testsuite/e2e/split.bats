@@ -34,6 +34,7 @@ check_split() {
 }
 
 @test "60/30/10: 32-bit and static" {
+	need_slow
 	need_x86
 	check_split -m32 -static
 }

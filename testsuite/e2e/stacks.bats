@@ -70,6 +70,7 @@ check_deep_shapes() {
 }
 
 @test "stacks past 64 KB: i386" {
+	need_slow
 	need_x86
 	compile shapes.c shapes -m32
 	check_deep_shapes

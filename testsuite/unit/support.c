@@ -33,7 +33,8 @@ uint64_t random_below(uint64_t limit)
 
 int enter_scratch(void **state)
 {
-	char *path = *state = strdup(P_tmpdir "/opsis-test-XXXXXX");
+	/* In memory, since ext4 waits for the disk each time that a file is written anew. */
+	char *path = *state = strdup("/dev/shm/opsis-test-XXXXXX");
 
 	return !path || !mkdtemp(path) || chdir(path);
 }
