@@ -263,8 +263,9 @@ static struct op_error *check_import(const struct op_session *session, const str
 
 enum op_session_detail op_query_detail(const struct op_query *query)
 {
-	if (query->view == OP_VIEW_REGIONS || query->view == OP_VIEW_SAMPLES ||
-	    op_selector_needs_regions(&query->selector))
+	if (query->view == OP_VIEW_SAMPLES)
+		return OP_READ_SAMPLES;
+	if (query->view == OP_VIEW_REGIONS || op_selector_needs_regions(&query->selector))
 		return OP_READ_REGIONS;
 	return needs_stacks(query) || needs_times(query) ? OP_READ_TIMELINE : OP_READ_COUNTS;
 }

@@ -1,6 +1,17 @@
 #include "libop/base/vec.h"
 
+#include <sys/mman.h>
 #include <sys/param.h>
+
+/* Large arrays are filled once and read at random, so small pages cost a tenth of an export. */
+static void prefer_huge_pages(char *bytes, size_t size)
+{
+	const size_t huge_page = 2 << 20;
+	size_t before = (uintptr_t)bytes % (size_t)getpagesize();
+
+	if (size >= 2 * huge_page)
+		madvise(bytes - before, before + size, MADV_HUGEPAGE);
+}
 
 struct op_error *op_vec_grow(void *at, size_t *capacity, size_t wanted, size_t element_size)
 {
@@ -10,6 +21,7 @@ struct op_error *op_vec_grow(void *at, size_t *capacity, size_t wanted, size_t e
 	memcpy(&elements, at, sizeof(elements));
 	elements = reallocarray(elements, grown, element_size);
 	OP_TRY_ALLOC(elements);
+	prefer_huge_pages(elements, grown * element_size);
 	memcpy(at, &elements, sizeof(elements));
 	*capacity = grown;
 	return NULL;
@@ -67,6 +79,7 @@ struct op_error *op_ranges_sort_array(void *elements, size_t count, size_t eleme
 
 	OP_AUTO_FREE char *spare = reallocarray(NULL, count, element_size);
 	OP_TRY_ALLOC(spare);
+	prefer_huge_pages(spare, count * element_size);
 	char *from = elements, *to = spare;
 	for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
 		size_t next[DIGITS + 1] = { 0 };

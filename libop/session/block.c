@@ -253,7 +253,8 @@ struct op_error *op_block_file_visit(const struct op_block_file *file, uint32_t 
 		while (op_cursor_left(&in)) {
 			struct op_table table;
 
-			OP_TRY(op_table_read(&in, reader->pool, &reader->rows, &table));
+			OP_TRY(op_table_read(&in, reader->unwanted, reader->pool, &reader->rows,
+					     &table));
 			OP_TRY(visit(context, block->epoch, &table));
 		}
 	}

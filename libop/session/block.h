@@ -90,7 +90,8 @@ uint32_t op_block_file_last_epoch(const struct op_block_file *file);
 
 /* What reading tables needs, kept from one block to the next. */
 struct op_block_reader {
-	struct op_pool *pool; /* gets the tables' text */
+	struct op_pool *pool;	     /* gets the tables' text */
+	enum op_table_type unwanted; /* tables of this type have no rows */
 	ZSTD_DCtx *zstd;
 	struct op_buffer payload, rows;
 };

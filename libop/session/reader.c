@@ -266,6 +266,15 @@ struct op_error *op_session_check_ids(const struct op_session *session)
 	return valid ? NULL : inconsistent("the session");
 }
 
+static bool has_imports(const struct op_session *session)
+{
+	op_vec_each(run, &session->runs) {
+		if (run->scope == OP_SCOPE_IMPORT)
+			return true;
+	}
+	return false;
+}
+
 static struct op_error *read_session(struct op_session *session)
 {
 	struct op_session_files *files = session->files;
@@ -275,6 +284,8 @@ static struct op_error *read_session(struct op_session *session)
 			  session));
 	OP_TRY(visit_file(session, OP_FILE_TASKS, session->epoch, op_session_add_table, session));
 	OP_TRY(visit_file(session, OP_FILE_STACKS, session->epoch, op_session_add_table, session));
+	if (files->detail == OP_READ_SAMPLES && !has_imports(session))
+		files->reader.unwanted = OP_TABLE_COUNT;
 	for (uint32_t file = OP_FILE_IMAGES;
 	     file < files->all.count && files->all.at[file].first_epoch <= session->epoch; file++)
 		OP_TRY(read_image(session, file));

@@ -9,6 +9,8 @@ enum op_session_detail {
 	OP_READ_COUNTS,	  /* the tasks and the images */
 	OP_READ_TIMELINE, /* and each sample, with its stack */
 	OP_READ_REGIONS,  /* everything */
+	OP_READ_SAMPLES,  /* the same, but no counts unless a run is an import: samples repeat them
+			   */
 };
 
 /* Read-only. Each vector is indexed by id, and every id in a row is valid. */

@@ -173,13 +173,15 @@ static void fill_absent_text(const struct op_column *column, char *cell, size_t 
 		*(const char **)(void *)(cell + row * row_size) = "";
 }
 
-struct op_error *op_table_read(struct op_cursor *in, struct op_pool *pool,
-			       struct op_buffer *storage, struct op_table *table)
+struct op_error *op_table_read(struct op_cursor *in, enum op_table_type unwanted,
+			       struct op_pool *pool, struct op_buffer *storage,
+			       struct op_table *table)
 {
 	uint64_t type = op_cursor_varint(in);
 	uint64_t count = op_cursor_varint(in);
 	uint64_t stored_columns = op_cursor_varint(in);
-	const struct op_schema *schema = &op_schemas[type < OP_TABLE_TYPES ? type : 0];
+	const struct op_schema *schema =
+		&op_schemas[type < OP_TABLE_TYPES && type != unwanted ? type : 0];
 
 	/* Every cell takes at least a byte, which bounds what is allocated here. */
 	in->failed |=

@@ -81,11 +81,13 @@ static inline const void *op_table_row(const struct op_table *table, size_t inde
 }
 
 /*
- * Read the next table into `storage`, with its text in `pool`. One of an unknown type has no
- * rows. Unknown columns are skipped, and absent ones are 0 or "". Errors: OP_ECORRUPT, OP_ENOMEM.
+ * Read the next table into `storage`, with its text in `pool`. One of an unknown or `unwanted` type
+ * has no rows. Unknown columns are skipped, and absent ones are 0 or "". Errors: OP_ECORRUPT,
+ * OP_ENOMEM.
  */
-OP_MUST_CHECK struct op_error *op_table_read(struct op_cursor *in, struct op_pool *pool,
-					     struct op_buffer *storage, struct op_table *table);
+OP_MUST_CHECK struct op_error *op_table_read(struct op_cursor *in, enum op_table_type unwanted,
+					     struct op_pool *pool, struct op_buffer *storage,
+					     struct op_table *table);
 
 /* Make the text that `row` points to live in `pool`. */
 OP_MUST_CHECK struct op_error *op_table_keep_text(enum op_table_type type, void *row,

@@ -8,7 +8,9 @@
 #include "utils/format/pprof.pb-c.h"
 
 enum {
-	LONGEST_ID = 5 /* bytes, as a varint */
+	LONGEST_ID = 5, /* bytes, as a varint */
+	LONGEST_NUMBER = 10,
+	FIELD_HEADS = 4, /* more than a sample has, with its own */
 };
 
 /* A location's id as a varint. It is empty for a frame that another is inlined in. */
@@ -339,12 +341,19 @@ static struct op_error *write_sample(struct packing *packing, uint32_t event, st
 	sample.values = packing->values.at;
 	sample.locations =
 		(ProtobufCBinaryData){ packing->locations_size, first_location(packing) };
-	packing->sample.size = 0;
-	append(&packing->sample, &sample.base);
-	op_buffer_bytes(&packing->sample, packing->labels.bytes, packing->labels.size);
-	OP_TRY(op_buffer_check(&packing->sample));
-	piece.sample = (ProtobufCBinaryData){ packing->sample.size, packing->sample.bytes };
-	return emit(packing, &piece.base);
+	/* Room for the longest that it could be, since measuring takes as long as packing. */
+	size_t most = packing->locations_size + packing->labels.size +
+		      (sample.n_values + FIELD_HEADS) * LONGEST_NUMBER;
+	uint8_t *fields = op_buffer_room(&packing->sample, most), *room;
+
+	OP_TRY_ALLOC(fields);
+	size_t size = protobuf_c_message_pack(&sample.base, fields);
+	if (packing->labels.size)
+		memcpy(fields + size, packing->labels.bytes, packing->labels.size);
+	piece.sample = (ProtobufCBinaryData){ size + packing->labels.size, fields };
+	OP_TRY(op_gzip_take_room(&packing->gzip, most, &room));
+	op_gzip_return_room(&packing->gzip, most - protobuf_c_message_pack(&piece.base, room));
+	return NULL;
 }
 
 static struct op_error *leave_call(void *context, const struct op_walk_path *path)
