@@ -10,6 +10,11 @@
 /* In a mapping, the name of a symbol follows, whose address is the mapping's offset. */
 #define KERNEL "[kernel.kallsyms]"
 
+/* perf writes one. Each may cost a reading of all of /proc/kallsyms. */
+enum {
+	KERNEL_MAPPING_LIMIT = 4
+};
+
 static struct utsname this_system(void)
 {
 	struct utsname system = { 0 };
@@ -125,7 +130,8 @@ struct op_error *op_perf_kernel_map(struct op_perf_origin *origin, struct op_rec
 	bool is_text = !strncmp(record->text, KERNEL, strlen(KERNEL));
 
 	if (addresses->start && addresses->start < addresses->end &&
-	    !(is_text && origin->kallsyms_path)) {
+	    !(is_text &&
+	      (origin->kallsyms_path || ++origin->kernel_mappings > KERNEL_MAPPING_LIMIT))) {
 		OP_TRY(is_text ? map_text(origin, record) : map_module(origin, record));
 		if (addresses->start < addresses->end)
 			return NULL;

@@ -21,6 +21,7 @@ struct op_perf_origin {
 	/* See kernel.h: */
 	struct op_queue our_kernel;
 	const char *kallsyms_path;
+	uint64_t kernel_mappings;
 	bool is_our_build, is_our_boot;
 };
 

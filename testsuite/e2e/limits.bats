@@ -86,6 +86,8 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)' opsis recor
 	refuses 'over 4096 events' import perf.data
 	oversized perf_shared_ids 4000 perf.data
 	refuses 'perf.data is ' import perf.data
+	oversized perf_kernels 5000 perf.data
+	refuses 'holds no samples' import perf.data
 	oversized elf_headers 200000 headers
 	refuses 'headers' images headers
 	mkdir -p 'samples/current/{root}/a/{dep}/{root}/a'

@@ -83,6 +83,17 @@ def perf_shared_ids(count, path):
     perf_events(count, path, list_size=16 << 20)
 
 
+def perf_kernels(count, path):
+    """Each mapping starts at a symbol that no kernel has."""
+    def record(kind, mode, body):
+        return struct.pack("<IHH", kind, mode, 8 + len(body)) + body
+
+    mapping = struct.pack("<iIQQQ24s", -1, 0, 1 << 63, 4096, 0, b"[kernel.kallsyms]absent")
+    with open(path, "wb") as file:
+        file.write(b"PERFILE2" + struct.pack("<Q", 16)
+                   + record(64, 0, struct.pack("<II56x", 1, 64)) + record(1, 1, mapping) * count)
+
+
 def elf_headers(count, path):
     """Each claims the largest table of sections."""
     header = b"\x7fELF\2\1\1" + struct.pack("<9xHHI16xQ4x6H", 3, 62, 1, 64, 64, 0, 0, 64, 65000, 0)
