@@ -15,6 +15,15 @@
 /* The pipeline trusts a file with such a name, though it has no build id. */
 #define PROGRAM "jitted-1-1.so"
 
+/* The linker puts it in place of op_kallsyms_address(), which can take 0.1 s. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+uint64_t __wrap_op_kallsyms_address(const char *path, const char *name);
+uint64_t __wrap_op_kallsyms_address(const char *path, const char *name)
+{
+	return 0;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 /* The program that the inputs may name. It has both tables of the marker routines. */
 static void write_program(void)
 {
