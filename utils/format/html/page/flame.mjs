@@ -98,7 +98,9 @@ export class FlameGraph {
 		// A window more, so that there is always somewhere to scroll to.
 		this.layout.extendTo((bottom + innerHeight) / ROW_HEIGHT);
 		const {rows} = this.layout;
-		const lastLabelled = rows.map(row => row.some(slot => slot.width > NARROWEST_LABELLED)).lastIndexOf(true);
+		const lastLabelled =
+			rows.map(row => row.some(slot => slot.width > NARROWEST_LABELLED))
+				.lastIndexOf(true);
 
 		// Thin spikes are left to the scroll bar, so that they do not push the table away.
 		this.surface.scroller.style.setProperty(
