@@ -29,6 +29,12 @@ static void copying_free(struct copying *copying)
 		op_vec_free(all[i]);
 }
 
+/* OP_NONE stays what it is. */
+static uint32_t new_id(const op_id_vec *ids, uint32_t old)
+{
+	return old < ids->count ? ids->at[old] : OP_NONE;
+}
+
 static struct op_error *flush(struct copying *copying)
 {
 	copying->rows = 0;
@@ -70,8 +76,8 @@ static struct op_error *copy_runs(struct copying *copying)
 		struct op_sampling sampling = *old;
 
 		sampling.id = OP_NONE;
-		sampling.run = copying->runs.at[old->run];
-		sampling.event = copying->events.at[old->event];
+		sampling.run = new_id(&copying->runs, old->run);
+		sampling.event = new_id(&copying->events, old->event);
 		OP_TRY(op_writer_put_sampling(copying->writer, &sampling));
 	}
 	return NULL;
@@ -90,16 +96,15 @@ static struct op_error *copy_tasks(struct copying *copying)
 	op_vec_each(old, &session->processes) {
 		struct op_process process = *old;
 
-		process.id = copying->processes.at[old->id];
-		process.run = copying->runs.at[old->run];
-		if (old->parent != OP_NONE)
-			process.parent = copying->processes.at[old->parent];
+		process.id = new_id(&copying->processes, old->id);
+		process.run = new_id(&copying->runs, old->run);
+		process.parent = new_id(&copying->processes, old->parent);
 		OP_TRY(op_writer_put_process(copying->writer, &process));
 	}
 	op_vec_each(old, &session->threads) {
 		struct op_thread thread = *old;
 
-		thread.process = copying->processes.at[old->process];
+		thread.process = new_id(&copying->processes, old->process);
 		OP_TRY(PUT_NEW(copying, threads, op_writer_put_thread, thread));
 	}
 	op_vec_each(old, &session->region_names) {
@@ -126,7 +131,7 @@ static struct op_error *copy_elf(struct copying *copying, uint32_t image)
 		return NULL;
 	OP_TRY(op_vec_push(&parts, (struct op_range){ 0, (uint64_t)status.st_size }));
 	op_writer_put_elf(
-		copying->writer, copying->images.at[image],
+		copying->writer, new_id(&copying->images, image),
 		(struct op_elf_copy){ OP_TAKE_FD(fd), 0, (uint64_t)status.st_size, parts });
 	return count_rows(copying, ROWS_FOR_AN_OPEN_FILE);
 }
@@ -159,8 +164,8 @@ static struct op_error *copy_image(struct copying *copying, uint32_t image)
 		/* Samples bring the other counts with them. */
 		if (op_session_run_of(copying->session, old->thread)->scope != OP_SCOPE_IMPORT)
 			continue;
-		count.thread = copying->threads.at[old->thread];
-		count.event = copying->events.at[old->event];
+		count.thread = new_id(&copying->threads, old->thread);
+		count.event = new_id(&copying->events, old->event);
 		OP_TRY(op_writer_add_count(copying->writer, id, count));
 	}
 	if (has_elf)
@@ -170,7 +175,7 @@ static struct op_error *copy_image(struct copying *copying, uint32_t image)
 
 static struct op_frame moved(const struct copying *copying, struct op_frame frame)
 {
-	return (struct op_frame){ copying->images.at[frame.image], frame.offset };
+	return (struct op_frame){ new_id(&copying->images, frame.image), frame.offset };
 }
 
 static struct op_error *copy_stacks(struct copying *copying)
@@ -187,15 +192,19 @@ static struct op_error *copy_stacks(struct copying *copying)
 
 		id = old;
 		if (old >= OP_FIRST_STACK)
-			OP_TRY(op_writer_stack(copying->writer, copying->stacks.at[stack.parent],
-					       copying->frames.at[stack.frame], &id));
+			OP_TRY(op_writer_stack(copying->writer,
+					       new_id(&copying->stacks, stack.parent),
+					       new_id(&copying->frames, stack.frame), &id));
 		OP_TRY(op_vec_push(&copying->stacks, id));
 		OP_TRY(count_rows(copying, 1));
 	}
 	op_vec_each(old, &session->arcs) {
-		struct op_arc arc = { moved(copying, old->caller),	moved(copying, old->callee),
-				      copying->threads.at[old->thread], old->cpu,
-				      copying->events.at[old->event],	old->samples };
+		struct op_arc arc = { moved(copying, old->caller),
+				      moved(copying, old->callee),
+				      new_id(&copying->threads, old->thread),
+				      old->cpu,
+				      new_id(&copying->events, old->event),
+				      old->samples };
 
 		OP_TRY(op_writer_add_arc(copying->writer, &arc));
 		OP_TRY(count_rows(copying, 1));
@@ -210,9 +219,9 @@ static struct op_error *copy_sample(void *context, const struct op_sample *old)
 	struct op_frame leaf = session->frames.at[session->stacks.at[old->stack].frame];
 	struct op_sample sample = *old;
 
-	sample.thread = copying->threads.at[old->thread];
-	sample.event = copying->events.at[old->event];
-	sample.stack = copying->stacks.at[old->stack];
+	sample.thread = new_id(&copying->threads, old->thread);
+	sample.event = new_id(&copying->events, old->event);
+	sample.stack = new_id(&copying->stacks, old->stack);
 	OP_TRY(op_writer_add_sample(copying->writer, &sample, moved(copying, leaf)));
 	return count_rows(copying, 1);
 }
@@ -222,8 +231,8 @@ static struct op_error *copy_region(void *context, const struct op_region *old)
 	struct copying *copying = context;
 	struct op_region region = *old;
 
-	region.thread = copying->threads.at[old->thread];
-	region.name = copying->region_names.at[old->name];
+	region.thread = new_id(&copying->threads, old->thread);
+	region.name = new_id(&copying->region_names, old->name);
 	OP_TRY(op_writer_add_region(copying->writer, &region));
 	return count_rows(copying, 1);
 }
@@ -233,8 +242,8 @@ static struct op_error *copy_instant(void *context, const struct op_instant *old
 	struct copying *copying = context;
 	struct op_instant instant = *old;
 
-	instant.thread = copying->threads.at[old->thread];
-	instant.name = copying->region_names.at[old->name];
+	instant.thread = new_id(&copying->threads, old->thread);
+	instant.name = new_id(&copying->region_names, old->name);
 	OP_TRY(op_writer_add_instant(copying->writer, &instant));
 	return count_rows(copying, 1);
 }

@@ -17,7 +17,7 @@ FRAME void NAMED(PREFIX, _before)(void)
 
 FRAME static void NAMED(PREFIX, _hidden)(void)
 {
-	SPIN(3 * UNIT);
+	SPIN(3L * UNIT);
 }
 
 FRAME void run(void)

@@ -16,7 +16,7 @@ enum {
 
 static unsigned quarters_lost[DESCRIPTORS];
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
 	long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
 	va_list list;
@@ -29,7 +29,7 @@ long syscall(long number, ...)
 
 	struct perf_event_attr *attr = (void *)words[0], changed;
 	unsigned lost = 0;
-	if (number == SYS_perf_event_open && attr && attr->type == PERF_TYPE_HARDWARE) {
+	if (sysno == SYS_perf_event_open && attr && attr->type == PERF_TYPE_HARDWARE) {
 		if (attr->config != PERF_COUNT_HW_INSTRUCTIONS)
 			lost = attr->config == PERF_COUNT_HW_CPU_CYCLES ? 3 : 4;
 		changed = *attr;
@@ -37,20 +37,20 @@ long syscall(long number, ...)
 		changed.config = PERF_COUNT_SW_PAGE_FAULTS;
 		words[0] = (long)&changed;
 	}
-	long result = real(number, words[0], words[1], words[2], words[3], words[4]);
-	if (number == SYS_perf_event_open && result >= 0 && result < DESCRIPTORS)
+	long result = real(sysno, words[0], words[1], words[2], words[3], words[4]);
+	if (sysno == SYS_perf_event_open && result >= 0 && result < DESCRIPTORS)
 		quarters_lost[result] = lost;
 	return result;
 }
 
-ssize_t read(int fd, void *bytes, size_t size)
+ssize_t read(int fd, void *buf, size_t nbytes)
 {
-	ssize_t length = syscall(SYS_read, fd, bytes, size, 0, 0);
+	ssize_t length = syscall(SYS_read, fd, buf, nbytes, 0, 0);
 	struct {
 		uint64_t count, enabled_ns, running_ns;
-	} *reading = bytes;
+	} *reading = buf;
 
-	if (size == sizeof(*reading) && length == (ssize_t)size && fd < DESCRIPTORS) {
+	if (nbytes == sizeof(*reading) && length == (ssize_t)nbytes && fd < DESCRIPTORS) {
 		reading->count = reading->count * (4 - quarters_lost[fd]) / 4;
 		reading->running_ns = reading->running_ns * (4 - quarters_lost[fd]) / 4;
 	}
