@@ -11,9 +11,9 @@ import {Costs, functionCosts} from '../../utils/format/html/page/costs.mjs';
 import {KINDS, readProfile} from '../../utils/format/html/page/profile.mjs';
 
 const html = new TextDecoder('utf-8', {fatal: true}).decode(readFileSync(process.argv[2]));
-const [, data, script] =
-	/id="data">([^<]*)<\/script>\s*<script type="module">(.*)<\/script>/s.exec(html);
-const profile = readProfile(await unpackColumns(data));
+const [, script] = /<script type="module" async>(.*?)<\/script>/s.exec(html);
+const pieces = [...html.matchAll(/class="data">([^<]*)<\/script>/g)].map(match => match[1]);
+const profile = readProfile(await unpackColumns(pieces));
 const {name, kind} = profile.functions;
 
 assert(html.includes(`'sha256-${createHash('sha256').update(script).digest('base64')}'`));

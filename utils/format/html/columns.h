@@ -1,9 +1,10 @@
 /*
  * The page's data: tables, stored by column, since a column packs well. page/columns.mjs reads it.
  *
- * A column is its name, its encoding, its count of values, and its bytes. Numbers are LEB128, and
- * the name and the bytes follow their sizes. Where the bytes end early, the last number repeats, or
- * 0 if there is none. The columns together are deflated, then put in base64.
+ * A column is its name, its encoding, its count of values, the greatest of them, and its bytes.
+ * Numbers are LEB128, and the name and the bytes follow their sizes. Where the bytes end early, the
+ * last number repeats, or 0 if there is none. The columns together are deflated, then put in base64
+ * in a series of elements of the class "data".
  */
 #ifndef OP_FORMAT_HTML_COLUMNS_H
 #define OP_FORMAT_HTML_COLUMNS_H
@@ -16,6 +17,11 @@ enum op_html_encoding {
 	OP_HTML_TEXTS, /* each ends with a newline */
 	OP_HTML_NUMBERS,
 	OP_HTML_STEPS, /* less the greatest so far; 0, -1, 1, -2... become 0, 1, 2, 3... */
+	/*
+	 * Numbers below 2^31, little-endian, in the fewest of 1, 2 and 4 bytes that hold the
+	 * greatest. They need no decoding, which suits long columns whose values are of one size.
+	 */
+	OP_HTML_ARRAY,
 };
 
 /* page/profile.mjs says what they mean. */
@@ -28,12 +34,12 @@ enum op_html_encoding {
 	COLUMN(function, image, TEXTS)                                                             \
 	COLUMN(function, kind, NUMBERS)                                                            \
 	COLUMN(node, distance, NUMBERS)                                                            \
-	COLUMN(node, function, NUMBERS)                                                            \
+	COLUMN(node, function, ARRAY)                                                              \
 	COLUMN(thread, name, TEXTS)                                                                \
 	COLUMN(thread, detail, TEXTS)                                                              \
 	COLUMN(sample, node, STEPS)                                                                \
 	COLUMN(sample, event, NUMBERS)                                                             \
-	COLUMN(sample, thread, NUMBERS)                                                            \
+	COLUMN(sample, thread, ARRAY)                                                              \
 	COLUMN(sample, side, NUMBERS)                                                              \
 	COLUMN(sample, time, STEPS)                                                                \
 	COLUMN(sample, count, NUMBERS)                                                             \

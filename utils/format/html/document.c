@@ -52,11 +52,13 @@ void op_html_begin_table(FILE *out, const char *heading)
 {
 	fprintf(out,
 		"</header>\n%s"
+		/* Coming first, it can hide the rows before they are laid out. */
+		"<script type=\"module\" async>%s</script>\n"
 		"<section class=\"panel\">\n"
 		"<div class=\"bar\"><h2>%s</h2><span class=\"hint scripted\">"
 		"Click a name to put it at the root of the flame graph</span></div>\n"
 		"<table id=\"functions\">\n",
-		op_html_panels, heading);
+		op_html_panels, op_html_script, heading);
 }
 
 void op_html_end_row(FILE *out, const char *function, const char *image)
@@ -71,11 +73,9 @@ struct op_error *op_html_end(FILE *out, struct op_html_columns *columns)
 	fputs("</table>\n"
 	      "<div class=\"bar foot scripted\"><output class=\"muted\" id=\"row-count\"></output>"
 	      "<button id=\"more\">Show more</button></div>\n"
-	      "</section>\n"
-	      "<script type=\"application/octet-stream\" id=\"data\">\n",
+	      "</section>\n",
 	      out);
 	OP_TRY(op_html_columns_write(columns, out));
-	fprintf(out, "</script>\n<script type=\"module\">%s</script>\n</body>\n</html>\n",
-		op_html_script);
+	fputs("</body>\n</html>\n", out);
 	return NULL;
 }

@@ -1,6 +1,6 @@
 // Unpacks the page's data. ../columns.h describes the bytes.
 
-const STEPS = 2;
+const STEPS = 2, ARRAY = 3;
 
 class Cursor {
 	/** @param {Uint8Array} bytes */
@@ -11,15 +11,13 @@ class Cursor {
 
 	/** Unsigned LEB128. Shifts would cut it to 32 bits. */
 	number() {
-		let value = 0;
+		let byte = this.bytes[this.at++], value = byte & 127;
 
-		for (let scale = 1;; scale *= 128) {
-			const byte = this.bytes[this.at++];
-
+		for (let scale = 128; byte & 128; scale *= 128) {
+			byte = this.bytes[this.at++];
 			value += (byte & 127) * scale;
-			if (!(byte & 128))
-				return value;
 		}
+		return value;
 	}
 
 	/** Bytes that follow their length. */
@@ -30,24 +28,35 @@ class Cursor {
 	}
 }
 
-/** @typedef {{encoding: number, count: number, bytes: Uint8Array}} Column */
+/** @typedef {{encoding: number, count: number, greatest: number, bytes: Uint8Array}} Column */
+/** @typedef {Uint8Array | Uint16Array | Int32Array | Float64Array} Numbers */
 
 /**
- * @template {Int32Array | Float64Array} Values
- * @param {Column} column @param {Values} values
+ * The narrowest kind of array for whole numbers up to `greatest`. Touching fresh memory takes
+ * longer than most of what is done with it.
+ * @param {number} greatest
  */
-function decode({encoding, bytes}, values) {
-	const cursor = new Cursor(bytes);
-	let i = 0, number = 0;
+export function arrayFor(greatest) {
+	if (greatest < 2 ** 16)
+		return greatest < 2 ** 8 ? Uint8Array : Uint16Array;
+	return greatest < 2 ** 31 ? Int32Array : Float64Array;
+}
 
-	if (encoding !== STEPS) {
-		while (cursor.at < bytes.length)
-			values[i++] = number = cursor.number();
-		if (number)
-			values.fill(number, i);
-		return values;
-	}
-	for (let greatest = 0; i < values.length; i++) {
+/** @param {Uint8Array} bytes @param {Numbers} values */
+function decodeNumbers(bytes, values) {
+	const cursor = new Cursor(bytes);
+	let i = 0;
+
+	while (cursor.at < bytes.length)
+		values[i++] = cursor.number();
+	return i && values[i - 1] ? values.fill(values[i - 1], i) : values;
+}
+
+/** @param {Uint8Array} bytes @param {Numbers} values */
+function decodeSteps(bytes, values) {
+	const cursor = new Cursor(bytes);
+
+	for (let i = 0, number = 0, greatest = 0; i < values.length; i++) {
 		if (cursor.at < bytes.length)
 			number = cursor.number();
 		values[i] = number & 1 ? greatest - (number + 1) / 2 : greatest += number / 2;
@@ -67,6 +76,7 @@ export class Columns {
 			this.named[name] = {
 				encoding: cursor.number(),
 				count: cursor.number(),
+				greatest: cursor.number(),
 				bytes: cursor.run()
 			};
 		}
@@ -78,17 +88,19 @@ export class Columns {
 			.split('\n', this.named[name].count);
 	}
 
-	/** @param {string} name */
-	numbers(name) {
-		return decode(this.named[name], new Float64Array(this.named[name].count));
-	}
-
 	/**
-	 * Numbers below 2^31.
 	 * @param {string} name
+	 * @param {number} [room] the greatest that the caller will store in it; not for an ARRAY
+	 * @returns {Numbers}
 	 */
-	ids(name) {
-		return decode(this.named[name], new Int32Array(this.named[name].count));
+	numbers(name, room = 0) {
+		const {encoding, count, greatest, bytes} = this.named[name];
+		const Values = arrayFor(Math.max(greatest, room));
+
+		// The copy is aligned.
+		if (encoding === ARRAY)
+			return new Values(bytes.slice().buffer);
+		return (encoding === STEPS ? decodeSteps : decodeNumbers)(bytes, new Values(count));
 	}
 }
 
@@ -107,13 +119,14 @@ function bytesOf(base64) {
 	return bytes;
 }
 
-/** @param {string} base64 */
-export async function unpackColumns(base64) {
+/** @param {string[]} pieces in base64 */
+export async function unpackColumns(pieces) {
 	// @ts-ignore TypeScript before 5.1 does not know it.
 	const inflater = new DecompressionStream('deflate');
 	const writer = inflater.writable.getWriter();
 
-	writer.write(bytesOf(base64));
+	for (const piece of pieces)
+		writer.write(bytesOf(piece));
 	writer.close();
 	return new Columns(new Uint8Array(await new Response(inflater.readable).arrayBuffer()));
 }

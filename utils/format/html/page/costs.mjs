@@ -1,5 +1,7 @@
 // Adds up the samples that the reader has selected.
 
+import {arrayFor} from './columns.mjs';
+
 /** @typedef {import('./profile.mjs').Profile} Profile */
 /** @typedef {{from: number, to: number}} Range It holds `from`, and not `to`. */
 
@@ -12,16 +14,16 @@
 
 /** Samples and their weight, by node or by function. */
 class Amounts {
-	/** @param {number} length */
-	constructor(length) {
-		this.samples = new Float64Array(length);
+	/** @param {number} length @param {number} [mostSamples] */
+	constructor(length, mostSamples = Infinity) {
+		this.samples = new (arrayFor(mostSamples))(length);
 		this.weight = new Float64Array(length);
 	}
 }
 
 /** @param {Profile} profile @param {Selection} selection @param {number | undefined} side */
-function addSamples({samples, nodes, sides}, {event, range, threads}, side) {
-	const sums = new Amounts(nodes.parent.length), hasThreads = threads.size > 0;
+function addSamples({samples, nodes, sides, mostSamples}, {event, range, threads}, side) {
+	const sums = new Amounts(nodes.parent.length, mostSamples), hasThreads = threads.size > 0;
 	const {node, time, count, weight} = samples,
 				  runs = side === undefined ? 1 : sides.runs[side];
 
@@ -37,10 +39,12 @@ function addSamples({samples, nodes, sides}, {event, range, threads}, side) {
 	return sums;
 }
 
-/** @param {Int32Array} parent @param {Float64Array} amounts */
-function addToParents(parent, amounts) {
-	for (let node = parent.length - 1; node > 0; node--)
-		amounts[parent[node]] += amounts[node];
+/** @param {import('./columns.mjs').Numbers} parent @param {Amounts} amounts */
+function addToParents(parent, {samples, weight}) {
+	for (let node = parent.length - 1; node > 0; node--) {
+		samples[parent[node]] += samples[node];
+		weight[parent[node]] += weight[node];
+	}
 }
 
 /** What the selected samples cost, by node. */
@@ -55,8 +59,7 @@ export class Costs {
 	constructor(profile, selection, side) {
 		this.addSamples = () => addSamples(profile, selection, side);
 		this.total = this.addSamples();
-		addToParents(profile.nodes.parent, this.total.samples);
-		addToParents(profile.nodes.parent, this.total.weight);
+		addToParents(profile.nodes.parent, this.total);
 	}
 
 	/** Few views need it, and fresh memory is slow. */

@@ -9,41 +9,15 @@ import {KINDS} from './profile.mjs';
  * @typedef {object} Lane
  * @property {number} thread
  * @property {number} weight
- * @property {Int32Array} samples
+ * @property {number} samples how many it has
  * @property {number[][]} levels regions by how deep they lie, each level in order of time
  */
 
 const MOST_LEVELS = 8;
 
-/** The rows of a table, by the value of one column. */
-class Index {
-	/** @param {Int32Array} keys a negative one is left out @param {number} keyCount */
-	constructor(keys, keyCount) {
-		const starts = new Int32Array(keyCount + 1), rows = new Int32Array(keys.length);
-
-		for (let row = 0; row < keys.length; row++) {
-			if (keys[row] >= 0)
-				starts[keys[row]]++;
-		}
-		for (let key = 0; key < keyCount; key++)
-			starts[key + 1] += starts[key];
-		for (let row = keys.length - 1; row >= 0; row--) {
-			if (keys[row] >= 0)
-				rows[--starts[keys[row]]] = row;
-		}
-		this.starts = starts;
-		this.rows = rows;
-	}
-
-	/** @param {number} key */
-	of(key) {
-		return this.rows.subarray(this.starts[key], this.starts[key + 1]);
-	}
-}
-
 /**
  * Each region goes in the first level that is free.
- * @param {Profile} profile @param {Int32Array} ids
+ * @param {Profile} profile @param {number[]} ids
  */
 function nestRegions({regions: {start, duration}}, ids) {
 	/** @type {number[][]} */
@@ -67,24 +41,25 @@ function nestRegions({regions: {start, duration}}, ids) {
  * @param {Profile} profile @param {number} event @returns {Lane[]}
  */
 export function findLanes(profile, event) {
-	const {samples, regions, threads} = profile, count = threads.name.length;
-	const keys = samples.thread.slice(), weights = new Float64Array(count);
+	const {samples: {thread, event: eventOf, weight}, regions, threads: {name}} = profile;
+	const weights = new Float64Array(name.length), counts = new Int32Array(name.length);
+	const regionsOf = name.map(() => /** @type {number[]} */ ([]));
 
-	for (let i = 0; i < keys.length; i++) {
-		if (samples.event[i] === event)
-			weights[keys[i]] += samples.weight[i];
-		else
-			keys[i] = -1;
+	for (let i = 0; i < thread.length; i++) {
+		if (eventOf[i] === event) {
+			weights[thread[i]] += weight[i];
+			counts[thread[i]]++;
+		}
 	}
-	const samplesOf = new Index(keys, count), regionsOf = new Index(regions.thread, count);
-	const lanes = threads.name.map((_, thread) => ({
-					       thread,
-					       weight: weights[thread],
-					       samples: samplesOf.of(thread),
-					       levels: nestRegions(profile, regionsOf.of(thread)),
-				       }));
+	regions.thread.forEach((owner, id) => regionsOf[owner].push(id));
+	const lanes = regionsOf.map((ids, thread) => ({
+		thread,
+		weight: weights[thread],
+		samples: counts[thread],
+		levels: nestRegions(profile, ids),
+	}));
 
-	return lanes.filter(lane => lane.samples.length || lane.levels.length)
+	return lanes.filter(lane => lane.samples || lane.levels.length)
 		.sort((a, b) => b.weight - a.weight);
 }
 
@@ -92,36 +67,44 @@ export function findLanes(profile, event) {
  * From the first sample or region to the last.
  * @param {Profile} profile @returns {Range}
  */
-export function wholeRange({samples: {time}, regions: {start, duration}}) {
-	let from = Infinity, to = 0;
+export function wholeRange({samples: {time}, lastTime, regions: {start, duration}}) {
+	let from = Infinity, to = lastTime;
 
-	for (let i = 0; i < time.length; i++) {
-		from = Math.min(from, time[i]);
-		to = Math.max(to, time[i]);
-	}
 	for (let i = 0; i < start.length; i++) {
 		from = Math.min(from, start[i]);
 		to = Math.max(to, start[i] + duration[i]);
 	}
+	for (let i = 0; i < time.length && from >= to / 4; i++)
+		from = Math.min(from, time[i]);
 	// Start at 0, unless a filter has left a long gap there.
 	return {from: from < to / 4 ? 0 : Math.min(from, to), to: to + 1};
 }
 
 /**
  * The weight in each of `count` slices of `range`: a number for each kind of code, slice by slice.
- * @param {Profile} profile @param {Lane[]} lanes @param {Range} range @param {number} count
+ * There is such an array for each of `lanes`, and one for all threads.
+ * @param {Profile} profile @param {number} event @param {Lane[]} lanes
+ * @param {Range} range @param {number} count
  */
-export function activity({samples, nodes, functions}, lanes, {from, to}, count) {
-	const weights = new Float64Array(count * KINDS.length), scale = count / (to - from);
+export function activity({samples, nodes, functions, threads}, event, lanes, {from, to}, count) {
+	const {time, node, thread, weight, event: eventOf} = samples;
+	const {kind} = functions, {functionId} = nodes, kinds = KINDS.length;
+	const size = count * kinds, scale = count / (to - from);
+	// The first part takes the threads that are not asked for, and then the others too.
+	const weights = new Float64Array((lanes.length + 1) * size);
+	const partOf = new Int32Array(threads.name.length);
 
-	for (const {samples: ids} of lanes) {
-		for (let i = 0; i < ids.length; i++) {
-			const id = ids[i], slice = Math.floor((samples.time[id] - from) * scale);
-			const kind = functions.kind[nodes.functionId[samples.node[id]]];
+	lanes.forEach((lane, i) => partOf[lane.thread] = (i + 1) * size);
+	for (let i = 0; i < time.length; i++) {
+		const slice = Math.floor((time[i] - from) * scale);
 
-			if (slice >= 0 && slice < count)
-				weights[slice * KINDS.length + kind] += samples.weight[id];
-		}
+		if (slice >= 0 && slice < count && eventOf[i] === event)
+			weights[partOf[thread[i]] + slice * kinds + kind[functionId[node[i]]]] += weight[i];
 	}
-	return weights;
+	for (let at = size; at < weights.length; at++)
+		weights[at % size] += weights[at];
+	return {
+		all: weights.subarray(0, size),
+		each: lanes.map((_, i) => weights.subarray((i + 1) * size, (i + 2) * size)),
+	};
 }

@@ -85,10 +85,12 @@ function connectControls(viewer) {
 }
 
 async function start() {
-	const profile = readProfile(await unpackColumns(byId('data').textContent ?? ''));
-
 	document.body.classList.add('live');
-	const viewer = new Viewer(profile);
+	if (document.readyState === 'loading')
+		await new Promise(resolve => addEventListener('DOMContentLoaded', resolve));
+	const pieces =
+		[...document.querySelectorAll('script.data')].map(piece => piece.textContent ?? '');
+	const viewer = new Viewer(readProfile(await unpackColumns(pieces)));
 
 	fitControls(viewer);
 	connectControls(viewer);

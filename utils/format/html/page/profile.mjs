@@ -1,5 +1,7 @@
 // The profile, as tables of columns. Times are in microseconds.
 
+/** @typedef {import('./columns.mjs').Numbers} Numbers */
+
 /** Those of enum op_code_kind, and one more. Each is also a colour in colours.css. */
 export const KINDS = ['native', 'kernel', 'jit', 'embedded', 'unknown', 'process'];
 export const PROCESS_KIND = KINDS.indexOf('process');
@@ -7,7 +9,7 @@ export const PROCESS_KIND = KINDS.indexOf('process');
 /**
  * Marks the nodes whose function is not also further out on their stack. Counting only these
  * counts a sample once in a recursive function.
- * @param {Record<'parent' | 'functionId' | 'firstChild' | 'nextSibling', Int32Array>} nodes
+ * @param {Record<'parent' | 'functionId' | 'firstChild' | 'nextSibling', Numbers>} nodes
  * @param {number} functionCount
  */
 function findOutermost({parent, functionId, firstChild, nextSibling}, functionCount) {
@@ -32,7 +34,8 @@ function findOutermost({parent, functionId, firstChild, nextSibling}, functionCo
  * @param {import('./columns.mjs').Columns} columns
  */
 function readNodes(columns) {
-	const parent = columns.ids('node.distance');
+	// Each distance is then replaced by the node that it leads to.
+	const parent = columns.numbers('node.distance', 2 ** 31 - 1);
 	const firstChild = new Int32Array(parent.length),
 	      nextSibling = new Int32Array(parent.length);
 
@@ -42,7 +45,7 @@ function readNodes(columns) {
 		nextSibling[node] = firstChild[above];
 		firstChild[above] = node;
 	}
-	return {parent, functionId: columns.ids('node.function'), firstChild, nextSibling};
+	return {parent, functionId: columns.numbers('node.function'), firstChild, nextSibling};
 }
 
 /** @typedef {ReturnType<typeof readProfile>} Profile */
@@ -50,8 +53,11 @@ function readNodes(columns) {
 /** @param {import('./columns.mjs').Columns} columns */
 export function readProfile(columns) {
 	const name = columns.texts('function.name'), nodes = readNodes(columns);
+	const counts = columns.named['sample.count'];
 	/** @type {Uint8Array | undefined} */
 	let outermost;
+	/** @type {string[] | undefined} */
+	let fullName;
 
 	return {
 		/** Set in a comparison: what brings each side's weights to those of one run. */
@@ -60,11 +66,18 @@ export function readProfile(columns) {
 		/** Function 0 stands for everything, and processes have one each. */
 		functions: {
 			name,
-			fullName: columns.texts('function.full_name'),
+			/** They are long, and the first drawing has none. */
+			get fullName() {
+				return fullName ??= columns.texts('function.full_name');
+			},
 			image: columns.texts('function.image'),
-			kind: columns.ids('function.kind'),
+			kind: columns.numbers('function.kind'),
 		},
 		nodes,
+		/** No sum of `samples.count` is greater. */
+		mostSamples: counts.count * counts.greatest,
+		/** The greatest of `samples.time`. */
+		lastTime: columns.named['sample.time'].greatest,
 		/** By node. It is slow to find, and the first drawing does without it. */
 		get outermost() {
 			return outermost ??= findOutermost(nodes, name.length);
@@ -77,26 +90,26 @@ export function readProfile(columns) {
 		   `time` is empty if the profile has none, and `side` unless it is a comparison.
 		 */
 		samples: {
-			node: columns.ids('sample.node'),
-			event: columns.ids('sample.event'),
-			thread: columns.ids('sample.thread'),
-			side: columns.ids('sample.side'),
+			node: columns.numbers('sample.node'),
+			event: columns.numbers('sample.event'),
+			thread: columns.numbers('sample.thread'),
+			side: columns.numbers('sample.side'),
 			time: columns.numbers('sample.time'),
 			count: columns.numbers('sample.count'),
 			weight: columns.numbers('sample.weight'),
 		},
 		/** A marker has a `duration` of 0. */
 		regions: {
-			name: columns.ids('region.name'),
-			thread: columns.ids('region.thread'),
-			isProcessWide: columns.ids('region.is_process_wide'),
+			name: columns.numbers('region.name'),
+			thread: columns.numbers('region.thread'),
+			isProcessWide: columns.numbers('region.is_process_wide'),
 			start: columns.numbers('region.start'),
 			duration: columns.numbers('region.duration'),
 		},
 		regionNames: columns.texts('region_name.text'),
 		/** The rows of a comparison's table. */
 		changes: {
-			functionId: columns.ids('change.function'),
+			functionId: columns.numbers('change.function'),
 			before: columns.numbers('change.before'),
 			after: columns.numbers('change.after'),
 			verdict: columns.texts('change.verdict'),

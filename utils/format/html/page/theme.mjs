@@ -5,6 +5,25 @@ import {byId} from './dom.mjs';
 const SYSTEM_IS_DARK = matchMedia('(prefers-color-scheme: dark)');
 /** @type {Map<string, string>} */
 const resolvedColours = new Map();
+/** @type {Map<string, number[]>} */
+const knownChannels = new Map();
+
+/**
+ * Red, green and blue. Asking the browser is slow, so blends are worked out from these.
+ * @param {string} name
+ */
+function channelsOf(name) {
+	let channels = knownChannels.get(name);
+
+	if (!channels) {
+		const probe = byId('colour-probe');
+
+		probe.style.color = `var(--${name})`;
+		channels = (getComputedStyle(probe).color.match(/\d+/g) ?? []).map(Number);
+		knownChannels.set(name, channels);
+	}
+	return channels;
+}
 
 /**
  * A colour that colours.css names, or a blend of two.
@@ -15,11 +34,10 @@ export function colour(name, other = name, share = 0) {
 	let resolved = resolvedColours.get(key);
 
 	if (!resolved) {
-		const probe = byId('colour-probe');
+		const from = channelsOf(name), to = channelsOf(other);
+		const blend = [0, 1, 2].map(i => from[i] + (to[i] - from[i]) * percent / 100);
 
-		probe.style.color =
-			`color-mix(in srgb, var(--${name}), var(--${other}) ${percent}%)`;
-		resolvedColours.set(key, resolved = getComputedStyle(probe).color);
+		resolvedColours.set(key, resolved = `rgb(${blend.map(Math.round)})`);
 	}
 	return resolved;
 }
@@ -41,6 +59,7 @@ export function watchTheme(repaint) {
 	const {style} = document.documentElement;
 	const changed = () => {
 		resolvedColours.clear();
+		knownChannels.clear();
 		repaint();
 	};
 

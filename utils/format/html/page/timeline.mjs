@@ -26,8 +26,8 @@ export class Timeline {
 		this.select = select;
 		this.surface = new Surface(byId('timeline'), () => this.paint());
 		this.whole = wholeRange(profile);
-		this.painter = new TimelinePainter(profile, this.surface, this.whole);
 		this.lanes = findLanes(profile, selection.event);
+		this.painter = this.painterOf(this.whole);
 		/** @type {Band[]} */
 		this.bands = [];
 		/** Of the axis and the overview, which do not scroll. */
@@ -36,6 +36,11 @@ export class Timeline {
 		this.drag = null;
 		this.placeLanes();
 		this.listen();
+	}
+
+	/** @param {Range} view @returns {TimelinePainter} */
+	painterOf(view) {
+		return new TimelinePainter(this.profile, this.surface, view, this.selection.event, this.lanes);
 	}
 
 	placeLanes() {
@@ -63,8 +68,8 @@ export class Timeline {
 
 	/** @param {Range} view */
 	zoom(view) {
-		if (view !== this.painter.view)
-			this.painter = new TimelinePainter(this.profile, this.surface, view);
+		if (view !== this.painter.view || this.lanes !== this.painter.lanes)
+			this.painter = this.painterOf(view);
 		this.surface.repaintSoon();
 	}
 
@@ -101,8 +106,8 @@ export class Timeline {
 			context.fillStyle = colour('muted');
 			context.fillText(plural(lanes.length, 'thread'), 0,
 					 top + AXIS_HEIGHT + OVERVIEW_HEIGHT / 2);
-			painter.paintChart(lanes, top + headHeight - 1, OVERVIEW_HEIGHT - 2,
-					   painter.chartOf(lanes).peak);
+			painter.paintChart(null, top + headHeight - 1, OVERVIEW_HEIGHT - 2,
+					   painter.chartOf(null).peak);
 		}
 		context.fillStyle = colour('line');
 		context.fillRect(0, top + headHeight - 1, width, 1);
@@ -112,8 +117,7 @@ export class Timeline {
 		const {surface} = this, range = this.drag?.range ?? this.selection.range;
 
 		if (this.painter.width !== surface.width)
-			this.painter =
-				new TimelinePainter(this.profile, surface, this.painter.view);
+			this.painter = this.painterOf(this.painter.view);
 		const inView =
 			this.bands.filter(({top, bottom}) => bottom > surface.top &&
 							     top < surface.top + surface.height);
@@ -163,7 +167,7 @@ export class Timeline {
 			showTooltip(event, [
 				element('div', 'name', threads.name[lane.thread]),
 				element('div', 'muted place', threads.detail[lane.thread]),
-				element('div', '', plural(lane.samples.length, 'sample')),
+				element('div', '', plural(lane.samples, 'sample')),
 			]);
 		else
 			hideTooltip();

@@ -12,14 +12,34 @@ const SLICE_WIDTH = 2;
 /** In microseconds. Shorter slices hold so few samples that steady work would look ragged. */
 const SHORTEST_SLICE = 5000;
 const TICK_SPACING = 90;
+/** Charting takes a pass over all samples, so it is done for this many lanes at once. */
+const LANES_PER_PASS = 64;
+
+/** @typedef {{weights: Float64Array, peak: number}} Chart */
+
+/** @param {Float64Array} weights as activity() gives them @returns {Chart} */
+function withPeak(weights) {
+	let peak = 0;
+
+	for (let at = 0; at < weights.length;) {
+		let sum = 0;
+
+		for (const end = at + KINDS.length; at < end; at++)
+			sum += weights[at];
+		peak = Math.max(peak, sum);
+	}
+	return {weights, peak};
+}
 
 export class TimelinePainter {
 	/**
 	 * @param {import('./profile.mjs').Profile} profile
 	 * @param {import('./surface.mjs').Surface} surface
-	 * @param {Range} view
+	 * @param {Range} view @param {number} event @param {Lane[]} lanes the event's
 	 */
-	constructor(profile, surface, view) {
+	constructor(profile, surface, view, event, lanes) {
+		this.event = event;
+		this.lanes = lanes;
 		this.profile = profile;
 		this.surface = surface;
 		this.view = view;
@@ -29,7 +49,7 @@ export class TimelinePainter {
 		this.scale = (this.width - this.left) / (view.to - view.from);
 		this.sliceCount = Math.ceil(Math.min((this.width - this.left) / SLICE_WIDTH,
 						     (view.to - view.from) / SHORTEST_SLICE));
-		/** @type {Map<object, {weights: Float64Array, peak: number}>} */
+		/** @type {Map<Lane | null, Chart>} */
 		this.charts = new Map();
 	}
 
@@ -53,30 +73,26 @@ export class TimelinePainter {
 			Math.min(Math.max(from + (x - this.left) / this.scale, from), to));
 	}
 
-	/** @param {Lane | Lane[]} lanes */
-	chartOf(lanes) {
-		let chart = this.charts.get(lanes);
+	/** @param {Lane | null} lane null for all together */
+	chartOf(lane) {
+		if (!this.charts.has(lane)) {
+			const place = lane ? this.lanes.indexOf(lane) : 0;
+			const first = place - place % LANES_PER_PASS;
+			const lanes = this.lanes.slice(first, first + LANES_PER_PASS);
+			const {all, each} = activity(this.profile, this.event, lanes, this.view, this.sliceCount);
 
-		if (!chart) {
-			const weights =
-				activity(this.profile, [lanes].flat(), this.view, this.sliceCount);
-			let peak = 0;
-
-			for (let at = 0; at < weights.length; at += KINDS.length)
-				peak = Math.max(
-					peak,
-					KINDS.reduce((sum, _, i) => sum + weights[at + i], 0));
-			this.charts.set(lanes, chart = {weights, peak});
+			this.charts.set(null, withPeak(all));
+			lanes.forEach((charted, i) => this.charts.set(charted, withPeak(each[i])));
 		}
-		return chart;
+		return /** @type {Chart} */ (this.charts.get(lane));
 	}
 
 	/**
-	 * @param {Lane | Lane[]} lanes @param {number} bottom @param {number} height
+	 * @param {Lane | null} lane @param {number} bottom @param {number} height
 	 * @param {number} peak the weight that fills the height
 	 */
-	paintChart(lanes, bottom, height, peak) {
-		const {context} = this.surface, {weights} = this.chartOf(lanes);
+	paintChart(lane, bottom, height, peak) {
+		const {context} = this.surface, {weights} = this.chartOf(lane);
 		const step = (this.width - this.left) / this.sliceCount;
 		const colours = KINDS.map(kind => colour(kind, `${kind}-2`, 0.8));
 

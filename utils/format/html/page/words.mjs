@@ -1,12 +1,12 @@
 // Numbers and names as the page shows them.
 
-const GROUPED = new Intl.NumberFormat('en-US', {maximumFractionDigits: 0});
 /** @type {[number, string][]} */
 const TIME_UNITS = [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs'], [1, 'ns']];
 
 /** @param {number} count */
 export function countText(count) {
-	return GROUPED.format(count);
+	// Intl.NumberFormat would hold up the first drawing, to load its tables.
+	return count.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 /** @param {number} count @param {string} noun */
