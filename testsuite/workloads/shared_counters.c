@@ -22,7 +22,7 @@ long syscall(long sysno, ...)
 	va_list list;
 	long words[5];
 
-	va_start(list, number);
+	va_start(list, sysno);
 	for (int i = 0; i < 5; i++)
 		words[i] = va_arg(list, long);
 	va_end(list);
