@@ -12,7 +12,7 @@ const OFFLINE = [
 ];
 
 /** Calls `use` with the page once it is ready. Any request, dialog or complaint is a failure. */
-export async function withPage(path, options, use) {
+export async function withPage(path, options, use, settlingMs = 0) {
 	const executablePath = execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
 	const browser = await chromium.launch({executablePath, args: OFFLINE});
 	const address = pathToFileURL(path).href, troubles = [];
@@ -26,6 +26,7 @@ export async function withPage(path, options, use) {
 		page.on('dialog', dialog => troubles.push(dialog.message()) && dialog.dismiss());
 		page.on('request',
 			request => request.url() === address || troubles.push(request.url()));
+		await page.waitForTimeout(settlingMs);
 		await page.goto(address);
 		if (options.javaScriptEnabled !== false)
 			await page.locator('#functions thead').waitFor();

@@ -16,7 +16,9 @@ run_html() {
 		echo "bench: to time the drawing too, run './build.sh check-full' first" >&2
 		return
 	fi
-	times=$(NODE_PATH=$modules node "$here/html_draw.mjs" page.html)
+	times=$(NODE_PATH=$modules node "$here/html_draw.mjs" page.html 1000)
 	at_most "first drawing, s" "${times% *}" 1
 	at_most "with the table redone, s" "${times#* }" 1.5
+	times=$(NODE_PATH=$modules node "$here/html_draw.mjs" page.html 0)
+	at_most "while the browser starts, s" "${times% *}" 1.5
 }

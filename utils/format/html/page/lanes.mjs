@@ -53,11 +53,11 @@ export function findLanes(profile, event) {
 	}
 	regions.thread.forEach((owner, id) => regionsOf[owner].push(id));
 	const lanes = regionsOf.map((ids, thread) => ({
-		thread,
-		weight: weights[thread],
-		samples: counts[thread],
-		levels: nestRegions(profile, ids),
-	}));
+					    thread,
+					    weight: weights[thread],
+					    samples: counts[thread],
+					    levels: nestRegions(profile, ids),
+				    }));
 
 	return lanes.filter(lane => lane.samples || lane.levels.length)
 		.sort((a, b) => b.weight - a.weight);
@@ -99,7 +99,8 @@ export function activity({samples, nodes, functions, threads}, event, lanes, {fr
 		const slice = Math.floor((time[i] - from) * scale);
 
 		if (slice >= 0 && slice < count && eventOf[i] === event)
-			weights[partOf[thread[i]] + slice * kinds + kind[functionId[node[i]]]] += weight[i];
+			weights[partOf[thread[i]] + slice * kinds + kind[functionId[node[i]]]] +=
+				weight[i];
 	}
 	for (let at = size; at < weights.length; at++)
 		weights[at % size] += weights[at];

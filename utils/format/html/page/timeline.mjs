@@ -40,7 +40,8 @@ export class Timeline {
 
 	/** @param {Range} view @returns {TimelinePainter} */
 	painterOf(view) {
-		return new TimelinePainter(this.profile, this.surface, view, this.selection.event, this.lanes);
+		return new TimelinePainter(this.profile, this.surface, view, this.selection.event,
+					   this.lanes);
 	}
 
 	placeLanes() {

@@ -79,7 +79,8 @@ export class TimelinePainter {
 			const place = lane ? this.lanes.indexOf(lane) : 0;
 			const first = place - place % LANES_PER_PASS;
 			const lanes = this.lanes.slice(first, first + LANES_PER_PASS);
-			const {all, each} = activity(this.profile, this.event, lanes, this.view, this.sliceCount);
+			const {all, each} = activity(this.profile, this.event, lanes, this.view,
+						     this.sliceCount);
 
 			this.charts.set(null, withPeak(all));
 			lanes.forEach((charted, i) => this.charts.set(charted, withPeak(each[i])));
