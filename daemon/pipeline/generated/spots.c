@@ -3,7 +3,9 @@
 #include <sys/param.h>
 
 enum {
-	GRANULE = 128
+	GRANULE = 128,
+	/* A runtime can lose its CPU between writing code and the line of its map. */
+	WRITING_NS = 20000000,
 };
 
 struct visit {
@@ -147,8 +149,10 @@ static bool ran_early(const struct op_spots *spots, const struct op_spot *spot,
 	uint8_t live[sizeof(seen->bytes)];
 	size_t differences = 0;
 
-	/* A fingerprint that was taken since could be of the new code. */
-	if ((spot->follows_method || (seen && seen->read_at > when.earliest)) &&
+	/* A fingerprint that was taken since, or as the code was being written, could be of that.
+	 */
+	uint64_t writing = method->flags & OP_CODE_UNTIMED ? WRITING_NS : 0;
+	if ((spot->follows_method || (seen && seen->read_at + writing > when.earliest)) &&
 	    !(method->flags & OP_CODE_LATE))
 		return false;
 	if (!seen)
