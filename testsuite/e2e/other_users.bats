@@ -244,7 +244,7 @@ shows_no_vault() {
 	opsis export --format pprof -o all/pprof.gz 2>/dev/null
 	gunzip all/pprof.gz
 	python3 -c 'import base64, re, sys, zlib
-sys.stdout.buffer.write(zlib.decompress(base64.b64decode(re.search("id=.data.>([^<]*)", sys.stdin.read())[1])))' <all/html >all/page
+sys.stdout.buffer.write(zlib.decompress(base64.b64decode("".join(re.findall("class=.data.>([^<]*)", sys.stdin.read())))))' <all/html >all/page
 	grep -q descend all/page
 	mapfile -t blocks < <(find all/opsis_data all/unpacked -type f ! -name '*.elf' ! -path '*/sources/*' ! -path '*/debug/*')
 	python3 "$BATS_TEST_DIRNAME/dump_session.py" "${blocks[@]}" >all/tables

@@ -81,7 +81,7 @@ record_waiting_threads() {
 	in_background ./split 60000
 	wait_until grep -q split /proc/$!/maps
 	rm split
-	opsis record -p $! --duration 0.3
+	opsis record -e cpu-clock:u -p $! --duration 0.3
 	between 95 "$(percent_of sixty)" 100
 }
 
