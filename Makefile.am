@@ -27,6 +27,7 @@ include daemon/Fragment.am
 include libimport/Fragment.am
 include libpp/Fragment.am
 include utils/Fragment.am
+include utils/completion/Fragment.am
 include utils/format/html/Fragment.am
 include doc/Fragment.am
 include testsuite/Fragment.am

@@ -1,6 +1,7 @@
 #include "utils/archiving.h"
 
 #include "utils/output.h"
+#include "utils/progress.h"
 #include "utils/text.h"
 
 static const int stopping_signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ };
@@ -123,6 +124,7 @@ struct op_error *op_archiving_run(poptContext words, bool for_oprofile_tool,
 		op_say("the session's file '%s' is damaged, so the archive lacks its last %u s or "
 		       "so",
 		       archiving.session->damaged_file, archiving.session->epochs_dropped);
+	op_progress_step("packing the archive");
 	OP_TRY(form(&archiving));
 	op_say("archived the session with %zu image%s, %zu debug file%s and %zu source%s in %s",
 	       summary->images, plural(summary->images), summary->debug_files,

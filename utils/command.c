@@ -3,10 +3,14 @@
 #include "utils/command.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 
 #include "libop/base/file.h"
 #include "libop/base/parse.h"
+#include "utils/output.h"
+#include "utils/progress.h"
+#include "utils/suggestion.h"
 #include "utils/text.h"
 
 enum {
@@ -16,6 +20,21 @@ enum {
 };
 
 OP_DEFINE_AUTO(poptContext, poptFreeContext);
+
+const struct op_command *const op_commands[] = {
+#define OP_COMMAND(name) &op_##name##_command,
+#include "utils/commands.h"
+	NULL,
+};
+
+const struct op_command *op_command_find(const char *name)
+{
+	const struct op_command *const *command = op_commands;
+
+	while (*command && strcmp(name, (*command)->name) != 0)
+		command++;
+	return *command;
+}
 
 void op_say(const char *format, ...)
 {
@@ -27,6 +46,7 @@ void op_say(const char *format, ...)
 	va_end(arguments);
 
 	const char *safe = text ? op_text_escape(&pool, text, "") : NULL;
+	op_progress_yield(stderr);
 	/* Where both streams go to one place, this would else land in the middle of a line. */
 	fflush(stdout);
 	fprintf(stderr, "opsis: %s\n", safe ? safe : op_error_nomem()->message);
@@ -121,7 +141,9 @@ static void answer(const struct op_command *command, poptContext parser, int que
 {
 	poptSetOtherOptionHelp(parser, command->operands);
 	if (question == OPTION_VERSION) {
-		printf("%s: " PACKAGE_STRING "\n", command->name);
+		if (command->is_oprofile_tool)
+			printf("%s: ", command->name);
+		puts(PACKAGE_STRING);
 	} else if (question == OPTION_USAGE) {
 		poptPrintUsage(parser, stdout, 0);
 	} else {
@@ -130,28 +152,74 @@ static void answer(const struct op_command *command, poptContext parser, int que
 	}
 }
 
-static struct op_error *run(const struct op_command *command, int count, const char **words,
-			    int *status)
+/* They come after a command's own options, whose letters win. */
+static const struct poptOption *questions_of(const struct op_command *command)
 {
-	/* A tool's own letters come first, and win. */
-	static const struct poptOption oprofile_questions[] = {
+	static const struct poptOption ours[] = {
+		{ "help", 'h', POPT_ARG_NONE, NULL, OPTION_HELP, "show this help" },
+		{ "version", 0, POPT_ARG_NONE, NULL, OPTION_VERSION, "show the version" },
+		POPT_TABLEEND,
+	};
+	static const struct poptOption oprofiles[] = {
+		{ "help", 'h', POPT_ARG_NONE, NULL, OPTION_HELP, "show this help" },
 		{ "help", '?', POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_HELP },
 		{ NULL, 'u', POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_USAGE },
 		{ "usage", 0, POPT_ARG_NONE, NULL, OPTION_USAGE, "list the options in brief" },
 		{ "version", 'v', POPT_ARG_NONE, NULL, OPTION_VERSION, "show the version" },
 		POPT_TABLEEND,
 	};
-	struct poptOption options[4] = {
+
+	return command->is_oprofile_tool ? oprofiles : ours;
+}
+
+static struct op_error *list_table(const struct poptOption *table, op_option_vec *options)
+{
+	for (; table->longName || table->shortName || table->arg; table++) {
+		if (table->arg)
+			OP_TRY(list_table(table->arg, options));
+		else if (table->longName && !(table->argInfo & POPT_ARGFLAG_DOC_HIDDEN))
+			OP_TRY(op_vec_push(options, *table));
+	}
+	return NULL;
+}
+
+struct op_error *op_command_list_options(const struct op_command *command, op_option_vec *options)
+{
+	OP_TRY(list_table(command->options, options));
+	return list_table(questions_of(command), options);
+}
+
+/* Gives `error` a remedy if `word` is nearly one of the command's long options. */
+static struct op_error *suggest_option(struct op_error *error, const struct op_command *command,
+				       const char *word)
+{
+	OP_AUTO_VEC op_option_vec options = { 0 };
+	const char *start = word + strspn(word, "-");
+	OP_AUTO_FREE char *name = strndup(start, strcspn(start, "="));
+	struct op_suggestion suggestion = { name };
+
+	if (!name || !op_succeeded(op_command_list_options(command, &options)))
+		return error;
+	op_vec_each(option, &options)
+		op_suggestion_consider(&suggestion, option->longName);
+	/* With the right name and two dashes, it is the value that is wrong. */
+	if (!suggestion.best || (!strcmp(name, suggestion.best) && start == word + 2))
+		return error;
+	return op_error_remedy(error, "did you mean '--%s'?", suggestion.best);
+}
+
+static struct op_error *run(const struct op_command *command, int count, const char **words,
+			    int *status)
+{
+	const struct poptOption options[] = {
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)command->options },
-		{ "help", 'h', POPT_ARG_NONE, NULL, OPTION_HELP, "show this help" },
+		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)questions_of(command) },
+		POPT_TABLEEND,
 	};
 	unsigned flags = command->options_end_at_operand ? POPT_CONTEXT_POSIXMEHARDER : 0;
 	char title[64];
 	int question = 0;
 
-	if (command->is_oprofile_tool)
-		options[2] = (struct poptOption){ NULL, 0, POPT_ARG_INCLUDE_TABLE,
-						  (void *)oprofile_questions };
 	snprintf(title, sizeof(title), "%s%s", prefix_of(command), command->name);
 	words[0] = title;
 	OP_AUTO(poptFreeContext)
@@ -159,7 +227,10 @@ static struct op_error *run(const struct op_command *command, int count, const c
 	OP_AUTO(poptFreeContext)
 	poptContext parser = poptGetContext(NULL, count, words, options, flags);
 	OP_TRY_ALLOC(survey && parser);
-	OP_TRY(op_options_read(survey, note_question, &question));
+	struct op_error *error = op_options_read(survey, note_question, &question);
+	if (error)
+		return suggest_option(error, command,
+				      poptBadOption(survey, POPT_BADOPTION_NOALIAS));
 	if (!question)
 		return command->run(parser, status);
 	answer(command, parser, question);
@@ -169,8 +240,13 @@ static struct op_error *run(const struct op_command *command, int count, const c
 int op_command_run(const struct op_command *command, int count, const char **words)
 {
 	int status = 0;
-	struct op_error *error = run(command, count, words, &status);
 
+	/* A reader that leaves is no failure to tell of. A workload inherits what we were given. */
+	if (!command->options_end_at_operand)
+		signal(SIGPIPE, SIG_DFL);
+	struct op_error *error = run(command, count, words, &status);
+	op_progress_end();
+	op_closed_pipe_heed();
 	if (!error)
 		return status;
 	if (!status)

@@ -19,7 +19,8 @@ struct op_command {
 	const char *name, *summary;
 	const char *operands; /* for the line of usage */
 	const char *examples;
-	const struct poptOption *options; /* each has a `val`, and no `arg` */
+	/* Each has a `val`, and no `arg`. Completion goes by the names of their values. */
+	const struct poptOption *options;
 	bool options_end_at_operand;
 	bool is_oprofile_tool; /* it is also reached by a link of its name to the program */
 	int failure_status;
@@ -31,6 +32,18 @@ struct op_command {
 #define OP_COMMAND(name) extern const struct op_command op_##name##_command;
 #include "utils/commands.h"
 #undef OP_COMMAND
+
+/* All of them, then NULL. */
+extern const struct op_command *const op_commands[];
+
+/* NULL if none has that name. */
+const struct op_command *op_command_find(const char *name);
+
+typedef OP_VEC(struct poptOption) op_option_vec;
+
+/* Append all the options that the help of `command` shows. */
+OP_MUST_CHECK struct op_error *op_command_list_options(const struct op_command *command,
+						       op_option_vec *options);
 
 /* `value` is NULL for an option that takes none, and lasts only for the call. */
 typedef struct op_error *op_option_taker(void *context, int option, const char *value);

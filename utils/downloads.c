@@ -2,28 +2,20 @@
 
 #include <stdio.h>
 
-#include "libop/base/clock.h"
 #include "utils/command.h"
-#include "utils/status_line.h"
+#include "utils/progress.h"
 
-#define CLEAR_LINE "\r\033[K"
 #define MEGABYTE 1e6
-#define BETWEEN_UPDATES (100 * OP_MILLISECOND)
 
 static void show_bytes(const struct op_download *download)
 {
-	static uint64_t shown_at;
-	uint64_t now = op_clock_read(CLOCK_MONOTONIC);
+	char text[80], total[32] = "";
 
-	if (download->is_over) {
-		fputs(CLEAR_LINE, stderr);
-	} else if (download->done && now - shown_at >= BETWEEN_UPDATES) {
-		shown_at = now;
-		fprintf(stderr, CLEAR_LINE "%.1f", (double)download->done / MEGABYTE);
-		if (download->total)
-			fprintf(stderr, " of %.1f", (double)download->total / MEGABYTE);
-		fputs(" MB", stderr);
-	}
+	if (download->total)
+		snprintf(total, sizeof(total), " of %.1f", (double)download->total / MEGABYTE);
+	snprintf(text, sizeof(text), "downloading, %.1f%s MB", (double)download->done / MEGABYTE,
+		 total);
+	op_progress_interpose(download->is_over ? NULL : text);
 }
 
 static void show(const struct op_download *download)
@@ -36,8 +28,7 @@ static void show(const struct op_download *download)
 
 	if (!download->reports)
 		op_say("asking debuginfod for %s%s", kinds[download->kind], download->name);
-	if (op_status_line_is_possible())
-		show_bytes(download);
+	show_bytes(download);
 }
 
 void op_downloads_allow(struct op_debuginfod *servers)

@@ -7,30 +7,19 @@
 
 #include "libop/base/file.h"
 #include "utils/command.h"
-
-static const struct op_command *const commands[] = {
-#define OP_COMMAND(name) &op_##name##_command,
-#include "utils/commands.h"
-};
-
-static const struct op_command *find_command(const char *name)
-{
-	for (size_t i = 0; i < OP_COUNT_OF(commands); i++)
-		if (!strcmp(name, commands[i]->name))
-			return commands[i];
-	return NULL;
-}
+#include "utils/completion/complete.h"
+#include "utils/suggestion.h"
 
 static void print_overview(FILE *out)
 {
 	fputs("Usage: opsis COMMAND [OPTION]...\n\n", out);
-	for (size_t i = 0; i < OP_COUNT_OF(commands); i++)
-		if (!commands[i]->is_oprofile_tool)
-			fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+	for (const struct op_command *const *command = op_commands; *command; command++)
+		if (!(*command)->is_oprofile_tool)
+			fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
 	fputs("\nWith OProfile's options and layouts:\n ", out);
-	for (size_t i = 0; i < OP_COUNT_OF(commands); i++)
-		if (commands[i]->is_oprofile_tool)
-			fprintf(out, " %s", commands[i]->name);
+	for (const struct op_command *const *command = op_commands; *command; command++)
+		if ((*command)->is_oprofile_tool)
+			fprintf(out, " %s", (*command)->name);
 	fputs("\n", out);
 	fputs("\nStart with 'opsis record ./app', then 'opsis report'.\n"
 	      "'opsis COMMAND --help' lists a command's options.\n",
@@ -53,6 +42,29 @@ static bool is_help(const char *word)
 	return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
 }
 
+static int complete(int count, const char **words)
+{
+	struct op_error *error = op_complete(count, words);
+
+	if (!error)
+		return 0;
+	op_error_report(error);
+	return OP_EXIT_FAILURE;
+}
+
+static int refuse_command(const char *word)
+{
+	struct op_suggestion suggestion = { word };
+
+	for (const struct op_command *const *command = op_commands; *command; command++)
+		op_suggestion_consider(&suggestion, (*command)->name);
+	if (suggestion.best)
+		op_say("unknown command '%s'; did you mean '%s'?", word, suggestion.best);
+	else
+		op_say("unknown command '%s'; 'opsis --help' lists the commands", word);
+	return OP_EXIT_USAGE;
+}
+
 int main(int count, char **arguments)
 {
 	const char **words = (const char **)(void *)arguments;
@@ -60,7 +72,10 @@ int main(int count, char **arguments)
 	occupy_closed_streams();
 	/* Names are taken as UTF-8 everywhere, so that output does not depend on the locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
-	const struct op_command *command = count ? find_command(op_path_base(words[0])) : NULL;
+	if (count > 1 && !strcmp(words[1], "--complete"))
+		return complete(count - 2, words + 2);
+
+	const struct op_command *command = count ? op_command_find(op_path_base(words[0])) : NULL;
 	if (command && command->is_oprofile_tool)
 		return op_command_run(command, count, words);
 	if (count < 2 || (count == 2 && is_help(words[1]))) {
@@ -74,8 +89,7 @@ int main(int count, char **arguments)
 	if (is_help(words[1]))
 		words[1] = OP_EXCHANGE(words[2], "--help");
 
-	if ((command = find_command(words[1])))
+	if ((command = op_command_find(words[1])))
 		return op_command_run(command, count - 1, words + 1);
-	op_say("unknown command '%s'; 'opsis --help' lists the commands", words[1]);
-	return OP_EXIT_USAGE;
+	return refuse_command(words[1]);
 }

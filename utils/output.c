@@ -6,14 +6,37 @@
 #include <linux/openat2.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "libop/base/file.h"
+#include "utils/progress.h"
 
 /* The newest draft, for the signal handler, which has no other way to it. */
 static const char *volatile unfinished;
+
+static volatile sig_atomic_t pipe_was_closed;
+
+static void on_closed_pipe(int number)
+{
+	(void)number;
+	pipe_was_closed = true;
+}
+
+void op_closed_pipe_defer(void)
+{
+	signal(SIGPIPE, on_closed_pipe);
+}
+
+void op_closed_pipe_heed(void)
+{
+	if (!pipe_was_closed)
+		return;
+	signal(SIGPIPE, SIG_DFL);
+	raise(SIGPIPE);
+}
 
 static void on_signal(int number)
 {
@@ -32,6 +55,7 @@ static void remove_on_signals(const char *draft)
 	struct sigaction action;
 
 	unfinished = draft;
+	op_closed_pipe_defer();
 	for (size_t i = 0; i < OP_COUNT_OF(numbers); i++)
 		if (!sigaction(numbers[i], NULL, &action) && action.sa_handler == SIG_DFL)
 			signal(numbers[i], on_signal);
@@ -120,6 +144,9 @@ struct op_error *op_output_open(struct op_output *output, const char *path)
 	if (!output->stream)
 		return op_error_errno("cannot write %s", path);
 	setvbuf(output->stream, large_buffer, _IOFBF, sizeof(large_buffer));
+	/* Else the thread that shows progress would make each character cost a lock. */
+	__fsetlocking(output->stream, FSETLOCKING_BYCALLER);
+	op_progress_write_to(output->stream);
 	return NULL;
 }
 

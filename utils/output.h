@@ -20,4 +20,11 @@ OP_MUST_CHECK struct op_error *op_output_finish(struct op_output *output);
 /* Release it, and remove what was not finished. */
 void op_output_abandon(struct op_output *output);
 
+/*
+ * A closed pipe ends the program at once, and silently. Where that would leave files behind, defer
+ * it: writes then only fail, and the end comes when it is heeded, after the command has cleaned up.
+ */
+void op_closed_pipe_defer(void);
+void op_closed_pipe_heed(void);
+
 #endif

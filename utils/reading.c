@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "utils/output.h"
+#include "utils/progress.h"
 
 enum {
 	OPTION_OUTPUT = OP_FIRST_OPTION_AFTER_SOURCE,
@@ -22,7 +23,7 @@ const struct poptOption op_reading_options[] = {
 	FILTER("thread", OP_TAG_THREAD, "only these threads, by tid or name", "LIST"),
 	FILTER("cpu", OP_TAG_CPU, "only these CPUs, such as 0,2-5", "LIST"),
 	FILTER("image", OP_TAG_IMAGE, "only samples in these images, such as 'libc*'", "LIST"),
-	FILTER("event", OP_TAG_EVENT, "only these events", "LIST"),
+	FILTER("event", OP_TAG_EVENT, "only these events", "EVENTS"),
 	FILTER("time", OP_TAG_TIME, "only this part of the run, such as 1.5-3 or 200ms-",
 	       "FROM-TO"),
 	FILTER("region", OP_TAG_REGION, "only samples inside these regions", "LIST"),
@@ -133,8 +134,10 @@ static struct op_error *write_profile(const struct op_reading *reading, const st
 	if (folder && !assessment.samples)
 		return suggest_session_dir(
 			op_error_new(OP_ENOTFOUND, "the filters match no sample"), folder);
-	if (format->for_machines)
+	if (format->for_machines) {
+		op_progress_yield(stderr);
 		OP_TRY(op_page_write_quality(&page, stderr));
+	}
 	OP_TRY(format->write_walk ? format->write_walk(&page, walk) : format->write(&page));
 	return op_page_check(&page);
 }

@@ -6,6 +6,7 @@
 #include "daemon/live/repeat.h"
 #include "libop/base/clock.h"
 #include "libop/base/shell.h"
+#include "utils/progress.h"
 #include "utils/status_line.h"
 #include "utils/text.h"
 
@@ -13,6 +14,7 @@
 struct view {
 	struct op_record_order *order;
 	uint32_t run;
+	const struct op_recorder *recorder;
 	bool has_status_line;
 	struct op_status_line status_line;
 };
@@ -63,6 +65,17 @@ static void show_status(void *context, const struct op_recording *recording)
 static void hide_status(void *context)
 {
 	op_status_line_hide(&((struct view *)context)->status_line);
+}
+
+static void show_finishing(void *context)
+{
+	struct view *view = context;
+
+	/* A command that runs on may print at any time. */
+	if (!view->has_status_line || op_recorder_command_runs(view->recorder))
+		return;
+	hide_status(view);
+	op_progress_step("reading the last symbols");
 }
 
 static void explain(void *context, const char *text)
@@ -143,7 +156,9 @@ static struct op_error *record(struct view *view, int *status)
 	if (view->order->is_operf)
 		say_operf_started(&view->order->request);
 
+	view->recorder = recorder;
 	error = op_recorder_run(recorder);
+	op_progress_end();
 	hide_status(view);
 	if (!error && !view->order->quiet)
 		error = say_result(view, recorder);
@@ -163,13 +178,15 @@ static struct op_error *make_run(struct op_record_order *order, uint32_t run, in
 	enum {
 		KEPT_HEAP = 16 << 20
 	};
-	struct view view = { order, run, !order->quiet && op_status_line_is_possible() };
+	struct view view = { order, run,
+			     .has_status_line = !order->quiet && op_status_line_is_possible() };
 
 	order->request.append |= run > 0;
 	order->request.observer = (struct op_recorder_observer){
 		.context = &view,
 		.show = show_status,
 		.hide = hide_status,
+		.finish = show_finishing,
 		.explainer = { NULL, order->verbose ? explain : NULL },
 		.last_words = view.has_status_line ? OP_STATUS_LINE_RESET : NULL,
 		.markers = { &view, say_marker_way },

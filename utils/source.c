@@ -7,6 +7,8 @@
 #include "libop/session/copy.h"
 #include "libop/session/late_names.h"
 #include "utils/downloads.h"
+#include "utils/output.h"
+#include "utils/progress.h"
 
 enum {
 	OPTION_STORE = 1,
@@ -26,11 +28,11 @@ const struct poptOption op_debug_options[] = {
 
 const struct poptOption op_source_options[] = {
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
-	  "the folder that holds the session, or an archive", "DIR" },
+	  "the folder that holds the session, or an archive", "PATH" },
 	{ "root", 'R', POPT_ARG_STRING, NULL, OPTION_ROOT, "look for programs under DIR, not /",
 	  "DIR" },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, OPTION_IMAGE_PATH,
-	  "look for programs in these folders too", "LIST" },
+	  "look for programs in these folders too", "DIRS" },
 	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)op_debug_options },
 	POPT_TABLEEND,
 };
@@ -222,6 +224,7 @@ static struct op_error *merge_sessions(struct op_source *source, const op_path_v
 {
 	OP_AUTO(op_writer_close) struct op_writer *writer = NULL;
 
+	op_closed_pipe_defer();
 	OP_TRY(op_store_open_temporary(&source->merged));
 	OP_TRY(op_writer_open(source->merged, false, &writer));
 	op_vec_each(path, paths) {
@@ -253,10 +256,13 @@ struct op_error *op_source_open(struct op_source *source, enum op_session_detail
 {
 	OP_AUTO(op_session_close) struct op_session *session = NULL;
 
+	op_progress_step("reading the session");
 	OP_TRY(open_session(source, detail, &session));
 	op_downloads_allow(&source->search.servers);
 	session->search = &source->search;
+	op_progress_step("looking for debug files");
 	OP_TRY(op_session_name_late(session));
+	op_progress_step("going through the samples");
 	*out = OP_TAKE(session);
 	return NULL;
 }

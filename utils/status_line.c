@@ -23,12 +23,17 @@ bool op_status_line_is_possible(void)
 	return isatty(STDERR_FILENO) && kind && strcmp(kind, "dumb") != 0;
 }
 
-static bool terminal_is_free(struct winsize *size)
+bool op_terminal_is_free(void)
 {
 	struct termios modes;
 
 	return tcgetpgrp(STDERR_FILENO) == getpgrp() && !tcgetattr(STDERR_FILENO, &modes) &&
-	       (modes.c_lflag & ICANON) && !ioctl(STDERR_FILENO, TIOCGWINSZ, size) &&
+	       (modes.c_lflag & ICANON);
+}
+
+static bool has_room(struct winsize *size)
+{
+	return op_terminal_is_free() && !ioctl(STDERR_FILENO, TIOCGWINSZ, size) &&
 	       size->ws_row > 2 && size->ws_col > 1;
 }
 
@@ -37,7 +42,7 @@ static bool terminal_is_free(struct winsize *size)
 void op_status_line_show(struct op_status_line *line, const char *text)
 {
 	struct winsize size;
-	bool is_free = terminal_is_free(&size);
+	bool is_free = has_room(&size);
 
 	if (!is_free || size.ws_row != line->rows)
 		op_status_line_hide(line);
@@ -55,7 +60,7 @@ void op_status_line_hide(struct op_status_line *line)
 	struct winsize size;
 
 	/* After a resize there is no telling which row it is on. */
-	if (line->rows && terminal_is_free(&size))
+	if (line->rows && has_room(&size))
 		fputs(OP_STATUS_LINE_RESET, stderr);
 	else if (line->rows)
 		fprintf(stderr, SAVE_CURSOR SCROLL_ALL CLEAR_ROW RESTORE_CURSOR, line->rows);

@@ -17,7 +17,10 @@ struct op_status_line {
 /* Whether stderr is a terminal that can have one. */
 bool op_status_line_is_possible(void);
 
-/* It stays hidden while we are in the background, or a program has taken over the terminal. */
+/* False while we are in the background, or a program such as a pager has taken the terminal. */
+bool op_terminal_is_free(void);
+
+/* It stays hidden while the terminal is not free. */
 void op_status_line_show(struct op_status_line *line, const char *text);
 void op_status_line_hide(struct op_status_line *line);
 

@@ -431,6 +431,7 @@ static struct op_error *take_records(struct op_recorder *recorder, uint64_t cut)
 static struct op_error *finish(struct op_recorder *recorder, uint64_t now)
 {
 	const struct op_workload *workload = &recorder->workload;
+	const struct op_recorder_observer *observer = &recorder->request->observer;
 	struct op_record loss = { .kind = OP_RECORD_LOST, .time = now };
 
 	op_sampler_set_enabled(&recorder->sampler, false);
@@ -440,6 +441,8 @@ static struct op_error *finish(struct op_recorder *recorder, uint64_t now)
 	/* A ring tells of a loss only with its next record, and there may have been none. */
 	if ((loss.lost = take_event_totals(recorder)))
 		OP_TRY(op_pipeline_take(recorder->pipeline, &loss));
+	if (observer->finish)
+		observer->finish(observer->context);
 	OP_TRY(op_pipeline_finish(recorder->pipeline));
 
 	recorder->run.has_exit_status = workload->state == OP_WORKLOAD_ENDED;

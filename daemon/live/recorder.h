@@ -26,6 +26,8 @@ struct op_recorder_observer {
 	struct op_explainer explainer;
 	const char *last_words; /* for stderr, should this process be killed; may be NULL */
 	struct op_marker_listener markers;
+	/* Called once sampling has ended, before the wait for the last names; may be NULL. */
+	void (*finish)(void *context);
 };
 
 /* The recorder borrows all of it. */

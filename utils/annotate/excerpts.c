@@ -3,6 +3,7 @@
 #include "libop/image/demangle.h"
 #include "libpp/function_search.h"
 #include "utils/annotate/code_text.h"
+#include "utils/progress.h"
 #include "utils/text.h"
 
 enum {
@@ -51,8 +52,10 @@ static struct op_error *note_once(struct op_excerpts *excerpts, FILE *notes, con
 
 	OP_TRY_ALLOC(text = op_pool_string(&excerpts->page->pool, text));
 	OP_TRY(op_index_map_slot(&excerpts->noted, (uintptr_t)text, 0, &times));
-	if (!(*times)++)
-		op_text_print_wrapped(notes, text, op_text_columns(notes));
+	if ((*times)++)
+		return NULL;
+	op_progress_yield(notes);
+	op_text_print_wrapped(notes, text, op_text_columns(notes));
 	return NULL;
 }
 
@@ -72,9 +75,11 @@ static struct op_error *note_problem(struct op_excerpts *excerpts, FILE *notes,
 struct op_error *op_excerpts_annotate(struct op_excerpts *excerpts, size_t function, FILE *notes,
 				      struct op_annotation *annotation)
 {
+	op_progress_step("reading lines and instructions");
 	/* Cold lines tell how far the function reaches in its source. */
 	OP_TRY(op_annotate(&excerpts->annotator, &excerpts->hot.all.at[function], 1,
 			   excerpts->options->parts | OP_WITH_COLD_LINES, annotation));
+	op_progress_write_to(excerpts->page->out);
 	op_vec_each(body, &annotation->bodies) {
 		OP_TRY(note_problem(excerpts, notes, body, "source lines", body->lines_problem));
 		OP_TRY(note_problem(excerpts, notes, body, "instructions", body->code_problem));

@@ -13,7 +13,7 @@ enum {
 
 static const struct poptOption options[] = {
 	{ "event", 'e', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_EVENTS,
-	  "count these, which 'opsis events' lists; may be repeated", "LIST" },
+	  "count these, which 'opsis events' lists; may be repeated", "EVENTS" },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_PIDS,
 	  "count running processes and their descendants", "LIST" },
 	{ "tid", 't', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_TIDS, "count these threads alone",
@@ -31,7 +31,7 @@ static const struct poptOption options[] = {
 	{ "duration", 0, POPT_ARG_STRING, NULL, OPTION_DURATION,
 	  "stop counting after this long; a command runs on", "SECONDS" },
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), csv or json",
-	  "NAME" },
+	  "FORMAT" },
 	{ "output", 'o', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_OUTPUT, "write the counts to FILE",
 	  "FILE" },
 	POPT_TABLEEND,

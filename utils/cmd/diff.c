@@ -3,6 +3,7 @@
 #include "libop/session/store.h"
 #include "utils/format/diff_page.h"
 #include "utils/output.h"
+#include "utils/progress.h"
 #include "utils/reading.h"
 
 #define DEFAULT_THRESHOLD 0.5
@@ -154,8 +155,10 @@ static struct op_error *write_diff(const struct settings *settings, const struct
 	}
 	OP_TRY(op_reading_open_output(&settings->sides[OP_AFTER], &printing.output));
 	page->out = printing.output.stream;
-	if (settings->format->for_machines)
+	if (settings->format->for_machines) {
+		op_progress_yield(stderr);
 		OP_TRY(op_diff_page_write_quality(page, stderr));
+	}
 	OP_TRY(format_of(settings)->write(page));
 	for (enum op_side side = 0; side < OP_SIDES; side++)
 		OP_TRY(op_page_check(&page->sides[side]));

@@ -17,7 +17,7 @@ static const struct poptOption options[] = {
 	{ "all", 'a', POPT_ARG_NONE, NULL, 'a', "also list those that this machine cannot count" },
 	{ "cpu-type", 'c', POPT_ARG_STRING, NULL, 'c',
 	  "list another CPU's, by libpfm4's name for it; implies --all", "NAME" },
-	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (the default), csv or json",
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), csv or json",
 	  "FORMAT" },
 	POPT_TABLEEND,
 };

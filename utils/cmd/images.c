@@ -10,6 +10,7 @@
 #include "utils/format/cells.h"
 #include "utils/format/format.h"
 #include "utils/output.h"
+#include "utils/progress.h"
 #include "utils/text.h"
 
 enum {
@@ -19,7 +20,7 @@ enum {
 };
 
 static const struct poptOption options[] = {
-	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (the default), csv or json",
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), csv or json",
 	  "FORMAT" },
 	{ "output", 'o', POPT_ARG_STRING, NULL, OPTION_OUTPUT, "write to FILE", "FILE" },
 	POPT_TABLEEND,
@@ -121,7 +122,10 @@ static struct op_error *list_image(void *context, const struct op_found_image *f
 	info.source.size = found->size;
 	listing->listed_end = MAX(listing->listed_end, found->offset + found->size);
 	OP_TRY(op_members_name(&listing->members, image, &name));
-	return write_image(listing, info, name);
+	op_progress_yield(listing->output.stream);
+	OP_TRY(write_image(listing, info, name));
+	fflush(listing->output.stream);
+	return NULL;
 }
 
 static struct op_error *run(poptContext words, int *status)
@@ -140,8 +144,11 @@ static struct op_error *run(poptContext words, int *status)
 	if (listing.format == &op_csv_format)
 		op_csv_write_names(out, &names);
 	fputs(listing.format == &op_json_format ? "{\"images\": [" : "", out);
+	op_progress_step("searching %s", listing.path);
+	op_progress_follow(listing.fd);
 	OP_TRY(op_scan_images(listing.fd, listing.path, (struct op_range){ 0, UINT64_MAX },
 			      list_image, &listing));
+	op_progress_end();
 	fputs(listing.format == &op_json_format ? "]}\n" : "", out);
 
 	if (listing.complaints > COMPLAINTS_SHOWN)

@@ -17,6 +17,8 @@
 #include "libop/base/parse.h"
 #include "libop/base/shell.h"
 #include "libop/session/copy.h"
+#include "utils/output.h"
+#include "utils/progress.h"
 #include "utils/source.h"
 
 enum {
@@ -218,6 +220,7 @@ static struct op_error *import_session(struct import *import, const char *word)
 		       "imported",
 		       word);
 	tell_of_images(session);
+	op_progress_step("importing %s", word);
 	op_vec_each(image, &session->images) {
 		op_vec_each(count, &image->counts)
 			import->samples += count->samples;
@@ -243,6 +246,12 @@ static struct op_error *import_one(struct import *import, const char *word)
 		strcmp(word, "-") ? open(word, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
 	if (fd < 0)
 		return op_error_errno("cannot read %s", word);
+	/* A pipe's writer sets the pace, and may itself be using the terminal. */
+	if (lseek(fd, 0, SEEK_CUR) < 0)
+		op_progress_end();
+	else
+		op_progress_step("importing %s", word);
+	op_progress_follow(fd);
 	if (op_perf_data_comes_from(fd))
 		return import_perf_data(import, fd, word);
 	if (import->request->describes_raw)
@@ -286,10 +295,12 @@ static struct op_error *import_all(struct request *request, poptContext words)
 
 	if (!poptPeekArg(words))
 		return op_error_new(OP_EUSAGE, "import needs a file or a folder");
+	op_closed_pipe_defer();
 	OP_TRY(op_store_open_draft(source->store ?: usual, &import.store));
 	OP_TRY(op_writer_open(import.store, false, &import.writer));
 	for (const char *word; (word = poptGetArg(words));)
 		OP_TRY(import_one(&import, word));
+	op_progress_step("storing the session");
 	if (import.counts.inputs)
 		OP_TRY(op_counts_store(&import.counts, import.writer));
 	OP_TRY(op_store_publish(import.store));

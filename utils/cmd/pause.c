@@ -56,7 +56,7 @@ const struct op_command op_pause_command = {
 
 const struct op_command op_resume_command = {
 	.name = "resume",
-	.summary = "have it keep them again",
+	.summary = "have a paused recording keep samples again",
 	.operands = "[OPTION]...",
 	.examples = EXAMPLES,
 	.options = options,

@@ -36,7 +36,7 @@ static const struct poptOption options[] = {
 	{ "event", 'e', POPT_ARG_STRING, NULL, OPTION_EVENT,
 	  "sample NAME or NAME:COUNT[:UNITMASK[:KERNEL[:USER]]]; may be repeated (default: cycles, "
 	  "else cpu-clock)",
-	  "EVENT" },
+	  "EVENTS" },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, OPTION_PID,
 	  "record running processes and their descendants", "LIST" },
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, OPTION_SYSTEM, "record every process" },
@@ -54,8 +54,8 @@ static const struct poptOption options[] = {
 	{ "no-callgraph", 0, POPT_ARG_NONE, NULL, OPTION_NO_CALL_GRAPH, "record no stacks" },
 	{ "jit", 0, POPT_ARG_STRING, NULL, OPTION_JIT,
 	  "also have these name their code, which may slow them: python, dotnet, erlang, julia, "
-	  "oprofile, or all",
-	  "LIST" },
+	  "oprofile or all",
+	  "RUNTIMES" },
 	{ "no-jit", 0, POPT_ARG_NONE, NULL, OPTION_NO_JIT,
 	  "set no variable for runtimes, and attach to no JVM" },
 	{ "jit-calls", 0, POPT_ARG_NONE, NULL, OPTION_JIT_CALLS,

@@ -28,7 +28,7 @@ static const struct poptOption options[] = {
 	  "PATH" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_STORE,
 	  "follow the recording in DIR, or show an archive (default: " OP_DEFAULT_STORE ")",
-	  "DIR" },
+	  "PATH" },
 	{ "frequency", 'F', POPT_ARG_STRING, NULL, OPTION_FREQUENCY,
 	  "samples a second of each running thread (default: 1000)", "HZ" },
 	{ "event", 'e', POPT_ARG_STRING, NULL, OPTION_EVENT,

@@ -7,7 +7,7 @@
 
 static const struct poptOption options[] = {
 	{ "events", 'e', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_EVENTS,
-	  "count these, each as NAME[:UNITMASK[:KERNEL[:USER]]]", "LIST" },
+	  "count these, each as NAME[:UNITMASK[:KERNEL[:USER]]]", "EVENTS" },
 	{ "process-list", 'p', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_PIDS,
 	  "count running processes and their descendants", "LIST" },
 	{ "thread-list", 'r', POPT_ARG_STRING, NULL, OP_COUNT_OPTION_TIDS,

@@ -20,7 +20,7 @@ static const struct poptOption options[] = {
 	{ "output-dir", 'o', POPT_ARG_STRING, NULL, OPTION_OUTPUT_FOLDER,
 	  "write a file under DIR for each source file", "DIR" },
 	{ "search-dirs", 'd', POPT_ARG_STRING, NULL, OPTION_SEARCH_FOLDERS,
-	  "look for source files in these folders", "LIST" },
+	  "look for source files in these folders", "DIRS" },
 	{ "base-dirs", 'b', POPT_ARG_STRING, NULL, OPTION_BASE_FOLDERS,
 	  "cut these from the start of their paths first", "LIST" },
 	{ "include-file", 0, POPT_ARG_STRING, NULL, OPTION_INCLUDE_FILE,

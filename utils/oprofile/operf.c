@@ -4,7 +4,7 @@
 
 static const struct poptOption options[] = {
 	{ "events", 'e', POPT_ARG_STRING, NULL, 'e',
-	  "sample these, each as NAME:COUNT[:UNITMASK[:KERNEL[:USER]]]", "LIST" },
+	  "sample these, each as NAME:COUNT[:UNITMASK[:KERNEL[:USER]]]", "EVENTS" },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p', "record a running process and its descendants",
 	  "PID" },
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "record every process" },
@@ -19,8 +19,8 @@ static const struct poptOption options[] = {
 	{ "lazy-conversion", 'l', POPT_ARG_NONE, NULL, 'l',
 	  "no effect: there is nothing to convert" },
 	{ "verbose", 'V', POPT_ARG_STRING, NULL, 'V',
-	  "say what is set for runtimes, for any of debug, record, convert, misc, sfile, arcs, all",
-	  "LIST" },
+	  "say what is set for runtimes, for: debug, record, convert, misc, sfile, arcs or all",
+	  "TOPICS" },
 	POPT_TABLEEND,
 };
 

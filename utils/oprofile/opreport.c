@@ -31,7 +31,7 @@ static const struct poptOption options[] = {
 	{ "global-percent", '%', POPT_ARG_NONE, NULL, OPTION_GLOBAL_PERCENT,
 	  "give nested rows as shares of all samples" },
 	{ "sort", 's', POPT_ARG_STRING, NULL, OPTION_SORT,
-	  "order by sample, image, app-name, symbol, debug or vma", "LIST" },
+	  "order by: sample, image, app-name, symbol, debug or vma", "KEYS" },
 	{ "reverse-sort", 'r', POPT_ARG_NONE, NULL, OPTION_REVERSE_SORT, "reverse the order" },
 	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, OPTION_LONG_FILENAMES, "show whole paths" },
 	{ "no-header", 'n', POPT_ARG_NONE, NULL, OPTION_NO_HEADER, "leave out all headers" },

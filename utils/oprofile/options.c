@@ -4,6 +4,7 @@
 
 #include "libop/image/demangle.h"
 #include "utils/format/page.h"
+#include "utils/progress.h"
 
 enum {
 	OPTION_THRESHOLD = OP_FIRST_OPTION_AFTER_SOURCE,
@@ -20,7 +21,7 @@ const struct poptOption op_tool_options[] = {
 	{ "threshold", 't', POPT_ARG_STRING, NULL, OPTION_THRESHOLD,
 	  "hide what has a smaller share", "PERCENT" },
 	{ "verbose", 'V', POPT_ARG_STRING, NULL, OPTION_VERBOSE,
-	  "stats or all: print the quality line to stderr", "LIST" },
+	  "print the quality line to stderr, for: stats or all", "TOPICS" },
 	POPT_TABLEEND,
 };
 
@@ -32,7 +33,7 @@ const struct poptOption op_tool_symbol_options[] = {
 	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, OPTION_EXCLUDE_SYMBOLS,
 	  "all but these functions", "LIST" },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, OPTION_MERGE,
-	  "add up over cpu, tid, tgid, unitmask, lib or all", "LIST" },
+	  "add up over: cpu, tid, tgid, unitmask, lib or all", "KEYS" },
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, OPTION_DEMANGLE,
 	  "none, normal (default) or smart", "MODE" },
 	POPT_TABLEEND,
@@ -208,6 +209,7 @@ struct op_error *op_tool_assess(const struct op_tool *tool, const struct op_prof
 	if (!profile->samples && profile->unselected_samples)
 		return no_samples("the profile specification matches none", "leave some of it out");
 	OP_TRY(op_assess(profile, &assessment));
+	op_progress_yield(stderr);
 	if (tool->verbose)
 		OP_TRY(op_page_write_quality(&page, stderr));
 	else
