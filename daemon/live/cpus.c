@@ -30,6 +30,20 @@ static struct op_error *add_pmu(struct op_cpus *cpus, char *path)
 	return NULL;
 }
 
+/* A bare container may have /proc alone. There, each CPU that is online has a line of times. */
+static struct op_error *read_without_sysfs(struct op_cpus *cpus)
+{
+	OP_AUTO_FREE char *times = NULL;
+
+	OP_TRY(op_file_read_text(&times, "/proc/stat"));
+	for (char *at = times; (at = strstr(at, "\ncpu"));) {
+		uint32_t number = (uint32_t)strtoul(at + strlen("\ncpu"), &at, 10);
+
+		OP_TRY(op_vec_push(&cpus->all, (struct op_cpu){ number, 0 }));
+	}
+	return NULL;
+}
+
 struct op_error *op_cpus_read(const char *sysfs, struct op_cpus *cpus)
 {
 	OP_AUTO_CLEAR(globfree) glob_t pmus = { 0 };
@@ -37,7 +51,8 @@ struct op_error *op_cpus_read(const char *sysfs, struct op_cpus *cpus)
 	OP_AUTO_FREE char *list = NULL;
 	char pattern[PATH_MAX];
 
-	OP_TRY(op_file_read_text(&list, "%s/devices/system/cpu/online", sysfs));
+	if (!op_succeeded(op_file_read_text(&list, "%s/devices/system/cpu/online", sysfs)))
+		return read_without_sysfs(cpus);
 	OP_TRY(op_parse_ranges(list, &online));
 	op_vec_each(range, &online) {
 		for (uint64_t number = range->start; number < range->end; number++)

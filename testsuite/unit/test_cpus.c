@@ -34,5 +34,19 @@ static void leaves_a_single_pmu_to_the_kernel(void **state)
 	op_vec_free(&cpus.all);
 }
 
-RUN_TESTS(test_in_scratch(gives_each_kind_of_core_its_own_pmu),
+static void finds_the_same_cpus_without_sysfs(void **state)
+{
+	struct op_cpus with = { 0 }, without = { 0 };
+
+	assert_ok(op_cpus_read("/sys", &with));
+	assert_ok(op_cpus_read("absent", &without));
+	assert_int_equal(without.all.count, sysconf(_SC_NPROCESSORS_ONLN));
+	for (size_t i = 0; i < with.all.count; i++)
+		assert_int_equal(without.all.at[i].number, with.all.at[i].number);
+	op_vec_free(&with.all);
+	op_vec_free(&without.all);
+}
+
+RUN_TESTS(test_in_scratch(finds_the_same_cpus_without_sysfs),
+	  test_in_scratch(gives_each_kind_of_core_its_own_pmu),
 	  test_in_scratch(leaves_a_single_pmu_to_the_kernel))
