@@ -3,8 +3,7 @@
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough \
 	-Wno-missing-field-initializers $(WERROR)
-AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) $(DEPS_CFLAGS) \
-	-DOP_INSTALLED_AGENTS='"$(pkglibdir)"'
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread $(WARNINGS)
 
 ARFLAGS = cr
@@ -13,7 +12,6 @@ ARFLAGS = cr
 OPSIS_LIBS = utils/libutils.a libpp/libpp.a libimport/libimport.a daemon/libdaemon.a \
 	pt/libdecode.a libjit/libconvert.a libop/libop.a
 noinst_LIBRARIES = $(OPSIS_LIBS)
-
 
 EXTRA_DIST = build.sh CHANGELOG.md COPYING.MIT
 CLEANFILES =

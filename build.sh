@@ -92,7 +92,7 @@ build() {
 }
 
 build_sanitized() {
-	build build-sanitize --enable-werror \
+	build build-sanitize --enable-werror --with-static=no \
 		CFLAGS='-O2 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	make -s -C build-sanitize -j"$(nproc)" check TESTS= >/dev/null
 }
@@ -152,7 +152,8 @@ lint() {
 	make -s -C build utils/format/pprof.pb-c.h
 	tsc -p utils/format/html/page
 	sources '*.c' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- \
-		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -Ilibjit/client -Ilibitt -Ipt/marks -isystem /usr/include/minizip -DOP_INSTALLED_AGENTS='""' \
+		-std=gnu17 -D_GNU_SOURCE -I. -Ibuild -Ilibjit/client -Ilibitt -Ipt/marks -isystem /usr/include/minizip \
+		-DOP_INSTALLED_AGENTS='""' -DOP_AGENTS_FROM_PROGRAM='""' \
 		-isystem "$jdk/include" -isystem "$jdk/include/linux" -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang "max-nodes=${ANALYZER_STEPS:-225000}"
 	sources '*.cc' | xargs -0 -P"$(nproc)" -I{} clang-tidy --quiet {} -- -std=c++17 -fno-caret-diagnostics

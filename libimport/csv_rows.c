@@ -1,4 +1,8 @@
+#include "config.h"
+
 #include "libimport/csv_rows.h"
+
+#ifdef HAVE_LIBCSV
 
 #include <csv.h>
 #include <ctype.h>
@@ -108,3 +112,31 @@ struct op_error *op_csv_feed(struct op_csv_reader *reader, struct op_bytes bytes
 				    reader->name, reader->row.line);
 	return OP_TAKE(reader->error);
 }
+
+#else
+
+#include "libop/base/optional.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static struct op_error *lack_libcsv(void)
+{
+	return op_error_built_without("read CSV", "libcsv", "libcsv-dev");
+}
+
+struct op_error *op_csv_open(const char *name, char separator, op_csv_visitor *visit, void *context,
+			     struct op_csv_reader **reader)
+{
+	return lack_libcsv();
+}
+
+void op_csv_close(struct op_csv_reader *reader)
+{
+}
+
+struct op_error *op_csv_feed(struct op_csv_reader *reader, struct op_bytes bytes)
+{
+	return lack_libcsv();
+}
+
+#endif

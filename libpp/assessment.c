@@ -1,9 +1,17 @@
+#include "config.h"
+
 #include "libpp/assessment.h"
 
 #include <inttypes.h>
 
 #include "libpp/interpreters.h"
 #include "libpp/unsampled.h"
+
+#ifdef HAVE_ZYDIS
+#define ZYDIS_REMEDY ""
+#else
+#define ZYDIS_REMEDY ", or on x86 record with an opsis that was built with libzydis-dev"
+#endif
 
 /* Shares, in percent, from which a flaw is worth a note. */
 #define NOTABLE_UNNAMED 2.0
@@ -160,7 +168,7 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 				   "register in the red zone (build that with -mno-red-zone)",
 		[OP_END_GENERATED] =
 			"they pass through generated code that was not announced, or whose frames "
-			"opsis cannot follow; have the runtime keep frame pointers",
+			"opsis cannot follow; have the runtime keep frame pointers" ZYDIS_REMEDY,
 		[OP_END_UNREADABLE] = "they outgrew the copied window, and the rest could not be "
 				      "read; record as root, or start the program with opsis",
 		[OP_END_MOVED_ON] = "they outgrew the copied window, and moved on before the rest "

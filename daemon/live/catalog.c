@@ -103,7 +103,7 @@ static struct op_error *add_vendors(bool with_absent, op_catalog *catalog)
 	enum op_availability availability = try_cycles();
 	OP_AUTO_VEC op_vendor_entry_vec entries = { 0 };
 
-	if (availability == OP_ABSENT && !with_absent)
+	if ((availability == OP_ABSENT && !with_absent) || !op_succeeded(op_vendor_load()))
 		return NULL;
 	OP_TRY(op_vendor_list(&entries));
 	op_vec_each(listed, &entries)

@@ -33,7 +33,10 @@ struct op_catalog_entry {
 };
 typedef OP_VEC(struct op_catalog_entry) op_catalog;
 
-/* The generic events, then the vendor's. Without `with_absent`, only those that the machine has. */
+/*
+ * The generic events, then the vendor's if libpfm4 is there. Without `with_absent`, only those that
+ * the machine has.
+ */
 OP_MUST_CHECK struct op_error *op_catalog_read(bool with_absent, op_catalog *catalog);
 
 #endif

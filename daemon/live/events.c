@@ -105,6 +105,10 @@ static struct op_error *encode_vendor(struct parts *parts, bool is_generic,
 		add_mask(parts, number);
 	}
 	struct op_error *error = op_vendor_encode(parts->name, parts->masks, event);
+	if (error && error->code == OP_EUNSUPPORTED)
+		return op_error_remedy(error,
+				       "%s, or choose one of 'opsis events' in place of '%s%s'",
+				       error->remedy, parts->name, parts->masks);
 	if (!error || error->code != OP_ENOTFOUND)
 		return error;
 	if (!is_generic)

@@ -1,40 +1,57 @@
+#include "config.h"
+
 #include "daemon/live/vendor_events.h"
+
+#include "libop/base/optional.h"
+
+#define JOB "look up the CPU's own events"
+
+#ifdef HAVE_LIBPFM
 
 #include <ctype.h>
 #include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
 
-#define LIBRARY "libpfm.so.4"
+#define EACH_CALL(CALL)                                                                            \
+	CALL(initialize)                                                                           \
+	CALL(strerror)                                                                             \
+	CALL(find_event)                                                                           \
+	CALL(get_pmu_info)                                                                         \
+	CALL(get_event_info)                                                                       \
+	CALL(get_event_next)                                                                       \
+	CALL(get_event_attr_info)                                                                  \
+	CALL(get_os_event_encoding)
 
-/* Its tables take 40,000 relocations. If it were linked in, every command would wait for those. */
 static struct {
-	__typeof__(pfm_initialize) *initialize;
-	__typeof__(pfm_strerror) *strerror;
-	__typeof__(pfm_find_event) *find_event;
-	__typeof__(pfm_get_pmu_info) *get_pmu_info;
-	__typeof__(pfm_get_event_info) *get_event_info;
-	__typeof__(pfm_get_event_next) *get_event_next;
-	__typeof__(pfm_get_event_attr_info) *get_event_attr_info;
-	__typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
+#define DECLARE(name) __typeof__(pfm_##name) *(name);
+	EACH_CALL(DECLARE)
 	bool is_loaded;
 } pfm;
 
-#define BIND(library, call) (pfm.call = dlsym(library, "pfm_" #call))
+/* Its tables take 40,000 relocations, which only a program at a fixed address does not wait for. */
+static bool bind_calls(void)
+{
+#ifdef OP_STATIC
+#define BIND(name) pfm.name = pfm_##name;
+#else
+#define BIND(name)                                                                                 \
+	if (!library || !(pfm.name = dlsym(library, "pfm_" #name)))                                \
+		return false;
+	void *library = dlopen("libpfm.so.4", RTLD_NOW);
+#endif
+	EACH_CALL(BIND)
+	return true;
+}
 
-static struct op_error *load(void)
+struct op_error *op_vendor_load(void)
 {
 	if (pfm.is_loaded)
 		return NULL;
-	void *library = dlopen(LIBRARY, RTLD_NOW);
-	if (!library || !BIND(library, initialize) || !BIND(library, strerror) ||
-	    !BIND(library, find_event) || !BIND(library, get_pmu_info) ||
-	    !BIND(library, get_event_info) || !BIND(library, get_event_next) ||
-	    !BIND(library, get_event_attr_info) || !BIND(library, get_os_event_encoding))
-		return op_error_remedy(op_error_new(OP_EUNSUPPORTED,
-						    "cannot look up the CPU's own events: %s",
-						    dlerror()),
-				       "install libpfm4");
+	if (!bind_calls())
+		return op_error_remedy(
+			op_error_new(OP_EUNSUPPORTED, "cannot " JOB ": %s", dlerror()),
+			"install libpfm4");
 	/* It fails on a CPU that it does not know, and then finds no event. */
 	pfm.initialize();
 	pfm.is_loaded = true;
@@ -74,7 +91,7 @@ const char *op_vendor_cpu(void)
 	pfm_pmu_info_t pmu;
 	const char *name = NULL;
 
-	if (!op_succeeded(load()))
+	if (!op_succeeded(op_vendor_load()))
 		return NULL;
 	for (int number = 0; number < PFM_PMU_MAX; number++)
 		if (find_core_pmu(number, &pmu) && (!name || pmu.is_dfl))
@@ -109,7 +126,7 @@ struct op_error *op_vendor_assume(const char *cpu_type)
 		if (!strcasecmp(cpu_type, oprofile_types[i][0]))
 			name = oprofile_types[i][1];
 	OP_TRY_ALLOC(!setenv("LIBPFM_FORCE_PMU", name, true));
-	OP_TRY(load());
+	OP_TRY(op_vendor_load());
 	/* It would also take the start of a name. */
 	for (int number = 0; number < PFM_PMU_MAX; number++)
 		if (find_core_pmu(number, &pmu) && !strcasecmp(pmu.name, name))
@@ -144,7 +161,7 @@ struct op_error *op_vendor_encode(const char *name, const char *masks, struct op
 	char text[2 * OP_EVENT_NAME_SIZE];
 	pfm_event_info_t known;
 
-	OP_TRY(load());
+	OP_TRY(op_vendor_load());
 	if (!find_core_event(name, &known))
 		return op_error_new(OP_ENOTFOUND, "unknown event '%s'", name);
 	snprintf(text, sizeof(text), "%s%s", name, masks);
@@ -172,7 +189,7 @@ const char *op_vendor_description(const char *name)
 {
 	pfm_event_info_t event;
 
-	return op_succeeded(load()) && find_core_event(name, &event) ? event.desc : NULL;
+	return op_succeeded(op_vendor_load()) && find_core_event(name, &event) ? event.desc : NULL;
 }
 
 static struct op_error *list_event(const char *pmu, const pfm_event_info_t *event,
@@ -198,7 +215,7 @@ struct op_error *op_vendor_list(op_vendor_entry_vec *entries)
 	pfm_event_info_t event;
 	pfm_pmu_info_t pmu;
 
-	OP_TRY(load());
+	OP_TRY(op_vendor_load());
 	for (int number = 0; number < PFM_PMU_MAX; number++) {
 		if (!find_core_pmu(number, &pmu))
 			continue;
@@ -207,3 +224,39 @@ struct op_error *op_vendor_list(op_vendor_entry_vec *entries)
 	}
 	return NULL;
 }
+
+#else
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+struct op_error *op_vendor_load(void)
+{
+	return op_error_built_without(JOB, "libpfm4", "libpfm4-dev");
+}
+
+struct op_error *op_vendor_assume(const char *cpu_type)
+{
+	return op_vendor_load();
+}
+
+const char *op_vendor_cpu(void)
+{
+	return NULL;
+}
+
+struct op_error *op_vendor_encode(const char *name, const char *masks, struct op_event_spec *event)
+{
+	return op_vendor_load();
+}
+
+const char *op_vendor_description(const char *name)
+{
+	return NULL;
+}
+
+struct op_error *op_vendor_list(op_vendor_entry_vec *entries)
+{
+	return op_vendor_load();
+}
+
+#endif

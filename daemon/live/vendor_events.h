@@ -4,6 +4,9 @@
 
 #include "daemon/live/events.h"
 
+/* The others call it as they need to. Errors: OP_EUNSUPPORTED, without libpfm4. */
+OP_MUST_CHECK struct op_error *op_vendor_load(void);
+
 /*
  * Take the tables of `cpu_type`, which is libpfm4's name or OProfile's, in place of this CPU's.
  * Call it before the others. Errors: OP_EUSAGE, OP_EUNSUPPORTED.

@@ -59,7 +59,7 @@ const struct op_runtime op_runtimes[OP_RUNTIME_COUNT] = {
 		.settings = { { "JAVA_TOOL_OPTIONS", JAVA_OPTIONS, .separator = ' ' } },
 		.files = { "libjvm.so" },
 		.advice = "the JVM had no agent; record it with a command or -p, without --no-jit, "
-			  "and with an opsis that was built with a JDK",
+			  "and with an opsis that has its agents, built with a JDK (default-jdk-headless)",
 		.advice_when_set = "the JVM did not take the agent; 'opsis record --verbose' says why",
 		.empties_map = true,
 	},

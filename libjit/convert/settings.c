@@ -32,7 +32,7 @@ static struct op_error *find_agent(struct op_settings *settings, const char *nam
 
 struct op_error *op_settings_find_agents(struct op_settings *settings)
 {
-	static const char *const beside_program[] = { "agents", "../lib/opsis", NULL };
+	static const char *const beside_program[] = { "agents", OP_AGENTS_FROM_PROGRAM, NULL };
 	OP_AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 	int folder_length = program ? (int)(op_path_base(program) - program) : 0;
 	const char *probe = NULL;

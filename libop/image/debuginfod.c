@@ -2,7 +2,7 @@
 
 #include "libop/image/debuginfod.h"
 
-#ifdef HAVE_ELFUTILS_DEBUGINFOD_H
+#ifdef HAVE_DEBUGINFOD
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
@@ -79,7 +79,7 @@ char *op_debuginfod_fetch(struct op_debuginfod *servers, enum op_download_kind k
 	if (!servers->urls || servers->failure || !*id->hex)
 		return NULL;
 	if (!servers->client && !(servers->client = begin())) {
-		servers->failure = LIBRARY " cannot be loaded";
+		servers->failure = LIBRARY " cannot be loaded; install libdebuginfod1";
 		return NULL;
 	}
 	request = (struct request){ servers, { kind, name } };
@@ -108,7 +108,8 @@ char *op_debuginfod_fetch(struct op_debuginfod *servers, enum op_download_kind k
 	(void)kind;
 	(void)id;
 	(void)name;
-	servers->failure = "this opsis was built without libdebuginfod";
+	servers->failure = "this opsis was built without it; install libdebuginfod-dev, and build "
+			   "one that is not static";
 	return NULL;
 }
 

@@ -208,11 +208,11 @@ struct op_error *op_pt_packets_finish(struct op_pt_packets *packets)
 
 #else
 
+#include "libop/base/optional.h"
+
 static struct op_error *lack_libipt(void)
 {
-	return op_error_remedy(
-		op_error_new(OP_EUNSUPPORTED, "this opsis cannot decode Intel Processor Trace"),
-		"install libipt (libipt-dev), and build opsis again");
+	return op_error_built_without("decode Intel Processor Trace", "libipt", "libipt-dev");
 }
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

@@ -144,6 +144,10 @@ static struct op_error *run(poptContext words, int *status)
 	OP_TRY(op_output_open(&listing.output, NULL));
 	op_vec_each(entry, &listing.catalog)
 		OP_TRY(print_entry(&listing, entry));
+	struct op_error *no_tables =
+		listing.with_absent || op_catalog_has_counters() ? op_vendor_load() : NULL;
+	if (no_tables)
+		op_error_report(no_tables);
 	if (!listing.rows)
 		return op_error_remedy(op_error_new(OP_ENOTFOUND, "no event here matches '%s'",
 						    listing.words ? *listing.words : ""),

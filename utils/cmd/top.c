@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "libop/base/clock.h"
+#include "libop/base/optional.h"
 #include "libop/session/store.h"
 #include "utils/recording.h"
 #include "utils/source.h"
@@ -150,9 +151,7 @@ static struct op_error *run(poptContext words, int *status)
 #ifdef HAVE_NCURSESW
 	return op_show_run(&settings.show);
 #else
-	return op_error_remedy(
-		op_error_new(OP_EUNSUPPORTED, "this opsis was built without ncursesw"),
-		"install libncurses-dev, and build it again");
+	return op_error_built_without("draw on the terminal", "ncursesw", "libncurses-dev");
 #endif
 }
 

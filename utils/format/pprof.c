@@ -1,9 +1,15 @@
 /* pprof's gzipped protocol buffer, with a sample for each distinct stack of each thread. */
+#include "config.h"
+
+#include "libop/base/optional.h"
+#include "utils/format/format.h"
+
+#ifdef HAVE_PROTOBUF_C
+
 #include <sys/param.h>
 
 #include "libpp/walk_order.h"
 #include "utils/format/export_text.h"
-#include "utils/format/format.h"
 #include "utils/format/gzip.h"
 #include "utils/format/pprof.pb-c.h"
 
@@ -383,6 +389,17 @@ static struct op_error *write_pprof(struct op_page *page, const struct op_walk *
 	OP_TRY(OP_TAKE(packing.error));
 	return op_gzip_flush(&packing.gzip);
 }
+
+#else
+
+static struct op_error *write_pprof(struct op_page *page, const struct op_walk *walk)
+{
+	(void)page, (void)walk;
+	return op_error_built_without("write pprof's format", "protobuf-c",
+				      "libprotobuf-c-dev and protobuf-c-compiler");
+}
+
+#endif
 
 const struct op_format op_pprof_format = {
 	.name = "pprof",
