@@ -121,7 +121,7 @@ static struct op_error *make_listen(struct attempt *attempt, int *connection)
 
 	if (fd < 0)
 		return op_error_errno("cannot create /tmp/%s", request.text);
-	op_notes_add(jvm->pid, OP_NOTE_REQUEST, jvm->process.tmp, request.text);
+	op_notes_add(jvm->pid, jvm->process.users, OP_NOTE_REQUEST, jvm->process.tmp, request.text);
 	jvm->caused_socket = !syscall(SYS_pidfd_send_signal, jvm->handle, SIGQUIT, NULL, 0);
 	while (jvm->caused_socket && (*connection = connect_to(jvm)) < 0 &&
 	       wait_for(op_now() - unstoppable.start < OP_SECOND ? &unstoppable : attempt, -1))

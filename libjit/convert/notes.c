@@ -1,7 +1,7 @@
 /*
  * A note is a symbolic link, since that is made whole or not at all. Its name is
  * "caused-NAMESPACE-RECORDER-WRITER-KIND", with the PID namespace of the two pids, and its text is
- * "DEVICE INODE FOLDER/PATTERN", with the numbers of that folder.
+ * "DEVICE INODE USER USER USER FOLDER/PATTERN", with the numbers of that folder and of the writer.
  */
 #include "libjit/convert/notes.h"
 
@@ -43,7 +43,8 @@ static struct name name_of(uint32_t pid, enum op_note_kind kind)
 	return name;
 }
 
-void op_notes_add(uint32_t pid, enum op_note_kind kind, int folder, const char *pattern)
+void op_notes_add(uint32_t pid, const uid_t users[OP_NOTE_USERS], enum op_note_kind kind,
+		  int folder, const char *pattern)
 {
 	OP_AUTO_FREE char *text = NULL;
 	struct op_journal_folder place;
@@ -52,8 +53,8 @@ void op_notes_add(uint32_t pid, enum op_note_kind kind, int folder, const char *
 
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", folder);
 	if (fstat(folder, &status) || !realpath(link, path) ||
-	    asprintf(&text, "%ju %ju %s/%s", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
-		     path, pattern) < 0)
+	    asprintf(&text, "%ju %ju %u %u %u %s/%s", (uintmax_t)status.st_dev,
+		     (uintmax_t)status.st_ino, users[0], users[1], users[2], path, pattern) < 0)
 		return;
 	OP_AUTO_CLOSE int journals = op_journal_folder_open(&place, true);
 	(void)!symlinkat(text, journals, name_of(pid, kind).text);
@@ -75,12 +76,17 @@ static DIR *list(int parent, const char *path)
 	return fd < 0 ? NULL : fdopendir(fd);
 }
 
-static bool was_made_about(int folder, const char *name, uint64_t time)
+static bool was_made_by(const uid_t users[OP_NOTE_USERS], int folder, const char *name,
+			uint64_t time)
 {
 	struct statx status;
+	bool is_theirs = false;
 
-	if (statx(folder, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_BTIME, &status) ||
-	    !S_ISREG(status.stx_mode))
+	if (statx(folder, name, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_UID | STATX_BTIME, &status))
+		return false;
+	for (size_t i = 0; i < OP_NOTE_USERS; i++)
+		is_theirs |= status.stx_uid == users[i];
+	if (!is_theirs || !S_ISREG(status.stx_mode))
 		return false;
 	uint64_t made = (uint64_t)status.stx_btime.tv_sec * OP_SECOND;
 	return !(status.stx_mask & STATX_BTIME) ||
@@ -91,11 +97,19 @@ static bool was_made_about(int folder, const char *name, uint64_t time)
 static void remove_files(int journals, const char *name, uint64_t noted_at)
 {
 	char text[PATH_MAX] = "", *rest;
+	uid_t users[OP_NOTE_USERS];
 	struct stat status;
 
 	if (readlinkat(journals, name, text, sizeof(text) - 1) < 0)
 		return;
 	uintmax_t device = strtoumax(text, &rest, 10), inode = strtoumax(rest, &rest, 10);
+	for (size_t i = 0; i < OP_NOTE_USERS; i++) {
+		const char *number = rest;
+
+		users[i] = (uid_t)strtoul(number, &rest, 10);
+		if (rest == number)
+			return;
+	}
 	char *slash = strrchr(rest, '/');
 	if (!slash || *rest != ' ')
 		return;
@@ -106,7 +120,7 @@ static void remove_files(int journals, const char *name, uint64_t noted_at)
 		return;
 	for (const struct dirent *entry; (entry = readdir(listing));) {
 		if (!fnmatch(slash + 1, entry->d_name, 0) &&
-		    was_made_about(dirfd(listing), entry->d_name, noted_at))
+		    was_made_by(users, dirfd(listing), entry->d_name, noted_at))
 			unlinkat(dirfd(listing), entry->d_name, 0);
 	}
 }

@@ -7,6 +7,11 @@
 #define OP_CONVERT_NOTES_H
 
 #include <stdint.h>
+#include <sys/types.h>
+
+enum {
+	OP_NOTE_USERS = 3 /* real, effective and saved */
+};
 
 enum op_note_kind {
 	OP_NOTE_MAP,
@@ -15,8 +20,12 @@ enum op_note_kind {
 	OP_NOTE_KINDS,
 };
 
-/* Process `pid` writes, or is about to write, the files in `folder` that match `pattern`. */
-void op_notes_add(uint32_t pid, enum op_note_kind kind, int folder, const char *pattern);
+/*
+ * Process `pid` writes, or is about to write, the files in `folder` that match `pattern`. Only
+ * those that belong to one of its `users` will be removed.
+ */
+void op_notes_add(uint32_t pid, const uid_t users[OP_NOTE_USERS], enum op_note_kind kind,
+		  int folder, const char *pattern);
 
 /* Those files of `pid` have been seen to. */
 void op_notes_drop(uint32_t pid);

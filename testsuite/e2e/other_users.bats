@@ -215,6 +215,25 @@ shows_no_vault() {
 	[ -z "$(ls elsewhere)" ]
 }
 
+@test "after a killed recorder, the next run removes no file but those of the runtime's user" {
+	need_slow
+	need_root
+	need_program node
+	local node
+	export OPSIS_JOURNAL_DIR=$PWD/journals
+	in_background opsis record "${AS_NOBODY[@]}" node -e 'console.log(process.pid); setInterval(() => 0, 100)' >pid
+	wait_until sh -c 'test -s pid && ls journals/caused-*-1'
+	kill -9 $!
+	node=$(cat pid)
+	kill -9 "$node"
+	wait_until test ! -e "/proc/$node"
+	install -o nobody /dev/null "isolate-0x1-$node-v8.log"
+	touch "isolate-0x2-$node-v8.log"
+	opsis record -q true
+	[ ! -e "/tmp/perf-$node.map" ]
+	[ "$(echo ./*v8.log)" = "./isolate-0x2-$node-v8.log" ]
+}
+
 @test "sessions, journals, archives and folders of dumps are private, whatever the umask" {
 	need_slow
 	build_toy

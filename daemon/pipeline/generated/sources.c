@@ -376,7 +376,7 @@ void op_sources_claim_files(struct op_sources *sources, const struct op_runtime 
 	sources->caused_map |= op_author_has_only(sources->pid, runtime->settings,
 						  runtime->map_options, recorded_command);
 	if (sources->caused_map)
-		op_notes_add(sources->pid, OP_NOTE_MAP, sources->author.tmp,
+		op_notes_add(sources->pid, sources->author.users, OP_NOTE_MAP, sources->author.tmp,
 			     op_path_base(map_path(sources->author.inner_pid).text));
 	if (!sources->caused_map || !runtime->log_prefix || sources->logger ||
 	    !op_author_has_only(sources->pid, runtime->settings, runtime->log_options,
@@ -385,7 +385,8 @@ void op_sources_claim_files(struct op_sources *sources, const struct op_runtime 
 	snprintf(folder, sizeof(folder), "/proc/%u/cwd", sources->pid);
 	sources->log_folder = open(folder, O_PATH | O_CLOEXEC);
 	sources->logger = runtime;
-	op_notes_add(sources->pid, OP_NOTE_LOG, sources->log_folder, log_pattern(sources).text);
+	op_notes_add(sources->pid, sources->author.users, OP_NOTE_LOG, sources->log_folder,
+		     log_pattern(sources).text);
 }
 
 /* `path` is under `root`. */
