@@ -234,6 +234,22 @@ shows_no_vault() {
 	[ "$(echo ./*v8.log)" = "./isolate-0x2-$node-v8.log" ]
 }
 
+@test "another user who takes the name of the journals' folder costs no names" {
+	need_root
+	unshare -m true || skip "needs namespaces"
+	local kind
+	build_toy
+	mkdir -m 700 vault
+	install -d -o nobody -m 777 opsis-0-decoys
+	for kind in link fifo folder; do
+		rm -f opsis-0
+		if [ $kind = folder ]; then install -d -o nobody -m 777 opsis-0; else plant $kind opsis-0 vault; fi
+		promptly unshare -m sh -c 'mount --bind . /tmp && cd /tmp && bin/opsis record -q ./toy ijit patched'
+		between 0 "$(generated_share '^.unknown.$')" 1
+		[ "$(find vault opsis-0* | paste -sd ' ')" = 'vault opsis-0 opsis-0-decoys' ]
+	done
+}
+
 @test "sessions, journals, archives and folders of dumps are private, whatever the umask" {
 	need_slow
 	build_toy

@@ -30,7 +30,7 @@ static bool try_removing(const struct op_leftover *leftover, bool is_last)
 	if (!op_journal_remove_unused(folder, name))
 		return false;
 	/* The folder goes too if it is empty, unless the user chose it. */
-	if (!fnmatch(OP_JOURNAL_FOLDER_PREFIX "+([0-9])/", parent, FNM_EXTMATCH))
+	if (!fnmatch(OP_JOURNAL_FOLDER_PATTERN "/", parent, FNM_EXTMATCH))
 		unlinkat(leftover->root, parent, AT_REMOVEDIR);
 	return true;
 }
