@@ -1,6 +1,7 @@
 #include "daemon/pipeline/modules.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "daemon/pipeline/containers.h"
 #include "daemon/pipeline/locate.h"
@@ -87,6 +88,42 @@ struct op_error *op_modules_set_problem(struct op_modules *modules, struct op_mo
 	return NULL;
 }
 
+static bool is_namesake(const struct op_module *module, const char *path)
+{
+	size_t length = strlen(path);
+
+	return module->namesake && !strncmp(module->header.path, path, length) &&
+	       module->header.path[length] == (module->namesake > 1 ? '#' : '\0');
+}
+
+/* Any number of memfds can have one name, so those with other contents become NAME#2 and so on. */
+static struct op_error *number_memfd(struct op_modules *modules, struct op_module *module)
+{
+	struct op_image_header *header = &module->header;
+	const char *id = header->identity.build_id.hex;
+	uint32_t number = 1;
+
+	if (module->namesake || !module->image || header->embedded_offset ||
+	    strncmp(header->path, "/memfd:", strlen("/memfd:")) != 0)
+		return NULL;
+	op_vec_each(each, &modules->all) {
+		const struct op_module *other = *each;
+
+		if (!is_namesake(other, header->path))
+			continue;
+		if (*id && !strcmp(id, other->header.identity.build_id.hex)) {
+			number = other->namesake;
+			break;
+		}
+		number = MAX(number, other->namesake + 1);
+	}
+	module->namesake = number;
+	if (number > 1)
+		OP_TRY_ALLOC(header->path =
+				     op_pool_printf(&modules->pool, "%s#%u", header->path, number));
+	return NULL;
+}
+
 struct op_error *op_modules_set_image(struct op_modules *modules, struct op_module *module,
 				      struct op_image *image)
 {
@@ -106,6 +143,7 @@ struct op_error *op_modules_set_image(struct op_modules *modules, struct op_modu
 	module->header.embedded_offset = info->source.embedded_offset;
 	module->header.size = info->source.size;
 	module->header.machine = info->machine;
+	OP_TRY(number_memfd(modules, module));
 	return op_vec_push(&modules->open, module);
 }
 

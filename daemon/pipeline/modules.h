@@ -24,6 +24,7 @@ struct op_module {
 	const char *shortfall;	    /* why only some of its functions have names, or NULL */
 	bool is_removable;	    /* its file is not on the root file system */
 	uint32_t mapper;	    /* the last live process to map it, or 0 */
+	uint32_t namesake;	    /* its place among the memfds of its name, from 1; or 0 */
 	struct op_bytes contents;   /* of the vDSO */
 	struct op_range addresses;  /* of a part of the kernel */
 

@@ -84,6 +84,18 @@ holds_no_secret() { run -1 grep -r PAYLOAD-SECRET opsis_data; }
 	outlives a.so b.so
 }
 
+@test "memfds with one name are told apart, unless they hold one build" {
+	local way
+	payload a
+	payload b
+	payload c -Wl,--build-id=none
+	for way in from_memfd ${OPSIS_SLOW_TESTS:+from_closed_memfd}; do
+		PAYLOAD_MILLISECONDS=60 placed "$way" a.so b.so a.so c.so
+		[ "$(json '[.rows[] | select(.symbol | test("_most")) | "\(.symbol) \(.image)"] | unique | join(",")')" = \
+			'a_most /memfd:plugin,b_most /memfd:plugin#2,c_most /memfd:plugin#3' ]
+	done
+}
+
 @test "a library that was deleted before it was mapped" {
 	payload a
 	chmod 666 a.so

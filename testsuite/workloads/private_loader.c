@@ -49,7 +49,8 @@ static void from_closed_memfd(char *path)
 	int fd = copy_to_memfd(path, link);
 	char *entry = entry_of(link);
 
-	close(fd);
+	/* Its number stays taken, or dlopen() would take the next library for this one. */
+	dup2(STDERR_FILENO, fd);
 	call_into(entry);
 }
 
