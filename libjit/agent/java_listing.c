@@ -53,12 +53,12 @@ static void join_surrogates(char *text)
 		*to = 0;
 }
 
-/* Add the first `length` bytes of `head`, then `joint` and `tail`, as one string. */
+/* Add the first `length` bytes of `head`, then the other three, as one string. */
 static uint32_t add_joined(struct op_listing *listing, const char *head, size_t length,
-			   const char *joint, const char *tail)
+			   const char *joint, const char *tail, const char *ending)
 {
 	char *joined;
-	int size = asprintf(&joined, "%.*s%s%s", (int)length, head, joint, tail);
+	int size = asprintf(&joined, "%.*s%s%s%s", (int)length, head, joint, tail, ending);
 
 	listing->failed |= size < 0;
 	if (size < 0)
@@ -68,20 +68,20 @@ static uint32_t add_joined(struct op_listing *listing, const char *head, size_t 
 	return offset;
 }
 
-/* From "Lpackage/Class;" come "package.Class.method" and "package/Source.java". */
+/* From "Lpackage/Class;" come "package.Class.method(I)V" and "package/Source.java". */
 static void add_names(struct op_listing *listing, const char *signature, const char *name,
-		      const char *source, struct known_method *method)
+		      const char *descriptor, const char *source, struct known_method *method)
 {
 	const char *path = signature + (*signature == 'L');
 	const char *slash = strrchr(path, '/');
 	size_t length = strcspn(path, ";");
 
-	method->name = add_joined(listing, path, length, ".", name);
+	method->name = add_joined(listing, path, length, ".", name, descriptor);
 	for (size_t i = 0; !listing->failed && i < length; i++)
 		if (path[i] == '/')
 			listing->text[method->name + i] = '.';
 	method->file = add_joined(listing, path, slash && source ? (size_t)(slash + 1 - path) : 0,
-				  "", source ?: "");
+				  "", source ?: "", "");
 }
 
 /* A call that fails has allocated nothing, but may have left anything in its results. */
@@ -96,7 +96,7 @@ static char *text_unless(jvmtiError error, char *const *text)
 static const struct known_method *describe(struct lister *lister, jmethodID id)
 {
 	struct known_method *method = &lister->known[(uintptr_t)id % KNOWN_METHODS];
-	char *name = NULL, *signature = NULL, *source = NULL;
+	char *name = NULL, *descriptor = NULL, *signature = NULL, *source = NULL;
 	jvmtiEnv *jvmti = lister->jvmti;
 	jclass owner;
 
@@ -104,7 +104,9 @@ static const struct known_method *describe(struct lister *lister, jmethodID id)
 		return method;
 	release(jvmti, method->lines);
 	*method = (struct known_method){ 0 };
-	name = text_unless((*jvmti)->GetMethodName(jvmti, id, &name, NULL, NULL), &name);
+	jvmtiError error = (*jvmti)->GetMethodName(jvmti, id, &name, &descriptor, NULL);
+	name = text_unless(error, &name);
+	descriptor = text_unless(error, &descriptor);
 	if (name && !(*jvmti)->GetMethodDeclaringClass(jvmti, id, &owner))
 		signature = text_unless((*jvmti)->GetClassSignature(jvmti, owner, &signature, NULL),
 					&signature);
@@ -113,10 +115,11 @@ static const struct known_method *describe(struct lister *lister, jmethodID id)
 		source = text_unless((*jvmti)->GetSourceFileName(jvmti, owner, &source), &source);
 		if ((*jvmti)->GetLineNumberTable(jvmti, id, &method->line_count, &method->lines))
 			*method = (struct known_method){ 0 };
-		add_names(lister->listing, signature, name, source, method);
+		add_names(lister->listing, signature, name, descriptor, source, method);
 		method->id = id;
 	}
 	release(jvmti, name);
+	release(jvmti, descriptor);
 	release(jvmti, signature);
 	release(jvmti, source);
 	return method->id ? method : NULL;

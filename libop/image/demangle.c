@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "libop/base/cleanup.h"
+#include "libop/image/java_name.h"
 
 /* libiberty works on the stack. Its own limit, 1,024 bytes, is one that real templates pass. */
 enum {
@@ -79,7 +80,7 @@ static void drop_abi_tags(char *name)
 		memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
-char *op_demangle(const char *symbol, enum op_name_style style)
+static char *demangle_native(const char *symbol, enum op_name_style style)
 {
 	const char *suffix = strchrnul(symbol, '@');
 	OP_AUTO_FREE char *mangled = strndup(symbol, (size_t)(suffix - symbol));
@@ -105,4 +106,15 @@ char *op_demangle(const char *symbol, enum op_name_style style)
 	if (style == OP_NAME_SHORT)
 		drop_abi_tags(plain);
 	return asprintf(&name, "%s%s", plain, suffix) < 0 ? NULL : name;
+}
+
+char *op_demangle(const char *symbol, enum op_name_style style)
+{
+	const char *descriptor = op_java_descriptor(symbol);
+
+	if (!descriptor)
+		return demangle_native(symbol, style);
+	return style == OP_NAME_PLAIN || style == OP_NAME_SHORT
+		       ? strndup(symbol, (size_t)(descriptor - symbol))
+		       : op_java_name_with_parameters(symbol);
 }

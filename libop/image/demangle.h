@@ -1,4 +1,4 @@
-/* C++ and Rust symbols as people read them. */
+/* C++, Rust and Java symbols as people read them. */
 #ifndef OP_IMAGE_DEMANGLE_H
 #define OP_IMAGE_DEMANGLE_H
 

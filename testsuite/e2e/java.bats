@@ -17,7 +17,7 @@ need_java() {
 
 has_java_profile() {
 	has_named_generated_code
-	is_split_75_25 '^App.three$' '^App.one$'
+	is_split_75_25 '^App.three.int.$' '^App.one.int.$'
 	between 95 "$(percent_whole)" 100
 	between 70 "$(stacks_matching ';JavaMain;.*;call_stub;(Interpreter|App.main);(Interpreter|App.outer);App.(three|one)')" 100
 }
@@ -33,7 +33,7 @@ start_plain_jvm() {
 	run -0 opsis record -q "${JAVA[@]}" App 1.5
 	holds "$output" -agentpath
 	has_java_profile
-	[ "$(json '.rows[0] | "\(.symbol) \(.file):\(.line)"' --debug-info --inline)" = 'App.mix App.java:4' ]
+	[ "$(json '.rows[0] | "\(.symbol) \(.file):\(.line)"' --debug-info --inline)" = 'App.mix(int, int) App.java:4' ]
 	between 30 "$(stacks_matching ';App.three;App.mix$' --inline)" 80
 	has_clean_images
 	[ -z "$(strays)" ]
@@ -52,7 +52,18 @@ start_plain_jvm() {
 	need_java
 	javac -d . "$WORKLOADS/Wide.java"
 	opsis record -q java -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Wide::* Wide
-	between 20 "$(samples_of "$(printf 'Wide.\360\235\221\245')")" 100000
+	between 20 "$(stacks_matching "$(printf ';Wide.\360\235\221\245$')")" 100
+}
+
+@test "overloads are rows of their own, and one frame in folded stacks" {
+	need_slow
+	need_java
+	javac -d . "$WORKLOADS/Overloads.java"
+	opsis record -q java -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Overloads::* Overloads
+	is_split_75_25 '^Overloads.spin.int.$' '^Overloads.spin.java.lang.String.., int.$'
+	holds "$(opsis report)" 'Overloads.spin(int)'
+	between 50 "$(stacks_matching ';Overloads.spin$')" 100
+	holds "$(opsis annotate --assembly spin)" imul
 }
 
 @test "a JVM that a script starts is attached to, and prints nothing of it" {

@@ -38,6 +38,20 @@ static void keeps_operators_whole(void **state)
 	expect("_ZN1AIiEltERKS0_", OP_NAME_SHORT, "A<>::operator<");
 }
 
+static void reads_the_descriptors_of_java(void **state)
+{
+	static const char symbol[] = "a.B.<init>([[ILjava/lang/String;Z)V";
+	static const char *const others[] = { "a.f(I)",	   "a.f(Q)V", "a.f(La)V", "a.f()VV",
+					      "a.f(int)V", "a.f([",   "f()V" };
+
+	expect(symbol, OP_NAME_FULL, "a.B.<init>(int[][], java.lang.String, boolean)");
+	expect(symbol, OP_NAME_PLAIN, "a.B.<init>");
+	expect(symbol, OP_NAME_SHORT, "a.B.<init>");
+	expect("B.f()[La/C;", OP_NAME_OVERLOAD, "B.f()");
+	for (size_t i = 0; i < OP_COUNT_OF(others); i++)
+		expect(others[i], OP_NAME_FULL, others[i]);
+}
+
 static void drops_a_rust_hash_unless_full(void **state)
 {
 	static const char symbol[] = "_ZN4core3fmt5write17h0123456789abcdefE";
@@ -59,5 +73,6 @@ static void leaves_other_names_alone(void **state)
 
 RUN_TESTS(cmocka_unit_test(has_several_lengths_for_cxx),
 	  cmocka_unit_test(takes_names_of_thousands_of_bytes),
-	  cmocka_unit_test(keeps_operators_whole), cmocka_unit_test(drops_a_rust_hash_unless_full),
+	  cmocka_unit_test(keeps_operators_whole), cmocka_unit_test(reads_the_descriptors_of_java),
+	  cmocka_unit_test(drops_a_rust_hash_unless_full),
 	  cmocka_unit_test(leaves_other_names_alone))

@@ -33,6 +33,7 @@ static jvmtiError set_mode(jvmtiEnv *env, jvmtiEventMode mode, jvmtiEvent event,
 static jvmtiError method_name(jvmtiEnv *env, jmethodID id, char **name, char **type, char **generic)
 {
 	*name = strdup("run");
+	*type = strdup("()V");
 	return JVMTI_ERROR_NONE;
 }
 
