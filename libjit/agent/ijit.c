@@ -20,14 +20,14 @@ struct method {
 	const void *address;
 	unsigned size, line_count;
 	const LineNumberInfo *lines;
-	const char *file;
+	const char *file, *engine;
 };
 
-#define METHOD(data, parent_id)                                                                    \
+#define METHOD(data, parent_id, module)                                                            \
 	((struct method){ (data)->method_id, (parent_id), (data)->method_name,                     \
 			  (data)->method_load_address, (data)->method_size,                        \
 			  (data)->line_number_size, (data)->line_number_table,                     \
-			  (data)->source_file_name })
+			  (data)->source_file_name, (module) })
 
 enum {
 	KNOWN_CALLERS = 61,
@@ -87,7 +87,6 @@ static void list_lines(const struct method *method, struct op_listing *listing)
 	const char *file = method->file ?: "";
 	struct op_code_row row = { 0 };
 
-	op_listing_string(listing, method->name, strlen(method->name));
 	row.file = op_listing_string(listing, file, strlen(file));
 	for (unsigned i = 0; i < method->line_count && row.offset < method->size; i++) {
 		if (method->lines[i].Offset <= row.offset)
@@ -118,10 +117,18 @@ static bool announce(enum op_code_kind kind, struct method method, uint64_t id_s
 		return refuse_method(&method, "no name");
 	if (!method.address || !method.size)
 		return refuse_method(&method, "the address or size 0");
-	if (!method.lines || !method.line_count)
+	bool has_lines = method.lines && method.line_count;
+	bool has_engine = method.engine && *method.engine;
+	if (!has_lines && !has_engine)
 		return op_journal_write(&event);
 
-	list_lines(&method, &listing);
+	op_listing_string(&listing, method.name, strlen(method.name));
+	if (has_lines)
+		list_lines(&method, &listing);
+	if (has_engine)
+		op_listing_string(&listing, method.engine, strlen(method.engine));
+	if (has_engine && !listing.failed)
+		event.flags |= OP_CODE_IN_ENGINE;
 	op_listing_attach(&listing, &event);
 	bool written = op_journal_write(&event);
 	op_listing_free(&listing);
@@ -172,6 +179,7 @@ static bool write_call(enum op_step step, const iJIT_Method_NIDS *call, uint64_t
 unsigned NotifyEvent(unsigned event, void *data)
 {
 	const iJIT_Method_Load *load = data;
+	const iJIT_Method_Load_V2 *load_2 = data;
 	const iJIT_Method_Inline_Load *inlined = data;
 	const iJIT_Method_Update *change = data;
 
@@ -184,13 +192,12 @@ unsigned NotifyEvent(unsigned event, void *data)
 	uint64_t id_space = id_space_of(__builtin_return_address(0));
 	switch (event) {
 	case iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED:
-		return announce(OP_CODE_LOAD, METHOD(load, 0), id_space);
+		return announce(OP_CODE_LOAD, METHOD(load, 0, NULL), id_space);
 	case iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED_V2:
 	case iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED_V3: /* it only adds a field */
-		return announce(OP_CODE_LOAD, METHOD((const iJIT_Method_Load_V2 *)data, 0),
-				id_space);
+		return announce(OP_CODE_LOAD, METHOD(load_2, 0, load_2->module_name), id_space);
 	case iJVM_EVENT_TYPE_METHOD_INLINE_LOAD_FINISHED:
-		return announce(OP_CODE_INLINE, METHOD(inlined, inlined->parent_method_id),
+		return announce(OP_CODE_INLINE, METHOD(inlined, inlined->parent_method_id, NULL),
 				id_space);
 	case iJVM_EVENT_TYPE_METHOD_UPDATE:
 		return update(load->method_load_address, load->method_size,

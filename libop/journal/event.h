@@ -31,6 +31,8 @@ enum op_code_flag {
 	OP_CODE_PUSHES_RETURN = 8, /* it is jumped to, and first pushes its own return address */
 	OP_CODE_OWN_NAME = 16,	   /* its id is that of a group, which is unloaded as one */
 	OP_CODE_OTHER_FILE = 32,   /* the module is not what is in memory */
+	OP_CODE_IN_ENGINE =
+		64, /* the last string of `text` names the part of the runtime that made it */
 };
 
 /*

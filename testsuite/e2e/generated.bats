@@ -37,6 +37,14 @@ address_of() { nm opsis_data/current/jit/*.elf | awk -v name="$1" '$3 == name { 
 	lacks "$(source_of sixty)" ToyClass
 }
 
+@test "each of an iJIT runtime's modules is an image" {
+	build_toy
+	toy modules split
+	[ "$(json '[.rows[] | select(.symbol == "method").image] | join(" ")')" = '[jit:toy:sixty] [jit:toy:thirty]' ]
+	[ "$(source_of method)" = script.toy:10 ]
+	has_clean_images
+}
+
 @test "a 32-bit runtime gets the 32-bit agent" {
 	[ -d bin/agents/32 ] || skip "needs a compiler for 32 bits"
 	build_toy -m32 bin/agents/32/libopsis-jit.a

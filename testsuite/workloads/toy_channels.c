@@ -32,6 +32,17 @@ IJIT_LOAD(ijit_load, iJIT_Method_Load, iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED)
 IJIT_LOAD(ijit_load_2, iJIT_Method_Load_V2, iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED_V2)
 IJIT_LOAD(ijit_load_3, iJIT_Method_Load_V3, iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED_V3)
 
+/* Every method has one name, and its module tells which it is. */
+static void ijit_load_in_module(const struct method *method)
+{
+	LineNumberInfo lines[] = { { method->size, method->line }, { 0 } };
+	iJIT_Method_Load_V2 load = { .module_name = (char *)method->name };
+
+	FILL(load, method, strcmp(method->name, "sixty") ? NULL : lines);
+	load.method_name = "method";
+	iJIT_NotifyEvent(iJVM_EVENT_TYPE_METHOD_LOAD_FINISHED_V2, &load);
+}
+
 static void ijit_unload_id(const struct method *method)
 {
 	iJIT_NotifyEvent(iJVM_EVENT_TYPE_METHOD_UNLOAD_START, &(unsigned){ method->id });
@@ -174,6 +185,7 @@ const struct channel *open_channel(const char *name)
 		{ "ijit", ijit_load, ijit_unload_id },
 		{ "ijit2", ijit_load_2, ijit_unload_range },
 		{ "ijit3", ijit_load_3, ijit_unload_id },
+		{ "modules", ijit_load_in_module, ijit_unload_id },
 		{ "oprofile", oprofile_load, oprofile_unload },
 		{ "map", map_load },
 		{ "dump", dump_load },

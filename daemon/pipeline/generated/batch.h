@@ -1,4 +1,4 @@
-/* The synthetic image that a process's sampled methods go into, until it is full. */
+/* The synthetic images that a process's sampled methods go into, each until it is full. */
 #ifndef OP_GENERATED_BATCH_H
 #define OP_GENERATED_BATCH_H
 
@@ -6,27 +6,36 @@
 #include "daemon/pipeline/namer.h"
 #include "libjit/convert/synthetic.h"
 
-/* Set the first three, and zero the rest. */
 struct op_batch {
-	struct op_modules *modules;
-	struct op_namer *namer;
-	struct op_writer *writer;
+	const char *label; /* interned */
 	struct op_synthetic *image;
 	struct op_module *module;
 	bool has_changed;
 };
 
-/* Begin an image, for the code of `program`. `seed` tells it from those of other recordings. */
-OP_MUST_CHECK struct op_error *op_batch_begin(struct op_batch *batch, const char *program,
-					      uint16_t machine, uint64_t seed);
+/* Set the first three, and zero the rest. */
+struct op_batches {
+	struct op_modules *modules;
+	struct op_namer *namer;
+	struct op_writer *writer;
+	OP_VEC(struct op_batch) open; /* one for each label, the oldest first */
+};
+
+struct op_batch_origin {
+	const char *program;
+	const char *engine; /* as the runtime names it, or NULL */
+	uint16_t machine;
+	uint64_t seed; /* tells an image from those of other recordings */
+};
 
 /* Add a method and its symbol. An image that is full after this is stored and ended. */
-OP_MUST_CHECK struct op_error *op_batch_add(struct op_batch *batch,
-					    const struct op_code_event *method,
-					    struct op_placement *placement);
+OP_MUST_CHECK struct op_error *op_batches_add(struct op_batches *batches,
+					      struct op_batch_origin origin,
+					      const struct op_code_event *method,
+					      struct op_placement *placement);
 
-/* Hand the writer the image as it is now, if that is news. */
-OP_MUST_CHECK struct op_error *op_batch_store(struct op_batch *batch);
-void op_batch_end(struct op_batch *batch);
+/* Hand the writer the images as they are now, where that is news. */
+OP_MUST_CHECK struct op_error *op_batches_store(struct op_batches *batches);
+void op_batches_end(struct op_batches *batches);
 
 #endif

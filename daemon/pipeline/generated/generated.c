@@ -138,7 +138,7 @@ struct op_error *op_generated_settle(struct op_generated *generated, const struc
 		if (!code)
 			continue;
 		OP_TRY(op_process_code_advance(code, now));
-		OP_TRY(op_batch_store(&code->batch));
+		OP_TRY(op_batches_store(&code->batches));
 	}
 	op_leftovers_sweep(&generated->sources.leftovers, false);
 	return NULL;

@@ -142,6 +142,15 @@ static struct op_error *copy_code(struct op_process_code *code, const struct op_
 	return NULL;
 }
 
+static const char *engine_of(const struct op_code_event *event)
+{
+	if (!(event->flags & OP_CODE_IN_ENGINE))
+		return NULL;
+	const char *end_of_others = memrchr(event->text, '\0', event->text_size - 1);
+
+	return end_of_others ? end_of_others + 1 : event->text;
+}
+
 static struct op_error *place(struct op_process_code *code, struct op_method *method,
 			      const struct op_arch *arch)
 {
@@ -161,10 +170,10 @@ static struct op_error *place(struct op_process_code *code, struct op_method *me
 						    : NULL;
 	OP_TRY(op_inlines_list(code->map, &event, &listing));
 	op_listing_attach(&listing, &event);
-	if (!code->batch.image)
-		OP_TRY(op_batch_begin(&code->batch, code->row->program ?: "unknown", arch->machine,
-				      run->start_since_1970));
-	return op_batch_add(&code->batch, &event, method->placement);
+	struct op_batch_origin origin = { code->row->program ?: "unknown",
+					  engine_of(&method->event), arch->machine,
+					  run->start_since_1970 };
+	return op_batches_add(&code->batches, origin, &event, method->placement);
 }
 
 static struct op_error *find_host_rule(struct op_process_code *code, const struct op_method *method,

@@ -20,7 +20,7 @@ struct op_process_code *op_process_code_open(struct op_generated *generated,
 		space,
 		.sources = { &generated->sources, row->pid, row->start },
 		.spots = { generated->sources.host, row->pid },
-		.batch = { generated->modules, generated->namer, generated->writer },
+		.batches = { generated->modules, generated->namer, generated->writer },
 	};
 	return code;
 }
@@ -32,7 +32,7 @@ void op_process_code_close(struct op_process_code *code)
 	op_sources_free(&code->sources);
 	op_spots_free(&code->spots);
 	op_code_map_release(code->map);
-	op_batch_end(&code->batch);
+	op_batches_end(&code->batches);
 	op_overlays_clear(&code->overlays);
 	free(code);
 }
@@ -40,8 +40,8 @@ void op_process_code_close(struct op_process_code *code)
 void op_process_code_renew(struct op_process_code *code)
 {
 	op_spots_free(&code->spots);
-	op_batch_end(&code->batch);
-	code->batch.writer = code->generated->writer;
+	op_batches_end(&code->batches);
+	code->batches.writer = code->generated->writer;
 	code->host_rule = NULL;
 	code->knows_host_rule = false;
 }
@@ -151,7 +151,7 @@ struct op_error *op_process_code_end(struct op_process_code *code, bool has_exit
 	if (code->sources.all.count || code->sources.wants_map)
 		OP_TRY(op_sources_read(&code->sources, has_exited));
 	OP_TRY(apply_until(code, UINT64_MAX));
-	return op_batch_store(&code->batch);
+	return op_batches_store(&code->batches);
 }
 
 /*

@@ -36,7 +36,7 @@ struct op_process_code {
 	struct op_sources sources;
 	struct op_code_map *map;
 	struct op_spots spots;
-	struct op_batch batch;
+	struct op_batches batches;
 	struct op_overlays overlays;
 
 	const struct op_rule *host_rule;
