@@ -348,9 +348,6 @@ static struct op_error *flush(struct op_recorder *recorder, uint64_t now)
 static struct op_error *end_epoch(struct op_recorder *recorder, uint64_t now)
 {
 	op_target_update_times(&recorder->target);
-	if (recorder->kernel_modules.text)
-		OP_TRY(op_kernel_modules_update(&recorder->kernel_modules, OP_MODULES_PATH, now,
-						recorder->links.sink));
 	OP_TRY(op_pipeline_settle(recorder->pipeline, now));
 	return flush(recorder, now);
 }
@@ -413,11 +410,16 @@ static struct op_error *take_records(struct op_recorder *recorder, uint64_t cut)
 					     .time = MIN(order.time, op_now()) }));
 	op_markers_poll(recorder->markers);
 	OP_TRY(op_collector_take(recorder->collector, &due));
+	bool knows_modules = !recorder->kernel_modules.text;
 	op_vec_each(item, &due.items) {
 		bool is_double;
 
 		if (item->record->time >= cut)
 			OP_TRY(rotate(recorder, OP_EXCHANGE(cut, UINT64_MAX)));
+		if (item->record->kind == OP_RECORD_SAMPLE && item->record->sample.in_kernel &&
+		    !OP_EXCHANGE(knows_modules, true))
+			OP_TRY(op_kernel_modules_update(&recorder->kernel_modules, "", op_now(),
+							op_pipeline_sink(recorder->pipeline)));
 		OP_TRY(op_target_is_double(&recorder->target, &recorder->sampler, item->record,
 					   &is_double));
 		if (!is_double)

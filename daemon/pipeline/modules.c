@@ -37,8 +37,8 @@ struct op_error *op_modules_init(struct op_modules *modules, const struct op_hos
 			      "frame pointers pass over the caller of a function that has no frame",
 			      &modules->skipped));
 	return op_modules_add(modules, OP_IMAGE_UNMAPPED, OP_KERNEL_PATH,
-			      "/proc/kallsyms hides or lacks these addresses; record as root, with "
-			      "kernel.kptr_restrict below 2",
+			      "/proc/kallsyms hides these addresses, or lacked them at the time; "
+			      "record as root, with kernel.kptr_restrict below 2",
 			      &modules->unknown_kernel);
 }
 
@@ -331,6 +331,7 @@ static struct op_error *add_kernel_part(struct op_modules *modules, const struct
 	(*module)->addresses.start = record->map.addresses.start + record->map.to_kallsyms;
 	(*module)->addresses.end = is_kernel ? UINT64_MAX : record->map.addresses.end;
 	(*module)->header.identity.build_id = record->map.build_id;
+	(*module)->header.identity.container_ctime_ns = record->time;
 	return NULL;
 }
 

@@ -309,6 +309,16 @@ struct op_error *op_pipeline_take(struct op_pipeline *pipeline, const struct op_
 	}
 }
 
+static struct op_error *push(void *pipeline, const struct op_record *record)
+{
+	return op_pipeline_take(pipeline, record);
+}
+
+struct op_record_sink op_pipeline_sink(struct op_pipeline *pipeline)
+{
+	return (struct op_record_sink){ push, pipeline };
+}
+
 static struct op_error *release_held(struct op_pipeline *pipeline, uint64_t before)
 {
 	size_t released = 0;

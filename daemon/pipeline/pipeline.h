@@ -44,6 +44,9 @@ OP_MUST_CHECK struct op_error *op_pipeline_take(struct op_pipeline *pipeline,
  */
 void op_pipeline_doubt_mappings(struct op_pipeline *pipeline, uint64_t until);
 
+/* It passes records to op_pipeline_take(). */
+struct op_record_sink op_pipeline_sink(struct op_pipeline *pipeline);
+
 /* Take the names that are ready, and let go of unused files. Call it after each batch of records.
  */
 OP_MUST_CHECK struct op_error *op_pipeline_tidy(struct op_pipeline *pipeline);

@@ -57,6 +57,7 @@ static ssize_t receive_with_fd(int socket, void *bytes, size_t size, int *fd, in
 struct kernel_names {
 	const char *path;
 	struct op_kallsyms kallsyms;
+	uint64_t newest_load; /* of a module that it is known to have */
 };
 
 /* A copy with `cp -p` may leave the size and mtime as they were. Removing a file sets its ctime. */
@@ -96,11 +97,12 @@ static struct op_error *build_table(const struct op_symbol_job *job, int fd,
 	OP_AUTO_BUFFER struct op_buffer bytes = { 0 };
 
 	if (job->kind == OP_IMAGE_KERNEL || job->kind == OP_IMAGE_KERNEL_MODULE) {
-		/* A module may have been loaded since the list was read. */
-		if (!kernel->kallsyms.symbols.count ||
-		    (job->kind == OP_IMAGE_KERNEL_MODULE &&
-		     !op_kallsyms_has(&kernel->kallsyms, job->path, job->addresses)))
+		uint64_t loaded_at = job->identity.container_ctime_ns;
+
+		if (!kernel->kallsyms.symbols.count || loaded_at > kernel->newest_load) {
 			OP_TRY(op_kallsyms_read(kernel->path, &kernel->kallsyms));
+			kernel->newest_load = loaded_at;
+		}
 		OP_TRY(op_kallsyms_table(&kernel->kallsyms,
 					 job->kind == OP_IMAGE_KERNEL ? "" : job->path,
 					 job->addresses, &bytes));

@@ -41,7 +41,7 @@ struct op_error *op_this_kernel_describe(struct op_record_sink sink,
 		return NULL;
 	record.map = (struct op_map_record){ text, 0, op_this_kernel_build_id() };
 	OP_TRY(sink.push(sink.context, &record));
-	return op_kernel_modules_update(modules, OP_MODULES_PATH, 0, sink);
+	return op_kernel_modules_update(modules, "", 0, sink);
 }
 
 struct op_build_id op_this_kernel_build_id(void)

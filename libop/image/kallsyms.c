@@ -59,16 +59,6 @@ static bool is_code_of(const struct op_kallsym *symbol, const char *module)
 	return strchr("TtWw", symbol->type) && !strcmp(symbol->module, module);
 }
 
-bool op_kallsyms_has(const struct op_kallsyms *kallsyms, const char *module,
-		     struct op_range addresses)
-{
-	op_vec_each(symbol, &kallsyms->symbols)
-		if (symbol->address.value - addresses.start < addresses.end - addresses.start &&
-		    is_code_of(symbol, module))
-			return true;
-	return false;
-}
-
 /*
  * Symbols have no sizes, so the last needs a bound. Past the kernel's text lies code that is freed
  * after boot; past a module's, from the next page on, may lie anyone's.

@@ -28,10 +28,6 @@ struct op_kallsyms {
 /* It replaces what was read before. */
 OP_MUST_CHECK struct op_error *op_kallsyms_read(const char *path, struct op_kallsyms *kallsyms);
 
-/* Whether it lists any code of `module` at `addresses`. */
-bool op_kallsyms_has(const struct op_kallsyms *kallsyms, const char *module,
-		     struct op_range addresses);
-
 /*
  * Append to `out` the table (see symtab.h) of one module, or of the kernel proper for "".
  * Offsets count from `addresses.start`, so that they do not reveal where the kernel is loaded.
