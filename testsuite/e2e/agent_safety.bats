@@ -71,11 +71,26 @@ tsan_agent() {
 		file.o folder.o listing.o writer.o trace.o
 }
 
-@test "ThreadSanitizer finds no race among many threads" {
+need_tsan() {
 	need_slow
 	echo 'int main(void) { return 0; }' >empty.c
-	with_tsan empty.c -o empty && setarch -R ./empty || skip "needs gcc's ThreadSanitizer"
+	{ with_tsan empty.c -o empty && setarch -R ./empty; } || skip "needs gcc's ThreadSanitizer"
 	with_tsan -c "$SOURCES"/libop/journal/*.c
+}
+
+@test "ThreadSanitizer finds no race in the JVMTI agent" {
+	need_program javac
+	need_tsan
+	INCLUDES+=(-I"$(jdk_home)"/include{,/linux})
+	tsan_agent libopsis-jvmti.so libjit/agent/jvmti.map "$SOURCES"/libjit/agent/{jvmti,java_listing}.c
+	with_tsan -o jvm "$WORKLOADS/least_jvm.c" bin/agents/libopsis-jvmti.so -Wl,-rpath,"$PWD/bin/agents"
+	OPSIS_JOURNAL_DIR=$PWD/journals setarch -R ./jvm 300
+	# Eight threads and three replays.
+	[ "$(grep -ao stub journals/* | wc -l)" = $((11 * 300)) ]
+}
+
+@test "ThreadSanitizer finds no race among many threads" {
+	need_tsan
 	tsan_agent libopsis-ijit.so libjit/agent/ijit.map "$SOURCES/libjit/agent/ijit.c"
 	tsan_agent libopagent.so.1 libjit/agent/opagent.map "$SOURCES/libjit/agent/opagent.c"
 	tsan_agent libopsis-collector.so libitt/collector.map "$SOURCES"/libitt/{collector,counters,handles,modules,regions,verify}.c

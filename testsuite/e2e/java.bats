@@ -102,7 +102,7 @@ start_plain_jvm() {
 @test "a program that embeds a JVM gets no SIGQUIT" {
 	local jdk
 	need_java
-	jdk=$(dirname "$(dirname "$(realpath "$(command -v javac)")")")
+	jdk=$(jdk_home)
 	compile jvm_host.c host -I"$jdk/include"{,/linux} -L"$jdk/lib/server" -Wl,-rpath,"$jdk/lib/server" -ljvm
 	in_background ./host >out
 	wait_until grep ready out
@@ -131,7 +131,7 @@ start_plain_jvm() {
 @test "the agent asks no more of a JVM than JVMTI promises, and keeps a script's options" {
 	need_java
 	local jdk ours='-agentpath:/a b/libopsis-jvmti.so=once'
-	jdk=$(dirname "$(realpath "$(command -v javac)")")/..
+	jdk=$(jdk_home)
 	compile least_jvm.c least_jvm -I"$jdk/include" -I"$jdk/include/linux" -O0 \
 		-Lbin/agents -lopsis-jvmti -Wl,-rpath,"$PWD/bin/agents"
 	export OPSIS_JOURNAL_DIR=$PWD/journals

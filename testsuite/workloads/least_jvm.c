@@ -1,15 +1,25 @@
 /*
  * A mock of a JVM that gives only what JVMTI promises: it has no sources or lines, and a call that
- * fails leaves rubbish. It announces one method, and prints what is left of JAVA_TOOL_OPTIONS.
+ * fails leaves rubbish. Each of its threads announces and unloads code, while the agent is attached
+ * once more. Then it prints what is left of JAVA_TOOL_OPTIONS.
+ *
+ * least_jvm [ROUNDS]
  */
 #include <jvmti.h>
+#include <jvmticmlr.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define RUBBISH ((void *)8)
 
-static jvmtiEventCompiledMethodLoad on_load;
+enum {
+	THREADS = 8
+};
+
+static jvmtiEventCallbacks agent;
+static long rounds = 1;
 
 static jvmtiError add_capabilities(jvmtiEnv *env, const jvmtiCapabilities *wanted)
 {
@@ -20,7 +30,7 @@ static jvmtiError add_capabilities(jvmtiEnv *env, const jvmtiCapabilities *wante
 
 static jvmtiError set_callbacks(jvmtiEnv *env, const jvmtiEventCallbacks *callbacks, jint size)
 {
-	on_load = callbacks->CompiledMethodLoad;
+	agent = *callbacks;
 	return JVMTI_ERROR_NONE;
 }
 
@@ -68,6 +78,28 @@ static jvmtiError deallocate(jvmtiEnv *env, unsigned char *memory)
 	return JVMTI_ERROR_NONE;
 }
 
+static void announce(jvmtiEnv *env)
+{
+	char code[16] = "";
+	jmethodID methods[] = { (jmethodID)(code + 1), (jmethodID)code };
+	PCStackInfo stack = { code + 8, 2, methods, (jint[]){ 0, 0 } };
+	jvmtiCompiledMethodLoadInlineRecord inlined = { { JVMTI_CMLR_INLINE_INFO }, 1, &stack };
+
+	for (long round = 0; round < rounds; round++) {
+		agent.CompiledMethodLoad(env, methods[1], sizeof(code), code, 1,
+					 &(jvmtiAddrLocationMap){ code },
+					 round % 2 ? &inlined : NULL);
+		agent.CompiledMethodUnload(env, methods[1], code);
+		agent.DynamicCodeGenerated(env, "stub", code, sizeof(code));
+	}
+}
+
+static jvmtiError generate_events(jvmtiEnv *env, jvmtiEvent event)
+{
+	announce(env);
+	return JVMTI_ERROR_NONE;
+}
+
 static jvmtiEnv jvmti = &(struct jvmtiInterface_1_){
 	.AddCapabilities = add_capabilities,
 	.SetEventCallbacks = set_callbacks,
@@ -77,6 +109,7 @@ static jvmtiEnv jvmti = &(struct jvmtiInterface_1_){
 	.GetClassSignature = class_signature,
 	.GetSourceFileName = source_name,
 	.GetLineNumberTable = line_table,
+	.GenerateEvents = generate_events,
 	.Deallocate = deallocate,
 };
 
@@ -86,15 +119,28 @@ static jint get_env(JavaVM *vm, void **env, jint version)
 	return JNI_OK;
 }
 
-int main(void)
+static void *compile(void *unused)
 {
-	static const char code[16];
-	JavaVM vm = &(struct JNIInvokeInterface_){ .GetEnv = get_env };
+	announce(&jvmti);
+	return NULL;
+}
 
-	if (Agent_OnLoad(&vm, "once", NULL) || !on_load)
+int main(int count, char **words)
+{
+	JavaVM vm = &(struct JNIInvokeInterface_){ .GetEnv = get_env };
+	pthread_t threads[THREADS];
+
+	if (count > 1)
+		rounds = strtol(words[1], NULL, 10);
+	if (Agent_OnLoad(&vm, "once", NULL) || !agent.CompiledMethodLoad)
 		return 1;
-	on_load(&jvmti, (jmethodID)code, sizeof(code), code, 1, &(jvmtiAddrLocationMap){ code },
-		NULL);
+	for (int i = 0; i < THREADS; i++)
+		pthread_create(&threads[i], NULL, compile, NULL);
+	agent.VMInit(&jvmti, NULL, NULL);
+	if (Agent_OnAttach(&vm, NULL, NULL))
+		return 1;
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
 	puts(getenv("JAVA_TOOL_OPTIONS") ?: "unset");
 	return 0;
 }
