@@ -9,10 +9,11 @@ BUILD_PACKAGES=(build-essential autoconf automake pkgconf scdoc binutils-dev lib
 	libprotobuf-c-dev protobuf-c-compiler libncurses-dev)
 [ "$(uname -m)" != x86_64 ] || BUILD_PACKAGES+=(libipt-dev)
 TEST_PACKAGES=(libcmocka-dev bats clang lld python3 jq tmux zstd xz-utils procps libc6-dbg
-	libxml2-utils default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace linux-perf)
+	libxml2-utils default-jdk-headless nodejs php-cli libdnnl-dev libomp-dev zip strace linux-perf
+	bash-completion)
 [ "$(uname -m)" != x86_64 ] ||
 	TEST_PACKAGES+=(gcc-multilib qemu-user libc6-dev-arm64-cross libgcc-12-dev-arm64-cross)
-FULL_TEST_PACKAGES=(rustc debuginfod dwz iproute2 golang-go valgrind libxml2-utils chromium)
+FULL_TEST_PACKAGES=(zsh rustc debuginfod dwz iproute2 golang-go valgrind libxml2-utils chromium)
 NPM_PACKAGES=(speedscope@1.25.0 playwright-core@1.64.1 @paulirish/trace_engine@0.0.65)
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
 FUZZ_PACKAGES=(clang libclang-rt-dev)

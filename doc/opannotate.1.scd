@@ -42,8 +42,17 @@ each line that has samples. Notes go to standard error. _spec_ is as for
 *--objdump-params* _words_
 	These options of objdump: *-M* _options_, *-C*, *-l* and *-S*. Needs *-a*.
 
-*-i*, *-e*, *-x*, *-m*, *-D*, *-p*, *-R*, *-V* and *--session-dir* are those of
-*opreport*(1).
+These are as in *opreport*(1):
+
+Session and files
+	*--session-dir*, *-R*, *--root*, *-p*, *--image-path*, *--debug-dir*, *--source-map*
+
+Functions
+	*-i*, *--include-symbols*, *-e*, *--exclude-symbols*, *-x*, *--exclude-dependent*,
+	*-m*, *--merge*, *-D*, *--demangle*
+
+Notes
+	*-V*, *--verbose*
 
 # EXAMPLE
 

@@ -41,8 +41,8 @@ A _spec_ keeps only those samples and the files of their images.
 *-V*, *--verbose* _list_
 	Accepted, and has no effect.
 
-*--session-dir*, *-R*, *-p*, *--debug-dir* and *--source-map* are as for
-*opsis-archive*(1).
+*--session-dir*, *-R*, *--root*, *-p*, *--image-path*, *--debug-dir*, *--source-map*
+	As in *opsis-archive*(1).
 
 # EXAMPLE
 

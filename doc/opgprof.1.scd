@@ -25,7 +25,7 @@ and its libraries, the program is taken. Choose a library with *lib-image:*.
 *-t*, *--threshold* _percent_
 	Leave out the functions that have a smaller share, and the calls to them.
 
-*--session-dir*, *-p*, *-R*, *-V*
+*--session-dir*, *-R*, *--root*, *-p*, *--image-path*, *--debug-dir*, *--source-map*, *-V*, *--verbose*
 	As for *opreport*(1).
 
 # EXAMPLE

@@ -32,6 +32,9 @@ Without *-o*, it is *opsis-import*(1), with _oprofile\_data_ as the default fold
 *-V*, *--verbose*
 	Say what layout the file has.
 
+*--session-dir*, *-R*, *--root*, *-p*, *--image-path*, *--debug-dir*, *--source-map*
+	As in *opsis-import*(1).
+
 # EXAMPLE
 
 ```

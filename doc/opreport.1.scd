@@ -89,6 +89,9 @@ is new, and *---* one that is gone.
 *-p*, *--image-path* _list_; *-R*, *--root* _dir_
 	Look for programs in these folders too; or under _dir_, not _/_.
 
+*--debug-dir* _dir_; *--source-map* _from_=_to_
+	As in *opsis-report*(1).
+
 *-V*, *--verbose* *stats*|*all*
 	Print the quality line to standard error.
 

@@ -48,8 +48,17 @@ its image.
 	CSV has a row for each line and instruction with samples, in every function.
 	Notes then go to standard error.
 
-The options that choose a session, find its files, filter its samples and name
-the output are those of *opsis-report*(1), and so is _spec_.
+These are as in *opsis-report*(1):
+
+Session and files
+	*--session-dir*, *-R*, *--root*, *-p*, *--image-path*, *--debug-dir*, *--source-map*
+
+Filters
+	*--process*, *--thread*, *--cpu*, *--image*, *--event*, *--time*, *--region*,
+	*--slower-than*, and _spec_
+
+Output
+	*--inline*, *-o*, *--output*
 
 # EXAMPLE
 

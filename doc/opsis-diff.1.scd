@@ -45,8 +45,17 @@ machine record each side with *--repeat 5*.
 	CSV and JSON hold all rows, and send the quality lines to standard error.
 	HTML is one page with a differential flame graph.
 
-*--inline*, *-o*, *--session-dir*, *--debug-dir*, the filters and _spec_ are those
-of *opsis-report*(1), and apply to both sessions.
+These are as in *opsis-report*(1), and apply to both sessions:
+
+Session and files
+	*--session-dir*, *-R*, *--root*, *-p*, *--image-path*, *--debug-dir*, *--source-map*
+
+Filters
+	*--process*, *--thread*, *--cpu*, *--image*, *--event*, *--time*, *--region*,
+	*--slower-than*, and _spec_
+
+Output
+	*--inline*, *-o*, *--output*
 
 # EXIT STATUS
 

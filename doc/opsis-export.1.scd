@@ -49,8 +49,17 @@ A format that holds one event has the first, unless *--event* names another.
 
 # OPTIONS
 
-*--inline*, *--session-dir*, the filters and _spec_ are those of
-*opsis-report*(1).
+These are as in *opsis-report*(1):
+
+Session and files
+	*--session-dir*, *-R*, *--root*, *-p*, *--image-path*, *--debug-dir*, *--source-map*
+
+Filters
+	*--process*, *--thread*, *--cpu*, *--image*, *--event*, *--time*, *--region*,
+	*--slower-than*, and _spec_
+
+Output
+	*--inline*, *-o*, *--output*
 
 # EXAMPLE
 

@@ -14,7 +14,8 @@ Makes one session of all its inputs, which *opsis-report*(1) reads. If one of th
 cannot be read, earlier sessions stay as they were.
 
 A folder is a session of opsis or OProfile, or a tree from *oparchive*(1).
-*session:*_path_ names one that is not _current_.
+*session:*_path_ names one that is not _current_. A file from *opsis-archive*(1)
+gives its samples and names.
 
 A CSV file has rows of *image*, *embedded_offset*, *address* and *samples*; *-* is
 standard input. The offset is that of *opsis-images*(1), and may be left out. The address is as in
@@ -22,7 +23,7 @@ the image's symbol table. Numbers are decimal, or hexadecimal after *0x*.
 
 A _file_ from *perf record* gives its samples: plain, with *-g*, *--call-graph dwarf*
 or *-z*, of any events. It may be a pipe from *perf record -o -*. Code is named only
-from the files that ran, and a cut file is read as far as it goes. See _perf-data.md_
+from the files that ran, and a cut file is read as far as it goes. See _perf.md_
 in the manual.
 
 A _file_ from *perf record -e intel_pt//u*, or a raw Intel Processor Trace, gives a
@@ -38,6 +39,9 @@ session of the regions that its markers bound.
 
 *-p*, *--image-path* _list_
 	Look for them by name in these folders too.
+
+*--debug-dir* _dir_, *--source-map* _from_=_to_
+	As in *opsis-report*(1), for inputs that are sessions.
 
 *--program* _file_
 	Read a raw trace of one thread, whose marker routines are in _file_.

@@ -84,9 +84,17 @@ pattern for a program or library.
 *-o*, *--output* _file_
 	Write to _file_, which appears only once it is complete.
 
+# SESSION AND FILES
+
 *--session-dir* _dir_
 	Read _dir/current_, or _dir_ itself if it is a session or the file that
 	*opsis-archive*(1) wrote.
+
+*-R*, *--root* _dir_
+	Look for programs, debug files and sources under _dir_, and not under _/_.
+
+*-p*, *--image-path* _list_
+	Look for programs in these folders too, by name.
 
 *--debug-dir* _dir_
 	Name stripped images from the debug files or unstripped programs in _dir_,

@@ -68,7 +68,8 @@ two seconds later. Processes that *top* did not start run on.
 	The one event to sample, or to show of a recording. By default that is the
 	recording's first.
 
-*-p*, *-s*, *--cgroup*, *-F* and *--no-jit* are those of *opsis-record*(1).
+*-p*, *--pid*, *-s*, *--system-wide*, *--cgroup*, *-F*, *--frequency* and *--no-jit*
+are those of *opsis-record*(1).
 
 *--debug-dir* and *--source-map* are those of *opsis-report*(1). *top* does not ask
 debuginfod, since a download would hold up the screen.

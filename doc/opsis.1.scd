@@ -60,6 +60,41 @@ Under the names *operf*(1), *opreport*(1), *opannotate*(1), *oparchive*(1),
 *opgprof*(1), *ocount*(1), *ophelp*(1) and *opimport*(1), opsis takes OProfile's
 options and prints its layouts.
 
+# OPTIONS
+
+Every command takes these.
+
+*-h*, *--help*
+	List its options, with examples. OProfile's tools also take *--usage*.
+
+*--version*
+	Show the version. OProfile's tools also take *-v*.
+
+# TERMINALS AND PIPES
+
+Work that prints nothing for a second shows its progress on standard error, if
+that is a terminal. The text is gone before anything else is printed.
+
+When the reader of its output leaves, as *head* does, a command ends silently by
+SIGPIPE. It first finishes or removes any file that it has begun.
+
+Completion is installed for bash-completion and zsh. Both ask the program, through
+*opsis --complete* _word_...
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	Unless it is empty, *annotate* and *top* use no colour. Nothing else has any.
+
+*COLUMNS*
+	The width that text is fitted to.
+
+*DEBUGINFOD_URLS*
+	Servers that reading commands ask for debug files, images and sources.
+
+*TMPDIR*
+	Where *top* records, and where several sessions are added up.
+
 # EXIT STATUS
 
 0 on success, 1 on failure and 2 on bad usage. *record* and *count* exit with their

@@ -1,7 +1,12 @@
 #include "utils/counting.h"
 
+#include <signal.h>
+
 #include <fcntl.h>
 #include <sys/stat.h>
+
+/* As if by the signal, which is blocked so that the command is waited for. */
+#define STATUS_OF_CLOSED_PIPE (128 + SIGPIPE)
 
 void op_count_order_free(struct op_count_order *order)
 {
@@ -156,10 +161,14 @@ struct op_error *op_count_order_run(struct op_count_order *order, int *status)
 
 	error = print_rounds(order, counting);
 	/* Said at once, for the command may run long after this. */
-	bool failed = error;
-	if (failed)
+	if (error && error->system_errno == EPIPE) {
+		*status = STATUS_OF_CLOSED_PIPE;
+		op_error_free(error);
+	} else if (error) {
+		*status = OP_EXIT_OWN_FAILURE;
 		op_error_report(error);
+	}
 	int command_status = op_counting_finish(counting);
-	*status = failed ? OP_EXIT_OWN_FAILURE : command_status;
+	*status = *status ?: command_status;
 	return NULL;
 }
