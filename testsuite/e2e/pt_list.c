@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "libimport/pt_perf_data.h"
-#include "libimport/pt_records.h"
+#include "libimport/pt/perf_data.h"
+#include "libimport/pt/records.h"
 
 static struct op_error *print(void *context, const struct op_record *record)
 {

@@ -3,12 +3,12 @@
 #include <linux/perf_event.h>
 #include <zstd.h>
 
-#include "libimport/counts_csv.h"
+#include "libimport/csv/counts_reader.h"
 #include "libimport/oprofile/sample_file.h"
 #include "libimport/perf/samples.h"
-#include "libimport/pt_perf_data.h"
-#include "libimport/pt_raw.h"
-#include "libimport/pt_session.h"
+#include "libimport/pt/perf_data.h"
+#include "libimport/pt/raw.h"
+#include "libimport/pt/session.h"
 #include "libop/session/reader.h"
 #include "testsuite/fuzz/elf_file.h"
 

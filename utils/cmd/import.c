@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 
 #include "daemon/live/host.h"
-#include "libimport/counts_csv.h"
+#include "libimport/csv/counts_reader.h"
 #include "libimport/oprofile/sample_file.h"
 #include "libimport/perf/container.h"
 #include "libimport/perf/samples.h"
-#include "libimport/pt_perf_data.h"
-#include "libimport/pt_raw.h"
-#include "libimport/pt_session.h"
+#include "libimport/pt/perf_data.h"
+#include "libimport/pt/raw.h"
+#include "libimport/pt/session.h"
 #include "libop/base/file.h"
 #include "libop/base/parse.h"
 #include "libop/base/shell.h"

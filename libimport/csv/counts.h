@@ -1,6 +1,6 @@
 /* Samples by image and address, with no times or stacks, on their way into a session. */
-#ifndef OP_IMPORT_COUNTS_H
-#define OP_IMPORT_COUNTS_H
+#ifndef OP_IMPORT_CSV_COUNTS_H
+#define OP_IMPORT_CSV_COUNTS_H
 
 #include "libop/base/explainer.h"
 #include "libop/session/writer.h"

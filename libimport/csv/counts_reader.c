@@ -1,11 +1,11 @@
-#include "libimport/counts_csv.h"
+#include "libimport/csv/counts_reader.h"
 
 #include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 
-#include "libimport/csv_rows.h"
+#include "libimport/csv/rows.h"
 #include "libop/base/file.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

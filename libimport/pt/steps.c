@@ -1,4 +1,4 @@
-#include "libimport/pt_steps.h"
+#include "libimport/pt/steps.h"
 
 #include <sys/param.h>
 

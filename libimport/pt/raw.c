@@ -1,4 +1,4 @@
-#include "libimport/pt_raw.h"
+#include "libimport/pt/raw.h"
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"

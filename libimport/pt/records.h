@@ -2,7 +2,7 @@
 #ifndef OP_IMPORT_PT_RECORDS_H
 #define OP_IMPORT_PT_RECORDS_H
 
-#include "libimport/pt_trace.h"
+#include "libimport/pt/trace.h"
 
 typedef struct op_error *op_record_taker(void *context, const struct op_record *record);
 

@@ -1,8 +1,8 @@
-#include "libimport/pt_records.h"
+#include "libimport/pt/records.h"
 
 #include <inttypes.h>
 
-#include "libimport/pt_steps.h"
+#include "libimport/pt/steps.h"
 
 struct stream {
 	const struct op_pt_switch *owner; /* NULL until the first switch */

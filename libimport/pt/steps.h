@@ -2,7 +2,7 @@
 #ifndef OP_IMPORT_PT_STEPS_H
 #define OP_IMPORT_PT_STEPS_H
 
-#include "libimport/pt_places.h"
+#include "libimport/pt/places.h"
 #include "pt/decode/packets.h"
 
 enum op_pt_step_kind {

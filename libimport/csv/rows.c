@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "libimport/csv_rows.h"
+#include "libimport/csv/rows.h"
 
 #ifdef HAVE_LIBCSV
 

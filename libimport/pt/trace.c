@@ -1,4 +1,4 @@
-#include "libimport/pt_trace.h"
+#include "libimport/pt/trace.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>

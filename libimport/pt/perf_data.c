@@ -1,4 +1,4 @@
-#include "libimport/pt_perf_data.h"
+#include "libimport/pt/perf_data.h"
 
 #include <sys/param.h>
 

@@ -1,4 +1,4 @@
-#include "libimport/pt_places.h"
+#include "libimport/pt/places.h"
 
 #include "libimport/perf/facts.h"
 

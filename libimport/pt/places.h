@@ -2,7 +2,7 @@
 #ifndef OP_IMPORT_PT_PLACES_H
 #define OP_IMPORT_PT_PLACES_H
 
-#include "libimport/pt_trace.h"
+#include "libimport/pt/trace.h"
 #include "pt/decode/meaning.h"
 
 OP_MAP(op_pt_file_map, const char *, struct op_pt_tables);

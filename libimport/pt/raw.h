@@ -2,7 +2,7 @@
 #ifndef OP_IMPORT_PT_RAW_H
 #define OP_IMPORT_PT_RAW_H
 
-#include "libimport/pt_trace.h"
+#include "libimport/pt/trace.h"
 
 /* What the user must tell of such a trace. */
 struct op_pt_raw {

@@ -1,4 +1,4 @@
-#include "libimport/counts.h"
+#include "libimport/csv/counts.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef OP_IMPORT_PT_SESSION_H
 #define OP_IMPORT_PT_SESSION_H
 
-#include "libimport/pt_trace.h"
+#include "libimport/pt/trace.h"
 #include "libop/session/writer.h"
 
 /*

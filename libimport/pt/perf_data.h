@@ -2,7 +2,7 @@
 #ifndef OP_IMPORT_PT_PERF_DATA_H
 #define OP_IMPORT_PT_PERF_DATA_H
 
-#include "libimport/pt_trace.h"
+#include "libimport/pt/trace.h"
 
 /* Whether `path` is a regular file of perf's that announces a trace. */
 bool op_pt_perf_data_is_at(const char *path);

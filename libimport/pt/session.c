@@ -1,7 +1,7 @@
-#include "libimport/pt_session.h"
+#include "libimport/pt/session.h"
 
 #include "daemon/pipeline/playback.h"
-#include "libimport/pt_records.h"
+#include "libimport/pt/records.h"
 #include "libop/base/clock.h"
 
 enum {
