@@ -148,6 +148,7 @@ lint() {
 	local jdk=/usr/lib/jvm/default-java
 
 	check_listed
+	sources '*.[chS]' ':!testsuite' ':!doc' | xargs -0 awk -f testsuite/layers.awk doc/architecture.md
 	sources '*.[ch]' '*.cc' '*.mjs' | xargs -0 clang-format --dry-run --Werror
 	sources '*.sh' '*.bash' '*.bats' .ci/run | xargs -0 shellcheck
 	make -s -C build utils/format/pprof.pb-c.h

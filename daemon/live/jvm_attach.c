@@ -11,11 +11,11 @@
 #include <sys/un.h>
 
 #include "daemon/live/jvm_state.h"
-#include "libjit/agent/jvmti_protocol.h"
 #include "libjit/convert/notes.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
 #include "libop/image/image.h"
+#include "libop/journal/jvmti_protocol.h"
 
 #define PATIENCE (30 * OP_SECOND)
 

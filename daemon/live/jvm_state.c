@@ -5,11 +5,11 @@
 #include <signal.h>
 
 #include "daemon/live/procfs.h"
-#include "libjit/agent/jvmti_protocol.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
 #include "libop/base/guard.h"
 #include "libop/base/task_status.h"
+#include "libop/journal/jvmti_protocol.h"
 
 static bool file_holds(uint32_t pid, const char *name, const char *part)
 {

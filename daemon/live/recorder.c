@@ -15,6 +15,7 @@
 #include "daemon/live/workload.h"
 #include "daemon/pipeline/this_kernel.h"
 #include "libop/base/clock.h"
+#include "libop/journal/trace_format.h"
 #include "libop/session/rolling.h"
 #include "libop/session/switch.h"
 

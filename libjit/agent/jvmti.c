@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "libjit/agent/java_listing.h"
-#include "libjit/agent/jvmti_protocol.h"
+#include "libop/journal/jvmti_protocol.h"
 #include "libop/journal/writer.h"
 
 /* The JVM loads agents one at a time. */

@@ -8,11 +8,11 @@
 #include <sys/file.h>
 #include <sys/random.h>
 
-#include "libjit/agent/jvmti_protocol.h"
 #include "libjit/convert/hazards.h"
 #include "libjit/convert/notes.h"
 #include "libop/base/file.h"
 #include "libop/journal/folder.h"
+#include "libop/journal/jvmti_protocol.h"
 
 #define DUMPS_PREFIX "dumps-"
 

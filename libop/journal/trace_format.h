@@ -8,6 +8,8 @@
 
 #include <stdint.h>
 
+#include "libop/base/region_kind.h"
+
 /* As OP_JOURNAL_BEACON. Each thread raises one more, at its lane times OP_TRACE_BLOCK_SIZE. */
 #define OP_TRACE_BEACON "opsis-trace:"
 /* What `record` wants of its command, as a number. */
@@ -17,21 +19,6 @@ enum op_capture {
 	OP_CAPTURE_ITT = 1,
 	OP_CAPTURE_CALLS = 2,
 	OP_CAPTURE_MARKS = 4,
-};
-
-/* Sessions store these: add to them, and never renumber. */
-enum op_region_kind {
-	OP_REGION_TASK,
-	OP_REGION_FRAME,
-	OP_REGION_EVENT,
-	OP_REGION_CALL,
-	OP_REGION_MARK,
-	/* These are instants. */
-	OP_REGION_MARKER,
-	OP_REGION_COUNTER,
-	OP_REGION_SIGNED_COUNTER,
-	OP_REGION_REAL_COUNTER, /* its values are the bits of doubles */
-	OP_REGION_KINDS,
 };
 
 enum op_step {

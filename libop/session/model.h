@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "libop/base/pool.h"
+#include "libop/base/region_kind.h"
 #include "libop/image/identity.h"
-#include "libop/journal/trace_format.h"
 
 /* The values of these enums are stored: add to them, and never renumber. */
 

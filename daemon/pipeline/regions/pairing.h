@@ -4,6 +4,7 @@
 
 #include "libop/base/map.h"
 #include "libop/journal/mark.h"
+#include "libop/journal/trace_format.h"
 #include "libop/session/writer.h"
 
 /* A step, with the session's ids of its thread and name. */

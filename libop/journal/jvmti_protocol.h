@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What the recorder and the JVMTI agent agree on. */
-#ifndef OP_AGENT_JVMTI_PROTOCOL_H
-#define OP_AGENT_JVMTI_PROTOCOL_H
+#ifndef OP_JOURNAL_JVMTI_PROTOCOL_H
+#define OP_JOURNAL_JVMTI_PROTOCOL_H
 
 #define OP_JVMTI_AGENT "libopsis-jvmti.so"
 
