@@ -8,13 +8,12 @@
 #include <link.h>
 #include <sys/stat.h>
 
-#include "daemon/live/rings.h"
 #include "libop/base/buffer.h"
 #include "libop/base/clock.h"
 #include "libop/base/parse.h"
 #include "libop/image/image.h"
+#include "testsuite/bench/made_rings.h"
 #include "testsuite/unit/replay.h"
-#include "testsuite/unit/support.h"
 
 #define BASE UINT64_C(0x7f0000000000)
 
@@ -60,13 +59,10 @@ static void beta(void)
 static void publish(struct machine *machine, uint32_t cpu, uint32_t type, uint16_t misc)
 {
 	struct op_buffer *record = &machine->record;
-	struct op_ring *ring = &machine->rings.all.at[cpu];
 	struct perf_event_header header = { type, misc, (uint16_t)record->size };
 
 	memcpy(record->bytes, &header, sizeof(header));
-	for (size_t at = 0; at < record->size; at += 8, ring->control->data_head += 8)
-		memcpy((uint8_t *)ring->data + ring->control->data_head % RING_SIZE,
-		       record->bytes + at, 8);
+	made_ring_write(&machine->rings, cpu, (struct op_bytes){ record->bytes, record->size });
 	record->size = 0;
 	machine->time++;
 }
@@ -131,17 +127,9 @@ static void build(struct machine *machine, uint32_t cpus)
 	struct perf_event_attr attr = { .sample_type = OP_PERF_COMMON_FIELDS,
 					.sample_period = REPLAY_PERIOD,
 					.sample_id_all = true };
-	static uint8_t joined[UINT16_MAX];
 	uint32_t *event;
 
-	machine->rings = (struct op_rings){ .size = RING_SIZE, .joined = joined };
-	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
-		struct perf_event_mmap_page *control = calloc(1, sizeof(*control) + RING_SIZE);
-
-		assert_ok(op_vec_push(
-			&machine->rings.all,
-			(struct op_ring){ -1, cpu, control, (uint8_t *)(control + 1) }));
-	}
+	machine->rings = made_rings(cpus, RING_SIZE);
 	assert_ok(op_vec_push(&machine->layout.events, attr));
 	assert_ok(op_index_map_slot(&machine->layout.streams, STREAM, 0, &event));
 
