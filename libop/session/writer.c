@@ -117,10 +117,28 @@ static struct op_error *frame_slot(struct op_writer *writer, struct op_frame fra
 	return frame_map_slot(&writer->frame_ids, key, OP_NONE, id);
 }
 
-static struct op_error *stack_slot(struct op_writer *writer, struct op_stack stack, uint32_t **id)
+/*
+ * A new path's stacks get their ids in a row, so most come just after their parents. Only the rest
+ * are in `stack_ids`, which saves a cache miss a frame, and most of that map.
+ */
+static bool follows_parent(const struct op_writer *writer, struct op_stack stack)
 {
-	return op_index_map_slot(&writer->stack_ids, op_pair(stack.parent, stack.frame), OP_NONE,
-				 id);
+	size_t next = (size_t)stack.parent + 1 - OP_FIRST_STACK;
+
+	return next < writer->stacks.count && writer->stacks.at[next].parent == stack.parent &&
+	       writer->stacks.at[next].frame == stack.frame;
+}
+
+static struct op_error *remember_stack(struct op_writer *writer, struct op_stack stack, uint32_t id)
+{
+	uint32_t *unused;
+
+	OP_TRY(op_vec_push(&writer->stacks, stack));
+	writer->frames_used = MAX(writer->frames_used, stack.frame + 1);
+	if (id == stack.parent + 1)
+		return NULL;
+	return op_index_map_slot(&writer->stack_ids, op_pair(stack.parent, stack.frame), id,
+				 &unused);
 }
 
 /* Take over the ids of the session that is appended to. */
@@ -151,12 +169,8 @@ static struct op_error *adopt_ids(struct op_writer *writer, const struct op_sess
 		OP_TRY(frame_slot(writer, earlier->frames.at[i], &id));
 		*id = i;
 	}
-	for (uint32_t i = OP_FIRST_STACK; i < earlier->stacks.count; i++) {
-		OP_TRY(stack_slot(writer, earlier->stacks.at[i], &id));
-		*id = i;
-		OP_TRY(op_vec_push(&writer->stacks, earlier->stacks.at[i]));
-		writer->frames_used = MAX(writer->frames_used, earlier->stacks.at[i].frame + 1);
-	}
+	for (uint32_t i = OP_FIRST_STACK; i < earlier->stacks.count; i++)
+		OP_TRY(remember_stack(writer, earlier->stacks.at[i], i));
 	return NULL;
 }
 
@@ -336,19 +350,24 @@ struct op_error *op_writer_frame(struct op_writer *writer, struct op_frame frame
 struct op_error *op_writer_stack(struct op_writer *writer, uint32_t parent, uint32_t frame,
 				 uint32_t *id)
 {
-	uint32_t *known;
+	struct op_stack stack = { parent, frame };
 
-	OP_TRY(stack_slot(writer, (struct op_stack){ parent, frame }, &known));
-	if (*known == OP_NONE) {
-		OP_TRY(take_id(writer, OP_TABLE_STACK, known));
-		struct op_stack_row row = { *known - parent,
-					    frame == writer->frames_used ? 0 : frame + 1 };
-		OP_TRY(add_row(writer, OP_TABLE_STACK, &row));
-		OP_TRY(op_vec_push(&writer->stacks, (struct op_stack){ parent, frame }));
-		writer->frames_used = MAX(writer->frames_used, frame + 1);
+	*id = parent + 1;
+	if (follows_parent(writer, stack))
+		return NULL;
+	/* The newest stack has no children yet. */
+	const uint32_t *known =
+		*id == writer->next_id[OP_TABLE_STACK]
+			? NULL
+			: op_index_map_find(&writer->stack_ids, op_pair(parent, frame));
+	if (known) {
+		*id = *known;
+		return NULL;
 	}
-	*id = *known;
-	return NULL;
+	OP_TRY(take_id(writer, OP_TABLE_STACK, id));
+	struct op_stack_row row = { *id - parent, frame == writer->frames_used ? 0 : frame + 1 };
+	OP_TRY(add_row(writer, OP_TABLE_STACK, &row));
+	return remember_stack(writer, stack, *id);
 }
 
 struct op_error *op_writer_cut_stack(struct op_writer *writer, size_t kept, enum op_ending ending,

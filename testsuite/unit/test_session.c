@@ -277,7 +277,43 @@ static void survives_nonsense_with_a_valid_checksum(void **state)
 	assert_in_range(refused, 100, 900);
 }
 
-RUN_TESTS(test_in_scratch(gives_back_what_was_written),
+/* Paths that often extend the newest stack, and often branch off an old one. */
+static void stores_each_stack_once(void **state)
+{
+	enum {
+		FRAMES = 4,
+		STEPS = 3000
+	};
+	static uint32_t children[OP_FIRST_STACK + 2 * STEPS][FRAMES];
+	uint32_t next = OP_FIRST_STACK, at = OP_END_WHOLE;
+
+	for (int run = 0; run < 2; run++) {
+		struct op_writer *writer;
+		struct op_store *store;
+		uint32_t image, frame, id;
+
+		assert_ok(op_store_open("store", &store));
+		assert_ok(op_writer_open(store, run, &writer));
+		assert_ok(op_writer_put_run(writer, &(struct op_run){ .id = OP_NONE }));
+		assert_ok(op_writer_put_image(writer, &(struct op_image_header){ .path = "/app" },
+					      NULL, (struct op_bytes){ 0 }, &image));
+		for (int step = 0; step < STEPS; step++) {
+			struct op_frame place = { image, { random_below(FRAMES) } };
+			uint32_t *child = &children[at][place.offset.value];
+
+			assert_ok(op_writer_frame(writer, place, &frame));
+			assert_ok(op_writer_stack(writer, at, frame, &id));
+			*child = *child ?: next++;
+			assert_int_equal(id, *child);
+			at = random_below(6) ? id : (uint32_t)random_below(OP_END_NOT_RECORDED);
+		}
+		assert_ok(op_writer_flush(writer, (struct op_range){ 1, 2 }));
+		op_writer_close(writer);
+		op_store_close(store);
+	}
+}
+
+RUN_TESTS(test_in_scratch(gives_back_what_was_written), test_in_scratch(stores_each_stack_once),
 	  test_in_scratch(needs_no_stacks_or_timeline_for_counts),
 	  test_in_scratch(loses_only_the_end_of_a_cut_file),
 	  test_in_scratch(notices_any_changed_byte),
