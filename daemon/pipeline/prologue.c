@@ -211,10 +211,23 @@ static bool follow_known(const struct reader *reader, struct state *state, Zydis
 	}
 }
 
-static void follow(const struct reader *reader, struct state *state,
-		   const ZydisDecodedInstruction *instruction, const ZydisDecodedOperand *operands)
+/* Decoding operands takes half of the time, and these write no register that is followed. */
+static bool writes_only_flags(ZydisMnemonic mnemonic)
 {
-	if (follow_known(reader, state, instruction->mnemonic, operands))
+	return mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_TEST ||
+	       mnemonic == ZYDIS_MNEMONIC_NOP;
+}
+
+static void follow(const struct reader *reader, struct state *state,
+		   const ZydisDecoderContext *context, const ZydisDecodedInstruction *instruction)
+{
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+
+	operands[0].type = operands[1].type = ZYDIS_OPERAND_TYPE_UNUSED;
+	if (writes_only_flags(instruction->mnemonic) ||
+	    !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&reader->decoder, context, instruction,
+						     operands, instruction->operand_count)) ||
+	    follow_known(reader, state, instruction->mnemonic, operands))
 		return;
 	for (size_t i = 0; i < instruction->operand_count; i++)
 		if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -344,13 +357,13 @@ static void count_return(struct reader *reader, const struct state *state)
 /* Each instruction keeps the state in which it was first reached. */
 static struct op_error *follow_run(struct reader *reader, struct state state)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 	ZydisDecodedInstruction instruction;
+	ZydisDecoderContext context;
 
 	while (state.offset < reader->code.size && !reader->prologue->indexes[state.offset] &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeFull(
-		       &reader->decoder, (const char *)reader->code.at + state.offset,
-		       reader->code.size - state.offset, &instruction, operands))) {
+	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+		       &reader->decoder, &context, (const char *)reader->code.at + state.offset,
+		       reader->code.size - state.offset, &instruction))) {
 		ZydisInstructionCategory category = instruction.meta.category;
 		bool is_relative = instruction.raw.imm[0].is_relative;
 		int64_t distance = instruction.raw.imm[0].value.s;
@@ -369,7 +382,7 @@ static struct op_error *follow_run(struct reader *reader, struct state state)
 		} else if (category == ZYDIS_CATEGORY_RET) {
 			count_return(reader, &state);
 		} else {
-			follow(reader, &state, &instruction, operands);
+			follow(reader, &state, &context, &instruction);
 		}
 		if (category == ZYDIS_CATEGORY_RET || category == ZYDIS_CATEGORY_UNCOND_BR ||
 		    instruction.mnemonic == ZYDIS_MNEMONIC_UD2 ||

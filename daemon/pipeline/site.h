@@ -14,6 +14,7 @@ struct op_site {
 	uint8_t call; /* enum op_call */
 	int32_t call_distance;
 	struct op_site_code *code;
+	struct op_site *last_caller; /* a guess that spares most look-ups; may be NULL */
 };
 
 /* What the instructions say, for where there is no rule. */

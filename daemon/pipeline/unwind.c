@@ -109,6 +109,10 @@ static struct op_error *walk_frames(struct op_walk *walk, struct op_unwound *res
 			OP_TRY(correct_planted_return(walk, &site, &is_root));
 		if (!is_root && !walk->state.interrupted && is_no_return_address(walk, site, depth))
 			break;
+		if (depth)
+			(*op_vec_last(&result->sites))->last_caller = site;
+		walk->likely = site->last_caller;
+		__builtin_prefetch(walk->likely);
 		OP_TRY(op_vec_push(&result->sites, site));
 		OP_TRY(op_vec_push(&result->stack_pointers,
 				   walk->state.registers.value[walk->arch->sp]));

@@ -17,6 +17,7 @@ struct op_walk {
 	struct op_stack_memory *memory;
 	struct op_frame_state state;
 	const struct op_mapping *last_mapping;
+	struct op_site *likely; /* what the next site may well be, or NULL */
 };
 
 /* The one place where a return address is stepped back, into the call that it follows. */
@@ -41,9 +42,14 @@ op_walk_site(struct op_walk *walk, struct op_runtime_addr address, struct op_sit
 	if (op_process_code_may_be_in(walk->code, mapping))
 		OP_TRY(op_process_code_site(walk->code, mapping, address, walk->time, walk->tid,
 					    site));
-	return *site ? NULL
-		     : op_site_get(walk->modules, mapping->module,
-				   op_mapping_offset(mapping, address), walk->arch, site);
+	if (*site)
+		return NULL;
+
+	struct op_file_offset offset = op_mapping_offset(mapping, address);
+	*site = walk->likely;
+	if (*site && (*site)->offset.value == offset.value && (*site)->module == mapping->module)
+		return NULL;
+	return op_site_get(walk->modules, mapping->module, offset, walk->arch, site);
 }
 
 #endif
