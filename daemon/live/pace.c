@@ -7,12 +7,16 @@
 
 #include "libop/base/clock.h"
 
-/* Files are opened when their mapping's record is read, so even an idle workload is looked at. */
-#define IDLE_SLEEP (20 * OP_MILLISECOND)
-/* The first stacks to outgrow their window are truncated until the next waking. */
-#define BUSY_SLEEP (4 * OP_MILLISECOND)
-#define BUSY_MEMORY OP_SECOND
-/* For this long after one has, each sample is read as soon as it is taken. */
+/*
+ * A waking costs as much as several samples. But files are opened when their mapping's record is
+ * read, and the first stacks to outgrow their window are truncated until then.
+ */
+#define CALM_SLEEP (20 * OP_MILLISECOND)
+#define ALERT_SLEEP (4 * OP_MILLISECOND)
+#define ALERT_MEMORY OP_SECOND
+/* A stack that has outgrown its window is likely to do so again. */
+#define LONG_ALERT_MEMORY (10 * OP_SECOND)
+/* For this long after that, each sample is read as soon as it is taken. */
 #define URGENT_MEMORY (500 * OP_MILLISECOND)
 #define SAMPLE_DELAY (30 * OP_MICROSECOND)
 #define SHORT_SLICE (500 * OP_MICROSECOND)
@@ -42,8 +46,9 @@ void op_pace_wake_promptly(void)
 uint64_t op_pace_next_reading(const struct op_progress *progress, const struct op_sampler *sampler,
 			      uint64_t start, uint64_t now)
 {
-	bool is_idle = now > MAX(progress->last_sample_at, start) + BUSY_MEMORY;
-	uint64_t latest = now + MIN(is_idle ? IDLE_SLEEP : BUSY_SLEEP, sampler->ring_time / 4);
+	bool is_calm = now > MAX(progress->last_perishable_at, start) + ALERT_MEMORY &&
+		       now > progress->last_urgent_at + LONG_ALERT_MEMORY;
+	uint64_t latest = now + MIN(is_calm ? CALM_SLEEP : ALERT_SLEEP, sampler->ring_time / 4);
 	uint64_t urgent_at = progress->last_urgent_at + SAMPLE_DELAY;
 	uint64_t interval = sampler->sample_interval;
 

@@ -165,6 +165,13 @@ static struct op_error *check_program(struct op_pipeline *pipeline, const struct
 	return NULL;
 }
 
+static bool is_deep(const struct op_pipeline *pipeline, const struct op_unwound *stack)
+{
+	return stack->stack_pointers.count &&
+	       *op_vec_last(&stack->stack_pointers) - stack->stack_pointers.at[0] >
+		       pipeline->setup.run->stack_window / 4;
+}
+
 static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_record *record,
 			       struct op_live_thread *thread)
 {
@@ -180,7 +187,9 @@ static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_rec
 			 process->in_exec && !process->mappings_unknown));
 	if (process->may_be_other_program)
 		OP_TRY(check_program(pipeline, record, process));
-	pipeline->progress.last_sample_at = record->time;
+	if (is_deep(pipeline, stack) ||
+	    (process->code && op_sources_are_read(&process->code->sources)))
+		pipeline->progress.last_perishable_at = record->time;
 	if (process->mappings_unknown && stack->ending == OP_END_NO_RULE)
 		stack->ending = OP_END_UNMAPPED;
 	if (stack->ending == OP_END_NO_RULE &&
@@ -235,7 +244,11 @@ static struct op_error *take_mapping(struct op_pipeline *pipeline, const struct 
 		OP_TRY(op_tasks_thread(&pipeline->tasks, record, &thread));
 		return op_generated_mark(&pipeline->generated, thread->process, record);
 	}
+	size_t known_modules = pipeline->modules.all.count;
 	OP_TRY(op_modules_mapping(&pipeline->modules, record, &mapping));
+	if (pipeline->modules.all.count > known_modules || mapping.may_hold ||
+	    mapping.module->header.problem)
+		pipeline->progress.last_perishable_at = record->time;
 	if (record->pid == OP_KERNEL_PID)
 		return op_space_map(&pipeline->kernel_space, mapping);
 

@@ -23,9 +23,11 @@ struct op_progress {
 	uint64_t held;		    /* samples whose endings are not yet decided */
 	bool holds_removable_files; /* then it needs to hear of an exit at once */
 	bool needs_flush;	    /* so many rows wait that the epoch should end early */
-	uint64_t last_sample_at;
-	uint64_t last_urgent_at; /* of the last sample that had to be read at once, such as a deep
-				    one */
+	/* Of the last record that might have lost by waiting: a new file, a stack that is growing
+	 * towards the window's size, or generated code. */
+	uint64_t last_perishable_at;
+	/* Of the last sample that had to be read at once, such as one that outgrew the window. */
+	uint64_t last_urgent_at;
 };
 
 struct op_pipeline;

@@ -88,7 +88,7 @@ struct op_error *op_process_code_advance(struct op_process_code *code, uint64_t 
 {
 	struct op_sources *sources = &code->sources;
 
-	if ((sources->all.count || sources->wants_map) && sources->read_at <= time)
+	if (op_sources_are_read(sources) && sources->read_at <= time)
 		OP_TRY(op_sources_read(sources, false));
 	return apply_until(code, time);
 }
@@ -148,7 +148,7 @@ struct op_error *op_process_code_remap(struct op_process_code *code,
 
 struct op_error *op_process_code_end(struct op_process_code *code, bool has_exited)
 {
-	if (code->sources.all.count || code->sources.wants_map)
+	if (op_sources_are_read(&code->sources))
 		OP_TRY(op_sources_read(&code->sources, has_exited));
 	OP_TRY(apply_until(code, UINT64_MAX));
 	return op_batches_store(&code->batches);

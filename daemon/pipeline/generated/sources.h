@@ -77,4 +77,10 @@ void op_sources_refuse(struct op_sources *sources, uint64_t records, const char 
 OP_MUST_CHECK struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on);
 void op_sources_free(struct op_sources *sources);
 
+/* Whether the process has announced code, or has run code that it may yet announce. */
+static inline bool op_sources_are_read(const struct op_sources *sources)
+{
+	return sources->all.count || sources->wants_map;
+}
+
 #endif

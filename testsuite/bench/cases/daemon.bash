@@ -1,5 +1,5 @@
 # The recorder's own cost: live, and by playing recorded rings as if they came from 64 CPUs.
-# shellcheck disable=SC2154 # bench.sh sets the variables.
+# shellcheck disable=SC2034,SC2154 # bench.sh shares the variables.
 
 # record_rings FILE COMMAND...
 record_rings() {
