@@ -212,7 +212,7 @@ fuzz)
 	;;
 bench)
 	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
-	command -v perf >/dev/null || need linux-perf
+	need googletest golang-go ripgrep
 	build_for_tests
 	make -s -C build bench
 	;;

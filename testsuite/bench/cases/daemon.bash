@@ -2,20 +2,13 @@
 # shellcheck disable=SC2034,SC2154 # bench.sh shares the variables.
 
 # record_rings FILE COMMAND...
-record_rings() {
-	local stacks=(--call-graph "dwarf,64000")
-
-	[ -n "${AS_ROOT:-}" ] || stacks+=(--user-callchains)
-	timed perf record --no-bpf-event -F 1000 "${stacks[@]}" -o "$@"
-}
+record_rings() { timed "${perf_record[@]}" --call-graph dwarf,64000 "${user_stacks[@]}" -o "$@"; }
 
 prepare_daemon() {
 	cp "$build/testsuite/bench/replay_rings" .
 	record_rings compile.rings g++ -std=c++17 -O2 -c big.cc
 	record_rings python.rings python3 script.py
 }
-
-quality() { ./opsis report --format json 2>/dev/null | jq ".quality | $1"; }
 
 # At 1 kHz, 64 cores leave 15.6 us for each sample.
 replay_rings() {
@@ -34,7 +27,7 @@ run_daemon() {
 	# The difference leaves out starting, and loading the images.
 	command=(python3 script.py)
 	record ./opsis record --
-	short_cpu="($recorder_cpu)" short_samples=$(quality .samples)
+	short_cpu=$recorder_cpu short_samples=$(quality .samples)
 	command=(sh -c 'for i in 1 2 3 4 5; do python3 script.py; done')
 	record ./opsis record --
 	at_most "python, live (us a sample)" \

@@ -2,10 +2,7 @@
 # shellcheck disable=SC2154 # bench.sh sets the variables.
 
 prepare_perf_import() {
-	local stacks=(--call-graph "dwarf,65528")
-
-	[ -n "${AS_ROOT:-}" ] || stacks+=(--user-callchains)
-	timed perf record --no-bpf-event -F 1000 "${stacks[@]}" -o dwarf.data g++ -std=c++17 -O2 -c big.cc
+	timed "${perf_record[@]}" "${dwarf_stacks[@]}" -o dwarf.data g++ -std=c++17 -O2 -c big.cc
 }
 
 run_perf_import() {
