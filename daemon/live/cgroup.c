@@ -5,6 +5,7 @@
 #include <mntent.h>
 
 #include "libop/base/file.h"
+#include "libop/base/folders.h"
 
 #define PROCESS_LIST "cgroup.procs"
 
@@ -46,7 +47,7 @@ struct op_error *op_cgroup_open(const char *name, int *fd)
 
 struct op_error *op_cgroup_processes(int fd, op_id_vec *pids)
 {
-	OP_AUTO(closedir) DIR *listing = fdopendir(open_if_cgroup(fd, "."));
+	OP_AUTO(closedir) DIR *listing = op_folder_list(fd, ".");
 	OP_AUTO_FREE char *list = NULL;
 	uint64_t pid;
 

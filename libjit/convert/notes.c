@@ -15,6 +15,7 @@
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/folders.h"
 #include "libop/journal/folder.h"
 
 /* A runtime makes its files as it starts. Those from another time are of another with its pid. */
@@ -69,13 +70,6 @@ void op_notes_drop(uint32_t pid)
 		unlinkat(journals, name_of(pid, kind).text, 0);
 }
 
-static DIR *list(int parent, const char *path)
-{
-	int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	return fd < 0 ? NULL : fdopendir(fd);
-}
-
 static bool was_made_by(const uid_t users[OP_NOTE_USERS], int folder, const char *name,
 			uint64_t time)
 {
@@ -114,7 +108,7 @@ static void remove_files(int journals, const char *name, uint64_t noted_at)
 	if (!slash || *rest != ' ')
 		return;
 	*slash = '\0';
-	OP_AUTO(closedir) DIR *listing = list(AT_FDCWD, rest + 1);
+	OP_AUTO(closedir) DIR *listing = op_folder_list(AT_FDCWD, rest + 1);
 	if (!listing || fstat(dirfd(listing), &status) || status.st_dev != device ||
 	    status.st_ino != inode)
 		return;
@@ -148,7 +142,7 @@ static void follow(int journals, const char *name, const char *pids)
 
 void op_notes_sweep(int journals)
 {
-	OP_AUTO(closedir) DIR *listing = list(journals, ".");
+	OP_AUTO(closedir) DIR *listing = op_folder_list(journals, ".");
 	struct name prefix = name_prefix();
 	size_t length = strlen(prefix.text);
 

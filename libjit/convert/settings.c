@@ -2,15 +2,16 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/file.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 
 #include "libjit/convert/hazards.h"
 #include "libjit/convert/notes.h"
 #include "libop/base/file.h"
+#include "libop/base/folders.h"
 #include "libop/journal/folder.h"
 #include "libop/journal/jvmti_protocol.h"
 
@@ -167,13 +168,6 @@ struct op_error *op_settings_make(struct op_settings *settings, op_runtime_set w
 	return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-	(void)status, (void)type, (void)place;
-	remove(path);
-	return 0;
-}
-
 /* Remove the folder of dumps at `path`, if it is this user's and no recorder needs it. */
 static void remove_unused_dumps(const char *path)
 {
@@ -182,7 +176,7 @@ static void remove_unused_dumps(const char *path)
 
 	if (fd >= 0 && !fstat(fd, &status) && status.st_uid == geteuid() &&
 	    !flock(fd, LOCK_EX | LOCK_NB))
-		nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+		op_folder_remove(path);
 }
 
 static void sweep_dumps(const char *journals)

@@ -1,5 +1,8 @@
 #include "libop/base/folders.h"
 
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -34,4 +37,30 @@ void op_folders_keep(op_made_folders *made)
 	while (made->count)
 		free(made->at[--made->count]);
 	op_vec_free(made);
+}
+
+DIR *op_folder_list(int parent, const char *path)
+{
+	OP_AUTO_CLOSE int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+	if (listing)
+		fd = -1;
+	return listing;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status, (void)type, (void)place;
+	remove(path);
+	return 0;
+}
+
+void op_folder_remove(const char *path)
+{
+	enum {
+		OPEN_FOLDERS = 16
+	};
+
+	nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

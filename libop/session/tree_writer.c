@@ -2,17 +2,12 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <ftw.h>
 #include <sys/stat.h>
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
 #include "libop/base/folders.h"
 #include "libop/session/store.h"
-
-enum {
-	OPEN_FOLDERS = 16
-};
 
 struct op_tree_writer {
 	struct op_pool text;
@@ -72,21 +67,12 @@ struct op_error *op_tree_writer_open(const char *folder, const char *session_nam
 	return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-	(void)status;
-	(void)kind;
-	(void)place;
-	remove(path);
-	return 0;
-}
-
 void op_tree_writer_close(struct op_tree_writer *writer)
 {
 	if (!writer)
 		return;
 	if (writer->draft)
-		nftw(writer->draft, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+		op_folder_remove(writer->draft);
 	op_folders_take_back(&writer->made);
 	op_pool_free(&writer->text);
 	free(writer);

@@ -1,11 +1,11 @@
 #include "testsuite/unit/support.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "libop/base/file.h"
+#include "libop/base/folders.h"
 
 void assert_ok_at(struct op_error *error, const char *file, int line)
 {
@@ -39,19 +39,12 @@ int enter_scratch(void **state)
 	return !path || !mkdtemp(path) || chdir(path);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-	(void)status;
-	(void)kind;
-	(void)place;
-	return remove(path);
-}
-
 int leave_scratch(void **state)
 {
 	OP_AUTO_FREE char *path = *state;
 
-	return chdir("/") || nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	op_folder_remove(path);
+	return chdir("/") || !access(path, F_OK);
 }
 
 void write_file(const char *path, const void *bytes, size_t size)

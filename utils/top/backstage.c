@@ -1,7 +1,6 @@
 #include "utils/top/backstage.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -10,6 +9,7 @@
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/folders.h"
 
 /* How long the command gets to end by itself, and then the recorder to clear up. */
 #define GRACE (2 * OP_SECOND)
@@ -128,13 +128,6 @@ static void stop_recorder(pid_t recorder)
 	waitpid(recorder, NULL, 0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-	(void)status, (void)type, (void)place;
-	remove(path);
-	return 0;
-}
-
 /* The command's orphans come to the keeper. The recorder is left for stop_recorder(). */
 static void wait_for_release(int socket, pid_t recorder)
 {
@@ -152,9 +145,6 @@ static void wait_for_release(int socket, pid_t recorder)
 
 static _Noreturn void be_keeper(const struct op_recorder_request *request, int socket, int output)
 {
-	enum {
-		OPEN_FOLDERS = 4
-	};
 	sigset_t all;
 
 	leave_terminal(output);
@@ -174,7 +164,7 @@ static _Noreturn void be_keeper(const struct op_recorder_request *request, int s
 		wait_for_release(socket, recorder);
 		stop_recorder(recorder);
 	}
-	nftw(request->store, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+	op_folder_remove(request->store);
 	_exit(0);
 }
 

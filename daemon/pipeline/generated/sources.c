@@ -10,6 +10,7 @@
 #include "libjit/convert/notes.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
+#include "libop/base/folders.h"
 #include "libop/base/guard.h"
 #include "libop/journal/format.h"
 
@@ -408,8 +409,7 @@ static struct op_error *retire_caused(struct op_sources *sources, int root, cons
 
 static struct op_error *retire_logs(struct op_sources *sources, bool pid_lives_on)
 {
-	int fd = openat(sources->log_folder, ".", O_RDONLY | O_CLOEXEC);
-	OP_AUTO(closedir) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	OP_AUTO(closedir) DIR *listing = op_folder_list(sources->log_folder, ".");
 	struct log_pattern pattern = log_pattern(sources);
 
 	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
