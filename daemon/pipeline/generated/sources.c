@@ -143,15 +143,16 @@ static uint64_t writer_in(const char *path)
 	return strtoull(strchr(op_path_base(path), '-') + 1, NULL, 10);
 }
 
-bool op_sources_is_journal(const char *path)
+bool op_sources_is_beacon(const char *mapped, const char *beacon)
 {
-	return !fnmatch(OP_JOURNAL_PREFIX "*-*", op_path_base(path), 0);
+	return !strncmp(mapped, beacon, strlen(beacon)) &&
+	       !fnmatch(OP_JOURNAL_PREFIX "*-*", op_path_base(mapped), 0);
 }
 
 bool op_sources_is_marker(const char *path)
 {
 	if (!strncmp(path, BEACON, strlen(BEACON)))
-		return op_sources_is_journal(path);
+		return op_sources_is_beacon(path, BEACON);
 	return !strncmp(op_path_base(path), "jit-", 4) &&
 	       !fnmatch("jit-[0-9]*.dump*", op_path_base(path), 0);
 }
@@ -183,11 +184,17 @@ static int open_marked(struct op_sources *sources, const char *path,
 	return -1;
 }
 
+char *op_sources_marked_path(const char *mapped, const char *beacon)
+{
+	const char *named = mapped + strlen(beacon);
+
+	return strndup(named, op_path_length_before_deleted(named));
+}
+
 struct op_error *op_sources_add_marked(struct op_sources *sources, const struct op_record *record)
 {
 	bool is_journal = !strncmp(record->text, BEACON, strlen(BEACON));
-	const char *named = record->text + (is_journal ? strlen(BEACON) : 0);
-	OP_AUTO_FREE char *path = strndup(named, op_path_length_before_deleted(named));
+	OP_AUTO_FREE char *path = op_sources_marked_path(record->text, is_journal ? BEACON : "");
 	struct statx status;
 
 	OP_TRY_ALLOC(path);

@@ -53,8 +53,10 @@ bool op_sources_is_marker(const char *path);
 OP_MUST_CHECK struct op_error *op_sources_add_marked(struct op_sources *sources,
 						     const struct op_record *record);
 
-/* Whether the path ends with the name of a journal. A trace has such a name too. */
-bool op_sources_is_journal(const char *path);
+/* Whether the path of a mapping is `beacon`, and then that of a journal or a trace. */
+bool op_sources_is_beacon(const char *mapped, const char *beacon);
+/* The path of the file that it points to. The caller frees it; NULL when memory runs out. */
+char *op_sources_marked_path(const char *mapped, const char *beacon);
 /* `*fd` is -1 if it was refused. The file is removed once the process is done with it. */
 OP_MUST_CHECK struct op_error *op_sources_open_trace(struct op_sources *sources, const char *path,
 						     int *fd);

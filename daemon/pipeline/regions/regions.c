@@ -4,7 +4,6 @@
 
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/regions/trace_reader.h"
-#include "libop/base/file.h"
 
 #define BEACON "/memfd:" OP_TRACE_BEACON
 
@@ -58,7 +57,7 @@ void op_process_regions_close(struct op_process_regions *regions)
 
 bool op_regions_is_beacon(const char *path)
 {
-	return !strncmp(path, BEACON, strlen(BEACON)) && op_sources_is_journal(path);
+	return op_sources_is_beacon(path, BEACON);
 }
 
 /* A library that is loaded again starts a new one. */
@@ -84,8 +83,7 @@ static struct op_error *close_finished(struct op_process_regions *regions)
 static struct op_error *find_trace(struct op_tasks *tasks, struct op_live_process *process,
 				   const struct op_record *record, struct trace **out)
 {
-	const char *named = record->text + strlen(BEACON);
-	OP_AUTO_FREE char *path = strndup(named, op_path_length_before_deleted(named));
+	OP_AUTO_FREE char *path = op_sources_marked_path(record->text, BEACON);
 	__auto_type traces = &process->regions->traces;
 
 	OP_TRY_ALLOC(path);
