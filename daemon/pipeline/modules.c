@@ -188,13 +188,13 @@ static struct op_error *open_mapped(struct op_modules *modules, const struct op_
 	return op_locate_file(modules->host, record, path, image);
 }
 
-/* Builds that fix every mtime can give two programs one path, size and mtime, but not one ctime. */
 bool op_module_is_file(const struct op_module *module, const struct op_identity *file)
 {
-	const struct op_identity *own = &module->header.identity;
+	struct op_identity own = op_identity_essence(&module->header.identity);
+	struct op_identity other = op_identity_essence(file);
 
-	return op_identity_equal(own, file) &&
-	       (*own->build_id.hex || own->container_ctime_ns == file->container_ctime_ns);
+	return op_identity_equal(&own, &other) &&
+	       own.container_ctime_ns == other.container_ctime_ns;
 }
 
 /*

@@ -20,23 +20,39 @@ struct op_build_id op_build_id_from_bytes(const void *bytes, size_t size)
 	return id;
 }
 
-struct op_build_id op_build_id_from_notes(const void *notes, size_t size)
+bool op_build_id_find_note(const void *notes, size_t size, struct op_build_id_note *note)
 {
 	struct op_cursor in = op_cursor_over(notes, size, "notes");
 
 	in.big_endian = OP_HOST_IS_BIG_ENDIAN;
 	while (op_cursor_left(&in)) {
-		uint64_t owner_size = op_cursor_u32(&in);
+		uint64_t start = in.position, owner_size = op_cursor_u32(&in);
 		uint64_t id_size = op_cursor_u32(&in);
 		uint32_t type = op_cursor_u32(&in);
 		const uint8_t *owner = op_cursor_bytes(&in, roundup(owner_size, UINT64_C(4)));
 		const uint8_t *id = op_cursor_bytes(&in, roundup(id_size, UINT64_C(4)));
 
 		if (owner && id && type == NT_GNU_BUILD_ID && owner_size == sizeof(ELF_NOTE_GNU) &&
-		    !memcmp(owner, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
-			return op_build_id_from_bytes(id, id_size);
+		    !memcmp(owner, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU))) {
+			*note = (struct op_build_id_note){ { start, in.position },
+							   op_build_id_from_bytes(id, id_size) };
+			return true;
+		}
 	}
-	return (struct op_build_id){ "" };
+	return false;
+}
+
+struct op_build_id op_build_id_from_notes(const void *notes, size_t size)
+{
+	struct op_build_id_note note = { 0 };
+
+	op_build_id_find_note(notes, size, &note);
+	return note.id;
+}
+
+struct op_identity op_identity_essence(const struct op_identity *identity)
+{
+	return *identity->build_id.hex ? (struct op_identity){ identity->build_id } : *identity;
 }
 
 bool op_identity_equal(const struct op_identity *a, const struct op_identity *b)

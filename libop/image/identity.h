@@ -19,7 +19,13 @@ struct op_build_id {
 /* An id of more than OP_BUILD_ID_MAX_BYTES counts as none. */
 struct op_build_id op_build_id_from_bytes(const void *bytes, size_t size);
 
+struct op_build_id_note {
+	struct op_range offsets; /* of the whole note */
+	struct op_build_id id;
+};
+
 /* The id among ELF notes in the host's byte order. */
+bool op_build_id_find_note(const void *notes, size_t size, struct op_build_id_note *note);
 struct op_build_id op_build_id_from_notes(const void *notes, size_t size);
 
 struct op_identity {
@@ -28,6 +34,13 @@ struct op_identity {
 	uint64_t container_mtime_ns;
 	uint64_t container_ctime_ns; /* tells files apart while recording; a copy has another */
 };
+
+/*
+ * What tells files apart while recording, with the rest zeroed: the build id, or else the size and
+ * both times. Builds that fix every mtime can give two programs one size and mtime, but not one
+ * ctime.
+ */
+struct op_identity op_identity_essence(const struct op_identity *identity);
 
 /* By build id where either has one, else by size and time. */
 bool op_identity_equal(const struct op_identity *a, const struct op_identity *b);

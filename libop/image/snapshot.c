@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "libop/base/cursor.h"
+#include "libop/image/identity.h"
 
 /* The name of the table of section names, where we made the sections up. */
 #define OWN_NAMES ".shstrtab.loaded"
@@ -190,21 +191,15 @@ static void add_unwind_entries(struct snapshot *snapshot, const struct op_elf_pa
 
 static void add_build_id(struct snapshot *snapshot, const struct op_elf_part *notes)
 {
-	struct op_cursor in = cursor_at(snapshot, notes->address);
+	struct op_range rest = rest_of_segment(snapshot, notes->address);
+	struct op_build_id_note note;
 
-	while (!in.failed && in.position < notes->size) {
-		uint64_t start = in.position, name_size = op_cursor_u32(&in),
-			 size = op_cursor_u32(&in);
-		uint32_t type = op_cursor_u32(&in);
-
-		op_cursor_bytes(&in, roundup(name_size, 4U) + roundup(size, 4U));
-		if (type == NT_GNU_BUILD_ID && !in.failed) {
-			add_section(snapshot, ".note.gnu.build-id",
-				    loaded(SHT_NOTE, notes->address + start, in.position - start),
-				    0, 0);
-			return;
-		}
-	}
+	if (op_build_id_find_note(snapshot->file->bytes + rest.start,
+				  (size_t)MIN(notes->size, rest.end - rest.start), &note))
+		add_section(snapshot, ".note.gnu.build-id",
+			    loaded(SHT_NOTE, notes->address + note.offsets.start,
+				   note.offsets.end - note.offsets.start),
+			    0, 0);
 }
 
 /* The readers of symbols and unwind entries go by sections, which are not loaded. */

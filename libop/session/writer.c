@@ -95,18 +95,15 @@ static struct op_error *event_slot(struct op_writer *writer, const char *name, u
 static struct op_error *image_slot(struct op_writer *writer, const struct op_image_header *header,
 				   uint32_t **id)
 {
-	const struct op_identity *identity = &header->identity;
-	bool by_time = !*identity->build_id.hex;
+	struct op_identity identity = op_identity_essence(&header->identity);
 
 	return id_slot(&writer->image_ids,
 		       op_pool_printf(&writer->lasting_text,
 				      "%d %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %s %s",
 				      (int)header->kind, header->is_unverified,
-				      header->embedded_offset,
-				      by_time ? identity->container_size : 0,
-				      by_time ? identity->container_mtime_ns : 0,
-				      by_time ? identity->container_ctime_ns : 0,
-				      identity->build_id.hex, header->path),
+				      header->embedded_offset, identity.container_size,
+				      identity.container_mtime_ns, identity.container_ctime_ns,
+				      identity.build_id.hex, header->path),
 		       id);
 }
 
