@@ -1,17 +1,12 @@
 #include "daemon/live/host.h"
 
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
 
+#include "daemon/pipeline/locate.h"
 #include "daemon/pipeline/this_kernel.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
-
-/* For the session's files, and for looking at an image before it is kept. */
-enum {
-	SPARE_DESCRIPTORS = 64
-};
 
 static size_t read_memory(void *context, uint32_t tid, struct op_runtime_addr from, void *to,
 			  size_t size)
@@ -57,13 +52,7 @@ static void explain(void *context, uint32_t pid, const char *path, const char *r
 
 struct op_host op_host_here(struct op_host_links *links, size_t descriptors_in_use)
 {
-	size_t taken = descriptors_in_use + SPARE_DESCRIPTORS;
-	struct rlimit descriptors = { 0 };
-	struct stat root = { 0 };
-
-	getrlimit(RLIMIT_NOFILE, &descriptors);
-	stat("/", &root);
-	return (struct op_host){
+	struct op_host host = {
 		.context = links,
 		.read_memory = read_memory,
 		.now = now,
@@ -76,10 +65,11 @@ struct op_host op_host_here(struct op_host_links *links, size_t descriptors_in_u
 		.kallsyms_path = OP_KALLSYMS_PATH,
 		.kernel_chain_limit =
 			(size_t)op_file_read_number("/proc/sys/kernel/perf_event_max_stack", 0),
-		.root_device = root.st_dev,
-		.image_limit = descriptors.rlim_cur > taken ? descriptors.rlim_cur - taken : 0,
 		.time_to_1970 = op_time_to_1970(),
 	};
+
+	op_locate_set_limits(&host, descriptors_in_use);
+	return host;
 }
 
 void op_host_raise_descriptor_limit(void)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <sys/resource.h>
 
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
@@ -151,12 +152,27 @@ struct op_error *op_locate_vdso(const struct op_host *host, const struct op_reco
 		struct op_runtime_addr start = { addresses.start };
 
 		*contents = (struct op_bytes){ 0 };
-		if (!copy || !host->read_memory ||
-		    host->read_memory(host->context, record->tid, start, copy, size) != size)
+		if (!copy || !op_host_read_all(host, record->tid, start, copy, size))
 			return op_error_new(OP_EREFUSED, "the process's memory could not be read");
 		OP_TRY_ALLOC(contents->at = op_pool_intern(pool, copy, size));
 		contents->size = size;
 	}
 	OP_TRY(op_file_from_bytes(contents->at, contents->size, &source.fd));
 	return op_image_open(source, OP_IMAGE_COPY, image);
+}
+
+void op_locate_set_limits(struct op_host *host, size_t in_use)
+{
+	/* For the session's files, and for looking at an image before it is kept. */
+	enum {
+		SPARE_DESCRIPTORS = 64
+	};
+	size_t taken = in_use + SPARE_DESCRIPTORS;
+	struct rlimit descriptors = { 0 };
+	struct stat root = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &descriptors);
+	stat("/", &root);
+	host->root_device = root.st_dev;
+	host->image_limit = descriptors.rlim_cur > taken ? descriptors.rlim_cur - taken : 0;
 }

@@ -22,4 +22,8 @@ OP_MUST_CHECK struct op_error *op_locate_vdso(const struct op_host *host,
 /* Open the file `fd`, which it takes, as an image or else as a container. Nothing is checked. */
 OP_MUST_CHECK struct op_error *op_locate_open(int fd, const char *path, struct op_image **image);
 
+/* Set `root_device` and `image_limit`, for a process that has other uses for `in_use` descriptors.
+ */
+void op_locate_set_limits(struct op_host *host, size_t in_use);
+
 #endif

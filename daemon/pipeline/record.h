@@ -124,4 +124,11 @@ struct op_host {
 	uint64_t time_to_1970; /* added to a record's time, this gives the wall clock */
 };
 
+/* Whether all `size` bytes of a running thread's memory could be copied. */
+static inline bool op_host_read_all(const struct op_host *host, uint32_t tid,
+				    struct op_runtime_addr from, void *to, size_t size)
+{
+	return host->read_memory && host->read_memory(host->context, tid, from, to, size) == size;
+}
+
 #endif

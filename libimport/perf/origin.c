@@ -6,7 +6,6 @@
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "daemon/pipeline/locate.h"
@@ -19,7 +18,6 @@
 #define FAR_FUTURE (UINT64_MAX / 2)
 
 enum {
-	SPARE_DESCRIPTORS = 64,
 	USUAL_CHAIN_LIMIT = 127,
 };
 
@@ -215,13 +213,9 @@ static void find_times(struct op_perf_origin *origin, uint64_t start)
 struct op_host op_perf_origin_host(struct op_perf_origin *origin, uint64_t start)
 {
 	const struct op_perf_layout *layout = &origin->file->layout;
-	struct rlimit descriptors = { 0 };
-	struct stat root = { 0 };
 
 	find_times(origin, start);
-	getrlimit(RLIMIT_NOFILE, &descriptors);
-	stat("/", &root);
-	return (struct op_host){
+	struct op_host host = {
 		.context = origin,
 		.now = now,
 		.find_file = find_file,
@@ -230,8 +224,9 @@ struct op_host op_perf_origin_host(struct op_perf_origin *origin, uint64_t start
 		.counts_idle_task = true,
 		.kallsyms_path = origin->kallsyms_path,
 		.kernel_chain_limit = layout->events.at->sample_max_stack ?: USUAL_CHAIN_LIMIT,
-		.root_device = root.st_dev,
-		.image_limit = descriptors.rlim_cur - MIN(descriptors.rlim_cur, SPARE_DESCRIPTORS),
 		.time_to_1970 = origin->time_to_1970,
 	};
+
+	op_locate_set_limits(&host, 0);
+	return host;
 }

@@ -25,11 +25,9 @@ enum {
 static bool read_process(void *context, uint64_t address, void *to, size_t size)
 {
 	const struct op_probe *probe = context;
-	const struct op_host *host = probe->modules->host;
 
-	return host->read_memory &&
-	       host->read_memory(host->context, probe->tid, (struct op_runtime_addr){ address }, to,
-				 size) == size;
+	return op_host_read_all(probe->modules->host, probe->tid,
+				(struct op_runtime_addr){ address }, to, size);
 }
 
 static enum op_likeness compare(const struct op_probe *probe, const struct op_mapping *overlay,

@@ -92,15 +92,6 @@ struct op_error *op_naming_nowhere(struct op_process_code *code, struct op_site 
 	return NULL;
 }
 
-static bool read_live(const struct op_process_code *code, uint64_t address, void *to, size_t size)
-{
-	const struct op_host *host = code->spots.host;
-
-	return host->read_memory &&
-	       host->read_memory(host->context, code->spots.pid,
-				 (struct op_runtime_addr){ address }, to, size) == size;
-}
-
 /* We are a little behind the process, which may have put other code there since. */
 static bool is_still_there(const struct op_process_code *code, const struct op_method *method)
 {
@@ -130,7 +121,9 @@ static struct op_error *copy_code(struct op_process_code *code, const struct op_
 	const struct op_code_event *event = &method->event;
 
 	OP_TRY_ALLOC(*padded = calloc(event->size + 2 * (size_t)OP_CODE_BYTES, 1));
-	bool is_read = read_live(code, event->address, *padded + OP_CODE_BYTES, event->size);
+	bool is_read = op_host_read_all(code->spots.host, code->spots.pid,
+					(struct op_runtime_addr){ event->address },
+					*padded + OP_CODE_BYTES, event->size);
 	if (is_read && code->sources.all.count && !code->row->end)
 		OP_TRY(op_sources_read(&code->sources, false));
 	if (is_read && is_still_there(code, method))

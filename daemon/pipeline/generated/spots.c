@@ -160,8 +160,7 @@ static bool ran_early(const struct op_spots *spots, const struct op_spot *spot,
 	struct op_runtime_addr start = { MAX(seen->addresses.start, method->address) };
 	size_t size = (size_t)(MIN(seen->addresses.end, op_code_range(method).end) - start.value);
 	const uint8_t *code = method->code ? method->code + (start.value - method->address) : live;
-	if (!method->code &&
-	    host->read_memory(host->context, spots->pid, start, live, size) != size)
+	if (!method->code && !op_host_read_all(host, spots->pid, start, live, size))
 		return is_often_late;
 
 	for (size_t i = 0; i < size; i++)
