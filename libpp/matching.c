@@ -47,7 +47,8 @@ static bool is_suffix(const char *text)
 	return false;
 }
 
-void op_symbol_cut_suffixes(char *symbol)
+/* Cut off what compilers add to a copy or a part of a function: ".isra.0", ".cold" and so on. */
+static void cut_suffixes(char *symbol)
 {
 	for (char *dot = symbol; *dot && (dot = strchr(dot + 1, '.'));) {
 		if (is_suffix(dot))
@@ -132,7 +133,7 @@ static struct op_error *name_match(struct op_pool *pool, const struct op_functio
 
 	OP_TRY_ALLOC(symbol);
 	if (has_suffixes)
-		op_symbol_cut_suffixes(symbol);
+		cut_suffixes(symbol);
 	cut_class_numbers(symbol);
 	OP_AUTO_FREE char *name = op_demangle(symbol, OP_NAME_STABLE);
 	OP_TRY_ALLOC(name && (match->name = op_pool_string(pool, name)));

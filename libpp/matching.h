@@ -24,7 +24,4 @@ OP_MUST_CHECK struct op_error *op_matching_find(struct op_matching *matching,
 						const struct op_profile profiles[OP_SIDES]);
 void op_matching_free(struct op_matching *matching);
 
-/* Cut off what compilers add to a copy or a part of a function: ".isra.0", ".cold" and so on. */
-void op_symbol_cut_suffixes(char *symbol);
-
 #endif

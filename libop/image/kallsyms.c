@@ -6,7 +6,8 @@
 #include "libop/base/file.h"
 #include "libop/image/symtab.h"
 
-bool op_kallsyms_parse_line(char *line, struct op_kallsym *symbol)
+/* Split one line in place. False if it has another form. */
+static bool parse_line(char *line, struct op_kallsym *symbol)
 {
 	char *rest;
 
@@ -32,7 +33,7 @@ uint64_t op_kallsyms_address(const char *path, const char *name)
 	char line[1024];
 
 	while (list && fgets(line, sizeof(line), list))
-		if (op_kallsyms_parse_line(line, &symbol) && !strcmp(symbol.name, name))
+		if (parse_line(line, &symbol) && !strcmp(symbol.name, name))
 			return symbol.address.value;
 	return 0;
 }
@@ -48,7 +49,7 @@ struct op_error *op_kallsyms_read(const char *path, struct op_kallsyms *kallsyms
 	for (char *rest = (char *)kallsyms->text.bytes; rest;) {
 		struct op_kallsym symbol;
 
-		if (op_kallsyms_parse_line(strsep(&rest, "\n"), &symbol))
+		if (parse_line(strsep(&rest, "\n"), &symbol))
 			OP_TRY(op_vec_push(&kallsyms->symbols, symbol));
 	}
 	return NULL;

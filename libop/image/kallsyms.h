@@ -13,9 +13,6 @@ struct op_kallsym {
 	const char *module; /* "" in the kernel proper */
 };
 
-/* Split one line in place. False if it has another form. */
-bool op_kallsyms_parse_line(char *line, struct op_kallsym *symbol);
-
 /* 0 if the list cannot be read, lacks the name or hides its address. */
 uint64_t op_kallsyms_address(const char *path, const char *name);
 

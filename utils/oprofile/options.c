@@ -171,15 +171,13 @@ static bool lists(const op_path_vec *names, const char *mangled)
 	return false;
 }
 
-bool op_tool_takes_symbol(const struct op_tool *tool, const char *mangled)
+/* Whether -i and -e keep a function. They may name it mangled, or with or without parameters. */
+static bool takes_symbol(const void *context, const char *mangled)
 {
+	const struct op_tool *tool = context;
+
 	return !lists(&tool->excluded_symbols, mangled) &&
 	       (!tool->included_symbols.count || lists(&tool->included_symbols, mangled));
-}
-
-static bool takes_symbol(const void *tool, const char *mangled)
-{
-	return op_tool_takes_symbol(tool, mangled);
 }
 
 static const char *name_symbol(const void *context, const char *mangled, struct op_pool *pool)

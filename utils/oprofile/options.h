@@ -50,9 +50,6 @@ OP_MUST_CHECK struct op_error *op_tool_take_word(struct op_tool *tool, const cha
 OP_MUST_CHECK struct op_error *op_tool_open(struct op_tool *tool, enum op_session_detail detail,
 					    struct op_session **session);
 
-/* Whether -i and -e keep a function. They may name it mangled, or with or without parameters. */
-bool op_tool_takes_symbol(const struct op_tool *tool, const char *mangled);
-
 /* Make the query one for a grid, by the options that have been taken. `tool` must not move. */
 void op_tool_ask_for_grid(struct op_tool *tool);
 
