@@ -9,7 +9,7 @@
 #include "daemon/pipeline/parking.h"
 #include "daemon/pipeline/regions/regions.h"
 #include "daemon/pipeline/renewal.h"
-#include "daemon/pipeline/tasks.h"
+#include "daemon/pipeline/task_rows.h"
 #include "libop/base/clock.h"
 
 /* How long an inferred stack waits for its anchor to show another chain. */

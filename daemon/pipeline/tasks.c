@@ -5,7 +5,7 @@
 
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/regions/regions.h"
-#include "daemon/pipeline/renewal.h"
+#include "daemon/pipeline/task_rows.h"
 #include "libop/base/clock.h"
 
 #define UNKNOWN_NAME "[unknown]"
@@ -58,49 +58,6 @@ static void release_thread(struct op_live_thread *thread)
 	free(thread);
 }
 
-/* A time in an earlier session of the series is stored as 0. */
-static uint64_t if_in_run(const struct op_tasks *tasks, uint64_t time)
-{
-	return tasks->pairing.series_start && time < tasks->pairing.run->start ? 0 : time;
-}
-
-static struct op_error *put_process(struct op_tasks *tasks, struct op_live_process *process)
-{
-	struct op_process row = process->row;
-
-	row.start = if_in_run(tasks, row.start);
-	row.end = if_in_run(tasks, row.end);
-	OP_TRY(op_writer_put_process(tasks->writer, &row));
-	process->row.id = row.id;
-	return NULL;
-}
-
-static struct op_error *put_thread(struct op_tasks *tasks, struct op_live_thread *thread)
-{
-	struct op_thread row = thread->row;
-
-	row.start = if_in_run(tasks, row.start);
-	row.end = if_in_run(tasks, row.end);
-	OP_TRY(op_writer_put_thread(tasks->writer, &row));
-	thread->row.id = row.id;
-	return NULL;
-}
-
-static struct op_error *rewrite_process(struct op_tasks *tasks, struct op_live_process *process)
-{
-	return process->row.id == OP_NONE ? NULL : put_process(tasks, process);
-}
-
-static struct op_error *rewrite_thread(struct op_tasks *tasks, struct op_live_thread *thread)
-{
-	return thread->row.id == OP_NONE ? NULL : put_thread(tasks, thread);
-}
-
-static struct op_error *store_process(struct op_tasks *tasks, struct op_live_process *process)
-{
-	return process->row.id == OP_NONE ? put_process(tasks, process) : NULL;
-}
-
 static struct op_error *end_process(struct op_tasks *tasks, struct op_live_process *process,
 				    uint64_t time, bool is_replaced)
 {
@@ -110,7 +67,7 @@ static struct op_error *end_process(struct op_tasks *tasks, struct op_live_proce
 	OP_TRY(op_regions_end_process(tasks, process));
 	OP_TRY(op_generated_end(process, is_replaced));
 	op_space_clear(&process->space);
-	return rewrite_process(tasks, process);
+	return op_tasks_rewrite_process(tasks, process);
 }
 
 static struct op_error *end_thread(struct op_tasks *tasks, struct op_live_thread *thread,
@@ -120,7 +77,7 @@ static struct op_error *end_thread(struct op_tasks *tasks, struct op_live_thread
 		return NULL;
 	thread->row.end = time;
 	OP_TRY(op_regions_end_thread(tasks, thread));
-	OP_TRY(rewrite_thread(tasks, thread));
+	OP_TRY(op_tasks_rewrite_thread(tasks, thread));
 	return --thread->process->running_threads
 		       ? NULL
 		       : end_process(tasks, thread->process, time, false);
@@ -213,7 +170,7 @@ static struct op_error *fork_process(struct op_tasks *tasks, const struct op_rec
 	child->mappings_unknown = !parent || parent->mappings_unknown;
 	if (!parent)
 		return NULL;
-	OP_TRY(store_process(tasks, parent));
+	OP_TRY(op_tasks_store_process(tasks, parent));
 	child->parent_pid = parent->row.pid;
 	child->may_be_other_program = parent->may_be_other_program;
 	child->needs_doubting = parent->needs_doubting;
@@ -268,9 +225,9 @@ static struct op_error *follow_rename(struct op_tasks *tasks, const struct op_re
 	set_name(thread->name, record->text);
 	if (record->tid == record->pid) {
 		set_name(thread->process->name, record->text);
-		OP_TRY(rewrite_process(tasks, thread->process));
+		OP_TRY(op_tasks_rewrite_process(tasks, thread->process));
 	}
-	return rewrite_thread(tasks, thread);
+	return op_tasks_rewrite_thread(tasks, thread);
 }
 
 static struct op_error *follow_found(struct op_tasks *tasks, const struct op_record *record)
@@ -283,14 +240,14 @@ static struct op_error *follow_found(struct op_tasks *tasks, const struct op_rec
 	    (strcmp(process->name, record->text) != 0 && strcmp(process->name, UNKNOWN_NAME) != 0))
 		OP_TRY(add_process(tasks, record, record->text, &process));
 	if (parent && record->parent.pid != record->pid) {
-		OP_TRY(store_process(tasks, parent));
+		OP_TRY(op_tasks_store_process(tasks, parent));
 		process->row.parent = parent->row.id;
 		process->parent_pid = parent->row.pid;
 	}
 	set_name(process->name, record->text);
 	op_space_clear(&process->space);
 	process->mappings_unknown = false;
-	return rewrite_process(tasks, process);
+	return op_tasks_rewrite_process(tasks, process);
 }
 
 struct op_error *op_tasks_update(struct op_tasks *tasks, const struct op_record *record)
@@ -316,7 +273,7 @@ struct op_error *op_tasks_name_thread(struct op_tasks *tasks, struct op_live_thr
 				      const char *name)
 {
 	set_name(thread->name, name);
-	return rewrite_thread(tasks, thread);
+	return op_tasks_rewrite_thread(tasks, thread);
 }
 
 void op_tasks_pause(struct op_tasks *tasks, const struct op_live_process *root, bool pauses,
@@ -337,26 +294,11 @@ void op_tasks_pause(struct op_tasks *tasks, const struct op_live_process *root, 
 	}
 }
 
-struct op_error *op_tasks_store(struct op_tasks *tasks, struct op_live_thread *thread)
-{
-	tasks->sampled += !OP_EXCHANGE(thread->sampled, true);
-	return op_tasks_give_id(tasks, thread);
-}
-
-struct op_error *op_tasks_give_id(struct op_tasks *tasks, struct op_live_thread *thread)
-{
-	if (thread->row.id != OP_NONE)
-		return NULL;
-	OP_TRY(store_process(tasks, thread->process));
-	thread->row.process = thread->process->row.id;
-	return put_thread(tasks, thread);
-}
-
 struct op_error *op_tasks_set_program(struct op_tasks *tasks, struct op_live_process *process,
 				      const char *path)
 {
 	process->row.program = path;
-	return rewrite_process(tasks, process);
+	return op_tasks_rewrite_process(tasks, process);
 }
 
 void op_tasks_forget_mappings(struct op_tasks *tasks)
@@ -378,48 +320,6 @@ uint64_t op_tasks_count_running(const struct op_tasks *tasks)
 	op_map_each(at, &tasks->processes)
 		running += op_map_value(&tasks->processes, at)->running_threads;
 	return running;
-}
-
-/* One that started later has only taken over the parent's pid. */
-static struct op_error *restore_parent(struct op_tasks *tasks, struct op_live_process *process)
-{
-	struct op_live_process *parent =
-		process->parent_pid ? op_tasks_find_process(tasks, process->parent_pid) : NULL;
-
-	if (!parent || process->row.end || parent->row.start > process->row.start)
-		return NULL;
-	OP_TRY(store_process(tasks, parent));
-	process->row.parent = parent->row.id;
-	return rewrite_process(tasks, process);
-}
-
-struct op_error *op_tasks_renew(struct op_tasks *tasks, struct op_writer *writer, uint32_t run)
-{
-	tasks->writer = writer;
-	tasks->run = run;
-	tasks->seen = tasks->sampled = 0;
-	op_map_each(at, &tasks->processes) {
-		struct op_live_process *process = op_map_value(&tasks->processes, at);
-
-		process->row.id = process->row.parent = OP_NONE;
-		process->row.run = run;
-		OP_TRY(op_modules_carry_text(tasks->generated->modules, &process->row.program));
-	}
-	op_map_each(at, &tasks->threads) {
-		struct op_live_thread *thread = op_map_value(&tasks->threads, at);
-
-		/* A process that was replaced is kept only by its threads.
-		 */
-		if (thread->process != op_tasks_find_process(tasks, thread->process->row.pid))
-			thread->process->row.id = thread->row.id = OP_NONE;
-		thread->former_id = OP_EXCHANGE(thread->row.id, OP_NONE);
-		thread->sampled = thread->row.end;
-		op_vec_free(&thread->last_reading.sites);
-		tasks->seen += !thread->row.end;
-	}
-	op_map_each(at, &tasks->processes)
-		OP_TRY(restore_parent(tasks, op_map_value(&tasks->processes, at)));
-	return NULL;
 }
 
 static bool ended_before(uint64_t end, uint64_t time)
@@ -465,7 +365,6 @@ void op_tasks_sweep(struct op_tasks *tasks, uint64_t time)
 
 		if (ended_before(thread->row.end, time) ||
 		    ended_before(thread->process->row.end, time)) {
-
 			op_thread_map_remove(&tasks->threads, thread->row.tid);
 			release_thread(thread);
 		}

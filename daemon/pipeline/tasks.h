@@ -1,4 +1,4 @@
-/* The processes and threads that are being followed. Only those that matter reach the session. */
+/* The processes and threads that are being followed. */
 #ifndef OP_PIPELINE_TASKS_H
 #define OP_PIPELINE_TASKS_H
 
@@ -84,14 +84,6 @@ op_tasks_name_thread(struct op_tasks *tasks, struct op_live_thread *thread, cons
 void op_tasks_pause(struct op_tasks *tasks, const struct op_live_process *root, bool pauses,
 		    uint64_t time);
 
-/* Give a thread and its process their ids in the session. */
-OP_MUST_CHECK struct op_error *op_tasks_give_id(struct op_tasks *tasks,
-						struct op_live_thread *thread);
-
-/* The same for a thread that has a sample. */
-OP_MUST_CHECK struct op_error *op_tasks_store(struct op_tasks *tasks,
-					      struct op_live_thread *thread);
-
 /* `path` must outlive the tasks. */
 OP_MUST_CHECK struct op_error *
 op_tasks_set_program(struct op_tasks *tasks, struct op_live_process *process, const char *path);
@@ -100,10 +92,6 @@ op_tasks_set_program(struct op_tasks *tasks, struct op_live_process *process, co
 void op_tasks_forget_mappings(struct op_tasks *tasks);
 
 uint64_t op_tasks_count_running(const struct op_tasks *tasks);
-
-/* Go on in another session, whose run is `run`. Tasks are stored anew once they matter. */
-OP_MUST_CHECK struct op_error *op_tasks_renew(struct op_tasks *tasks, struct op_writer *writer,
-					      uint32_t run);
 
 /*
  * For a live machine, on which the record of an exit may be lost. Now and then, look for threads

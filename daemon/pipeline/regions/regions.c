@@ -4,6 +4,7 @@
 
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/regions/trace_reader.h"
+#include "daemon/pipeline/task_rows.h"
 
 #define BEACON "/memfd:" OP_TRACE_BEACON
 
