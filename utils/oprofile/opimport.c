@@ -3,7 +3,7 @@
 
 #include "libimport/oprofile/sample_file.h"
 #include "libop/base/file.h"
-#include "utils/cmd/import.h"
+#include "utils/importing.h"
 #include "utils/output.h"
 
 enum {
@@ -25,14 +25,14 @@ static const struct poptOption options[] = {
 };
 
 struct settings {
-	struct op_source source;
+	struct op_import_request import;
 	char *abi, *output;
 	bool force, verbose;
 };
 
 static void settings_free(struct settings *settings)
 {
-	op_source_free(&settings->source);
+	op_import_request_free(&settings->import);
 	free(settings->abi);
 	free(settings->output);
 }
@@ -42,7 +42,7 @@ static struct op_error *take_option(void *context, int option, const char *value
 	struct settings *settings = context;
 
 	if (option < OPTION_ABI)
-		return op_source_take_option(&settings->source, option, value);
+		return op_source_take_option(&settings->import.source, option, value);
 	if (option == OPTION_ABI || option == OPTION_OUTPUT)
 		return op_option_keep_path(
 			option == OPTION_ABI ? &settings->abi : &settings->output, value);
@@ -105,7 +105,7 @@ static struct op_error *convert(const struct settings *settings, const char *pat
 static struct op_error *run(poptContext words, int *status)
 {
 	OP_AUTO_CLEAR(settings_free)
-	struct settings settings = { .source.for_oprofile_tool = true };
+	struct settings settings = { .import.source.for_oprofile_tool = true };
 	OP_AUTO_CLEAR(op_output_abandon) struct op_output output = { 0 };
 	OP_AUTO_BUFFER struct op_buffer converted = { 0 };
 
@@ -114,7 +114,7 @@ static struct op_error *run(poptContext words, int *status)
 	if (!settings.output && (settings.abi || settings.force))
 		return op_error_new(OP_EUSAGE, "--abi and --force need --output");
 	if (!settings.output)
-		return op_import_operands(&settings.source, words);
+		return op_import_operands(&settings.import, words);
 
 	const char *path = poptGetArg(words);
 	if (!path || poptPeekArg(words))
