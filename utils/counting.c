@@ -1,8 +1,7 @@
 #include "utils/counting.h"
 
-#include <signal.h>
-
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 /* As if by the signal, which is blocked so that the command is waited for. */
