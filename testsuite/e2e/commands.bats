@@ -104,9 +104,9 @@ unread() {
 	[ -e finished ]
 }
 
-# slowed FILE: the words that make a command's first reading of FILE take 1.6 s.
+# slowed FILE [N]: the words that make a command's first reading of FILE, or its Nth, take 1.6 s.
 slowed() {
-	echo "env ASAN_OPTIONS=detect_leaks=0 strace -qqq -o /dev/null -P $PWD/$1 -e inject=read,pread64,mmap:delay_enter=1600ms:when=1"
+	echo "env ASAN_OPTIONS=detect_leaks=0 strace -qqq -o /dev/null -P $PWD/$1 -e inject=read,pread64:delay_enter=1600ms:when=${2:-1}"
 }
 
 # types_and_waits COMMAND PROGRESS: that shows, and is gone at the end.
@@ -116,7 +116,7 @@ types_and_waits() {
 	wait_until shows "^  opsis: $2.*, [0-9]* s$"
 	[ ! -e stopped ] || kill -CONT "$(cat stopped)"
 	wait_until shows '^status 0'
-	lacks "$(screen)" "$2"
+	lacks "$(screen)" '  opsis: '
 }
 
 @test "a slow step shows its progress on a terminal, and leaves only the output" {
@@ -138,8 +138,8 @@ types_and_waits() {
 
 @test "progress of a search for images" {
 	need_slow
-	cp /bin/true big
-	types_and_waits "$(slowed big) opsis images big" 'searching big'
+	{ yes | head -c 8M && cat /bin/true; } >big
+	types_and_waits "$(slowed big 2) opsis images big" 'searching big, [0-9.]*%'
 	diff <(screen | sed '1d; /^status/,$d') <(opsis images big | fold -w 100 | sed 's/ *$//')
 }
 
@@ -158,4 +158,18 @@ types_and_waits() {
 	types_and_waits 'opsis record sh workload' 'reading the last symbols'
 	shows '^done$'
 	between 1 "$(samples_of sixty)" 1000
+}
+
+@test "top has colours, unless NO_COLOR is set" {
+	local colour=$'\e''\[[0-9;]*[34][0-7]m' setting
+	grep -q 'define HAVE_NCURSESW' "$OPSIS_BUILD/config.h" || skip "needs ncursesw"
+	for setting in '' 1; do
+		terminal -f /dev/null new-session -d -s "top$setting" "NO_COLOR=$setting '$PWD/bin/opsis' top --session-dir '$FROZEN/archive.zip'"
+		wait_until shows a_most
+		terminal send-keys a
+		wait_until shows COUNT_TO
+		terminal capture-pane -pe >"screen$setting"
+	done
+	grep -q "$colour" screen
+	run -1 grep "$colour" screen1
 }

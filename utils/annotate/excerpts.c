@@ -75,7 +75,9 @@ static struct op_error *note_problem(struct op_excerpts *excerpts, FILE *notes,
 struct op_error *op_excerpts_annotate(struct op_excerpts *excerpts, size_t function, FILE *notes,
 				      struct op_annotation *annotation)
 {
-	op_progress_step("reading lines and instructions");
+	/* top has no stream, and keeps the terminal to itself. */
+	if (excerpts->page->out)
+		op_progress_step("reading lines and instructions");
 	/* Cold lines tell how far the function reaches in its source. */
 	OP_TRY(op_annotate(&excerpts->annotator, &excerpts->hot.all.at[function], 1,
 			   excerpts->options->parts | OP_WITH_COLD_LINES, annotation));
