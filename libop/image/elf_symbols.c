@@ -2,6 +2,7 @@
 
 #include "libop/base/pool.h"
 #include "libop/image/debug_file.h"
+#include "libop/image/go_functions.h"
 #include "libop/image/plt.h"
 #include "libop/image/unwind_entries.h"
 
@@ -12,6 +13,7 @@ struct collection {
 	Elf *overlaid; /* the image, if an address alone does not tell where in it the code is */
 	uint64_t address_mask;
 	bool is_relocatable; /* a symbol's value counts from its section */
+	bool has_full_table;
 	struct op_symtab_builder builder;
 	struct op_pool made_names;
 };
@@ -110,6 +112,7 @@ static struct op_error *add_tables(struct collection *collection, const struct o
 		if (!gelf_getshdr(section, &header) ||
 		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
 			continue;
+		collection->has_full_table |= header.sh_type == SHT_SYMTAB;
 		Elf_Data *data = elf_getdata(section, NULL);
 		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
 			OP_TRY(add_symbol(collection, elf, header.sh_link, &symbol));
@@ -117,18 +120,34 @@ static struct op_error *add_tables(struct collection *collection, const struct o
 	return NULL;
 }
 
+static struct op_error *add_function(struct collection *collection, struct op_range addresses,
+				     const char *name)
+{
+	struct op_symbol_candidate candidate = { addresses, name, OP_RANK_LOCAL, true };
+
+	if (!to_offsets(collection, &candidate.offsets))
+		return NULL;
+	return op_vec_push(&collection->builder.candidates, candidate);
+}
+
 static struct op_error *add_stubs(struct collection *collection, const struct op_image *image)
 {
 	OP_AUTO_VEC op_plt_stub_vec stubs = { 0 };
 
 	OP_TRY(op_plt_read(image, &collection->made_names, &stubs));
-	op_vec_each(stub, &stubs) {
-		struct op_symbol_candidate candidate = { stub->addresses, stub->name, OP_RANK_LOCAL,
-							 true };
+	op_vec_each(stub, &stubs)
+		OP_TRY(add_function(collection, stub->addresses, stub->name));
+	return NULL;
+}
 
-		if (to_offsets(collection, &candidate.offsets))
-			OP_TRY(op_vec_push(&collection->builder.candidates, candidate));
-	}
+static struct op_error *add_go_functions(struct collection *collection,
+					 const struct op_image *image)
+{
+	OP_AUTO_VEC op_go_function_vec functions = { 0 };
+
+	OP_TRY(op_go_functions_read(image, &functions));
+	op_vec_each(function, &functions)
+		OP_TRY(add_function(collection, function->addresses, function->name));
 	return NULL;
 }
 
@@ -170,6 +189,8 @@ struct op_error *op_elf_symbols_read_with(const struct op_image *image,
 	OP_TRY(add_tables(&collection, image));
 	OP_TRY(add_tables(&collection, debug));
 	OP_TRY(add_tables(&collection, mini));
+	if (!collection.has_full_table)
+		OP_TRY(add_go_functions(&collection, image));
 	OP_TRY(add_stubs(&collection, image));
 	if (!collection.is_relocatable)
 		OP_TRY(add_unwind_entries(&collection, image));

@@ -61,7 +61,22 @@ check_whole() {
 	between 85 "$(stacks_matching '^goroutine;runtime.goexit[^;]*;runtime.main;main.main;main.spin')" 100
 	strip goroutine
 	opsis record ./goroutine
-	between 0 "$(stacks_matching truncated)" 15
+	between 85 "$(stacks_matching '^goroutine;runtime.goexit;runtime.main;main.main;main.spin')" 100
+}
+
+@test "Go: a stripped program has the names of its symbol table, however it was linked" {
+	need_slow
+	command -v go >/dev/null || skip "needs go"
+	local flags address
+	for flags in -buildmode=exe -buildmode=pie -ldflags=-linkmode=external; do
+		GOCACHE=$PWD/cache go build $flags "$WORKLOADS/goroutine.go"
+		go tool nm goroutine | awk '$2 ~ /[Tt]/ && $3 ~ /^(main\.|runtime\.(gc|mall))[a-zA-Z]*$/' >functions
+		strip goroutine
+		while read -r address _; do echo "goroutine,0,0x$address,1"; done <functions >rows.csv
+		opsis import rows.csv
+		between 20 "$(wc -l <functions)" 1000
+		diff <(awk '{ print $3 }' functions | sort -u) <(json '.rows[].symbol' | sort -u)
+	done
 }
 
 @test "short processes: the time that was not sampled is explained" {
