@@ -123,3 +123,22 @@ bool op_author_has_only(uint32_t pid, const struct op_runtime_setting *setting, 
 	memset(ours, ' ', strlen(setting->value));
 	return !op_has_option(command, options) && !op_has_option(environment, options);
 }
+
+int op_author_find_file(int root, const char *path, struct statx *status)
+{
+	OP_AUTO_CLOSE int handle = op_guard_find_under(root, path, O_NOFOLLOW);
+
+	if (handle < 0 || statx(handle, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, status))
+		return -1;
+	if (!(status->stx_mask & STATX_BTIME))
+		status->stx_btime = status->stx_mtime;
+	return OP_TAKE_FD(handle);
+}
+
+struct op_map_path op_author_map_path(uint32_t pid)
+{
+	struct op_map_path path;
+
+	snprintf(path.text, sizeof(path.text), "/tmp/perf-%u.map", pid);
+	return path;
+}

@@ -24,6 +24,16 @@ void op_author_close(struct op_author *author);
  */
 int op_author_folder(const struct op_author *author, const char **path);
 
+/* A handle that has opened nothing yet, since the path may lead to a device or a FIFO; or -1. */
+int op_author_find_file(int root, const char *path, struct statx *status);
+
+struct op_map_path {
+	char text[32];
+};
+
+/* Where a process writes its perf map, as it sees that. */
+struct op_map_path op_author_map_path(uint32_t pid);
+
 /* When the process, or its forebear, was forked from the one with the inner pid `ancestor`. */
 uint64_t op_author_parting(const struct op_author *author, uint32_t pid, uint64_t ancestor);
 

@@ -1,5 +1,6 @@
 #include "daemon/pipeline/generated/generated.h"
 
+#include "daemon/pipeline/generated/caused_files.h"
 #include "libop/base/clock.h"
 
 /* No runtime writes its map this soon after a fork. */
@@ -59,7 +60,7 @@ struct op_error *op_generated_end(struct op_live_process *process, bool is_exec)
 	if (is_exec && process->row.end < process->row.start + START_UP_TIME)
 		code->sources.caused_map = code->sources.wants_map = false;
 	OP_TRY(op_process_code_end(code, true));
-	OP_TRY(op_sources_retire(&code->sources, is_exec));
+	OP_TRY(op_caused_files_retire(&code->sources, is_exec));
 	op_process_code_close(OP_TAKE(process->code));
 	return NULL;
 }
@@ -96,7 +97,7 @@ static struct op_error *follow_runtime(struct op_generated *generated,
 		process->code->runtime = runtime;
 	sources->empties_map |= runtime->empties_map;
 	if (runtime->writes_map && generated->settings & op_runtime_bit(runtime))
-		op_sources_claim_files(sources, runtime, generated->run->command);
+		op_caused_files_claim(sources, runtime, generated->run->command);
 	return host->found_runtime ? host->found_runtime(host->context, sources->pid, runtime)
 				   : NULL;
 }
@@ -152,7 +153,7 @@ struct op_error *op_generated_finish(struct op_generated *generated, const struc
 		if (!code)
 			continue;
 		OP_TRY(op_process_code_end(code, false));
-		OP_TRY(op_sources_retire(&code->sources, true));
+		OP_TRY(op_caused_files_retire(&code->sources, true));
 	}
 	op_leftovers_sweep(&generated->sources.leftovers, true);
 	return NULL;

@@ -7,11 +7,8 @@
 #include <sys/param.h>
 
 #include "libjit/convert/feed.h"
-#include "libjit/convert/notes.h"
 #include "libop/base/clock.h"
 #include "libop/base/file.h"
-#include "libop/base/folders.h"
-#include "libop/base/guard.h"
 #include "libop/journal/format.h"
 
 #define BEACON "/memfd:" OP_JOURNAL_BEACON
@@ -66,7 +63,8 @@ static struct op_error *take(void *context, const struct op_code_event *event)
 	return NULL;
 }
 
-static bool is_before(const struct op_sources *sources, struct statx_timestamp stamp, uint64_t time)
+bool op_sources_is_before(const struct op_sources *sources, struct statx_timestamp stamp,
+			  uint64_t time)
 {
 	return (uint64_t)stamp.tv_sec * OP_SECOND + stamp.tv_nsec + TICK <
 	       time + sources->context->host->time_to_1970;
@@ -78,9 +76,10 @@ static struct op_error *add(struct op_sources *sources, const struct op_feed_for
 {
 	OP_AUTO_CLOSE int owned = fd;
 	const struct op_author *author = &sources->author;
-	bool is_inherited = writer != author->inner_pid &&
-			    is_before(sources, status->stx_btime, author->start + 2 * TICK) &&
-			    !sources->has_exec;
+	bool is_inherited =
+		writer != author->inner_pid &&
+		op_sources_is_before(sources, status->stx_btime, author->start + 2 * TICK) &&
+		!sources->has_exec;
 
 	OP_TRY(op_vec_reserve(&sources->all, sources->all.count + 1));
 	struct op_source *source = malloc(sizeof(*source) + strlen(path) + 1);
@@ -101,18 +100,6 @@ static struct op_error *add(struct op_sources *sources, const struct op_feed_for
 	sources->all.at[sources->all.count++] = source;
 	sources->read_at = 0;
 	return op_feed_open(&source->feed);
-}
-
-/* A handle that has opened nothing yet, since the path may lead to a device or a FIFO; or -1. */
-static int find_file(int root, const char *path, struct statx *status)
-{
-	OP_AUTO_CLOSE int handle = op_guard_find_under(root, path, O_NOFOLLOW);
-
-	if (handle < 0 || statx(handle, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, status))
-		return -1;
-	if (!(status->stx_mask & STATX_BTIME))
-		status->stx_btime = status->stx_mtime;
-	return OP_TAKE_FD(handle);
 }
 
 /*
@@ -168,7 +155,7 @@ static int open_marked(struct op_sources *sources, const char *path,
 	for (int tries = 0; tries < 2; tries++) {
 		const char *relative = path;
 		int root = tries ? our_root : op_author_folder(&sources->author, &relative);
-		OP_AUTO_CLOSE int handle = find_file(root, relative, status);
+		OP_AUTO_CLOSE int handle = op_author_find_file(root, relative, status);
 
 		if (handle < 0 || !S_ISREG(status->stx_mode) ||
 		    (dump ? status->stx_ino != dump->inode : !status->stx_size))
@@ -225,21 +212,9 @@ struct op_error *op_sources_open_trace(struct op_sources *sources, const char *p
 	return *fd < 0 ? NULL : retire_journal(sources, path, status.stx_ino);
 }
 
-struct map_path {
-	char text[32];
-};
-
-static struct map_path map_path(uint32_t pid)
-{
-	struct map_path path;
-
-	snprintf(path.text, sizeof(path.text), "/tmp/perf-%u.map", pid);
-	return path;
-}
-
 bool op_sources_map_exists(uint32_t pid)
 {
-	return !access(map_path(pid).text, F_OK);
+	return !access(op_author_map_path(pid).text, F_OK);
 }
 
 static const char *distrust_of_map(const struct op_sources *sources, const struct statx *status)
@@ -250,8 +225,8 @@ static const char *distrust_of_map(const struct op_sources *sources, const struc
 		return "it is not a regular file";
 	if (!op_author_owns(&sources->author, status->stx_uid))
 		return "another user owns it";
-	if (is_before(sources, status->stx_btime, start) &&
-	    !is_before(sources, status->stx_mtime, start) && !sources->empties_map)
+	if (op_sources_is_before(sources, status->stx_btime, start) &&
+	    !op_sources_is_before(sources, status->stx_mtime, start) && !sources->empties_map)
 		return "an older process left it, and its lines cannot be told from the new ones";
 	return NULL;
 }
@@ -260,7 +235,7 @@ static const char *distrust_of_map(const struct op_sources *sources, const struc
 static struct op_error *look_for_past_map(struct op_sources *sources)
 {
 	const struct op_host *host = sources->context->host;
-	struct map_path path = map_path(sources->pid);
+	struct op_map_path path = op_author_map_path(sources->pid);
 	const char *distrust = NULL;
 
 	if (sources->read_at)
@@ -281,8 +256,9 @@ static struct op_error *look_for_map(struct op_sources *sources)
 	if (!sources->context->host->is_live)
 		return look_for_past_map(sources);
 	op_author_look_up(&sources->author, sources->pid, sources->start);
-	struct map_path path = map_path(sources->author.inner_pid);
-	OP_AUTO_CLOSE int handle = find_file(sources->author.tmp, op_path_base(path.text), &status);
+	struct op_map_path path = op_author_map_path(sources->author.inner_pid);
+	OP_AUTO_CLOSE int handle =
+		op_author_find_file(sources->author.tmp, op_path_base(path.text), &status);
 	if (handle < 0 || (sources->map && sources->map->inode == status.stx_ino))
 		return NULL;
 
@@ -295,7 +271,7 @@ static struct op_error *look_for_map(struct op_sources *sources)
 	OP_TRY(add(sources, &op_perf_map_format, fd, path.text, &status,
 		   sources->author.inner_pid));
 	sources->map = *op_vec_last(&sources->all);
-	if (is_before(sources, status.stx_mtime, sources->author.start))
+	if (op_sources_is_before(sources, status.stx_mtime, sources->author.start))
 		op_perf_map_skip(&sources->map->feed);
 	return NULL;
 }
@@ -362,86 +338,13 @@ struct op_error *op_sources_read(struct op_sources *sources, bool is_last)
 	return is_in_order(sources, known) ? NULL : op_ranges_sort(&sources->pending);
 }
 
-struct log_pattern {
-	char text[64];
-};
-
-static struct log_pattern log_pattern(const struct op_sources *sources)
-{
-	struct log_pattern pattern;
-
-	snprintf(pattern.text, sizeof(pattern.text), "%s%u%s", sources->logger->log_prefix,
-		 sources->author.inner_pid, sources->logger->log_suffix);
-	return pattern;
-}
-
-void op_sources_claim_files(struct op_sources *sources, const struct op_runtime *runtime,
-			    const char *recorded_command)
-{
-	char folder[32];
-
-	op_author_look_up(&sources->author, sources->pid, sources->start);
-	sources->caused_map |= op_author_has_only(sources->pid, runtime->settings,
-						  runtime->map_options, recorded_command);
-	if (sources->caused_map)
-		op_notes_add(sources->pid, sources->author.users, OP_NOTE_MAP, sources->author.tmp,
-			     op_path_base(map_path(sources->author.inner_pid).text));
-	if (!sources->caused_map || !runtime->log_prefix || sources->logger ||
-	    !op_author_has_only(sources->pid, runtime->settings, runtime->log_options,
-				recorded_command))
-		return;
-	snprintf(folder, sizeof(folder), "/proc/%u/cwd", sources->pid);
-	sources->log_folder = open(folder, O_PATH | O_CLOEXEC);
-	sources->logger = runtime;
-	op_notes_add(sources->pid, sources->author.users, OP_NOTE_LOG, sources->log_folder,
-		     log_pattern(sources).text);
-}
-
-/* `path` is under `root`. */
-static struct op_error *retire_caused(struct op_sources *sources, int root, const char *path,
-				      bool pid_lives_on)
-{
-	struct statx status;
-	OP_AUTO_CLOSE int handle = find_file(root, path, &status);
-
-	if (handle < 0 || !S_ISREG(status.stx_mode) ||
-	    !op_author_owns(&sources->author, status.stx_uid) ||
-	    is_before(sources, status.stx_mtime, sources->author.start))
-		return NULL;
-	return op_leftovers_add(
-		&sources->context->leftovers,
-		(struct op_leftover){ pid_lives_on ? OP_LEFTOVER_IN_USE : OP_LEFTOVER_DONE, root,
-				      (char *)path, status.stx_ino });
-}
-
-static struct op_error *retire_logs(struct op_sources *sources, bool pid_lives_on)
-{
-	OP_AUTO(closedir) DIR *listing = op_folder_list(sources->log_folder, ".");
-	struct log_pattern pattern = log_pattern(sources);
-
-	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-		if (!fnmatch(pattern.text, entry->d_name, 0))
-			OP_TRY(retire_caused(sources, sources->log_folder, entry->d_name,
-					     pid_lives_on));
-	}
-	return NULL;
-}
-
-struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on)
+struct op_error *op_sources_retire_journals(struct op_sources *sources)
 {
 	op_vec_each(source, &sources->all) {
 		if ((*source)->feed.format == &op_journal_format)
 			OP_TRY(retire_journal(sources, (*source)->path, (*source)->inode));
 	}
-	if (sources->logger)
-		OP_TRY(retire_logs(sources, pid_lives_on));
-	if (!sources->caused_map)
-		return NULL;
-	if (!pid_lives_on)
-		op_notes_drop(sources->pid);
-	op_author_look_up(&sources->author, sources->pid, sources->start);
-	return retire_caused(sources, sources->author.tmp,
-			     op_path_base(map_path(sources->author.inner_pid).text), pid_lives_on);
+	return NULL;
 }
 
 void op_sources_free(struct op_sources *sources)

@@ -64,9 +64,9 @@ OP_MUST_CHECK struct op_error *op_sources_open_trace(struct op_sources *sources,
 /* Whether a perf map for `pid` is in our own /tmp. */
 bool op_sources_map_exists(uint32_t pid);
 
-/* Note which files the process will write only because of our setting for `runtime`. */
-void op_sources_claim_files(struct op_sources *sources, const struct op_runtime *runtime,
-			    const char *recorded_command);
+/* Whether a file's `stamp` is surely earlier than `time`, which is on the records' clock. */
+bool op_sources_is_before(const struct op_sources *sources, struct statx_timestamp stamp,
+			  uint64_t time);
 
 /* Add what is new to `pending`. With `is_last`, the process has ended. */
 OP_MUST_CHECK struct op_error *op_sources_read(struct op_sources *sources, bool is_last);
@@ -75,8 +75,8 @@ OP_MUST_CHECK struct op_error *op_sources_read(struct op_sources *sources, bool 
 void op_sources_refuse(struct op_sources *sources, uint64_t records, const char *path,
 		       const char *reason);
 
-/* Have the files that are ours removed. With `pid_lives_on`, the map may still be written to. */
-OP_MUST_CHECK struct op_error *op_sources_retire(struct op_sources *sources, bool pid_lives_on);
+/* Have its journals removed, once no process has them mapped. */
+OP_MUST_CHECK struct op_error *op_sources_retire_journals(struct op_sources *sources);
 void op_sources_free(struct op_sources *sources);
 
 /* Whether the process has announced code, or has run code that it may yet announce. */
