@@ -31,7 +31,7 @@ record_late() {
 
 # Records with perf, on one CPU and with a ring of one page.
 import_with_loss() {
-	command -v perf >/dev/null || skip "needs perf"
+	need_program perf
 	taskset -c "$(awk '{ print $39 }' /proc/self/stat)" \
 		perf record -q --no-bpf-event -N -m 1 -e cpu-clock:u -F 2000 -o perf.data "$@"
 	opsis import perf.data

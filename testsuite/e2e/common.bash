@@ -3,6 +3,7 @@
 bats_require_minimum_version 1.5.0
 
 WORKLOADS=$(cd "$BATS_TEST_DIRNAME/../workloads" && pwd)
+AS_NOBODY=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 OPROFILE_DATA=$BATS_TEST_DIRNAME/../../../shared/data/oprofile
 : "${OPSIS_BUILD:=$BATS_TEST_DIRNAME/../../build}"
 
@@ -30,6 +31,7 @@ teardown() {
 is_root() { [ "$(id -u)" = 0 ]; }
 need_root() { is_root || skip "needs root"; }
 need_x86() { [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"; }
+need_program() { command -v "$1" >/dev/null || skip "needs $1"; }
 need_slow() { [ -n "${OPSIS_SLOW_TESTS:-}" ] || skip "slow: './build.sh check-full' runs it"; }
 need_oprofile_data() { [ -d "$OPROFILE_DATA" ] || skip "needs real OProfile sessions in $OPROFILE_DATA"; }
 paranoia() { cat /proc/sys/kernel/perf_event_paranoid; }
@@ -47,7 +49,7 @@ need_unprivileged_sampling() {
 # Under root, as nobody.
 unprivileged() {
 	if is_root; then
-		setpriv --reuid=nobody --regid=nogroup --clear-groups "$@"
+		"${AS_NOBODY[@]}" "$@"
 	else
 		"$@"
 	fi

@@ -87,7 +87,7 @@ completes_all() {
 
 @test "zsh completes with the installed script" {
 	need_slow
-	command -v zsh >/dev/null || skip "needs zsh"
+	need_program zsh
 	install_completions
 	echo "PS1='> '; fpath+=~/share/zsh/site-functions; autoload compinit; compinit -u; bindkey -e" >.zshrc
 	completes_all 'zsh -d'

@@ -52,7 +52,7 @@ start_counting() {
 	local theirs
 	need_slow
 	prepare
-	command -v perf || skip "needs perf"
+	need_program perf
 	theirs=$(perf stat -x , -e page-faults:u ./faults 2>&1 | cut -d , -f 1)
 	between $((theirs - 15)) "$(ocount -b -e PAGE_FAULTS:0:0:1 ./faults | cut -s -d , -f 2)" $((theirs + 15))
 }

@@ -15,7 +15,7 @@ setup_file() {
 
 use_imagined() { cp -r "$BATS_FILE_TMPDIR/imagined" opsis_data; }
 use_hostile() { need_sampling && cp -r "$BATS_FILE_TMPDIR/opsis_data" .; }
-need_reader() { need_slow && { command -v "$1" >/dev/null || skip "needs $1"; }; }
+need_reader() { need_slow && need_program "$1"; }
 
 # write FORMAT [OPTION]... writes the file `out`.
 write() { opsis export --format "$1" -o out "${@:2}" 2>/dev/null; }

@@ -38,7 +38,7 @@ import_counts() {
 need_browser() {
 	need_slow
 	export NODE_PATH=$OPSIS_BUILD/npm/node_modules
-	command -v chromium >/dev/null || skip "needs chromium"
+	need_program chromium
 	[ -d "$NODE_PATH/playwright-core" ] || skip "needs playwright-core: './build.sh check-full' installs it"
 }
 

@@ -115,7 +115,7 @@ start_plain_jvm() {
 	need_root
 	need_java
 	chmod 700 bin/agents
-	opsis record -q setpriv --reuid=nobody --regid=nogroup --clear-groups "${JAVA[@]}" App 1
+	opsis record -q "${AS_NOBODY[@]}" "${JAVA[@]}" App 1
 	has_named_generated_code
 	[ -z "$(strays)" ]
 }

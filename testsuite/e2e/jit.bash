@@ -3,7 +3,6 @@
 SOURCES=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 CONDA=$OPSIS_BUILD/conda
 
-need_program() { command -v "$1" >/dev/null || skip "needs $1"; }
 jdk_home() { dirname "$(dirname "$(realpath "$(command -v javac)")")"; }
 
 need_conda() {

@@ -88,7 +88,7 @@ load terminal
 
 @test "what dwz shared is found by build id, and never taken from another build" {
 	need_slow
-	command -v dwz >/dev/null || skip "needs dwz"
+	need_program dwz
 	take_session
 	mkdir debug
 	cp "$made/app.debug" debug/one
@@ -117,7 +117,7 @@ start_debuginfod() {
 @test "debuginfod gives names, code and sources when it is set, and is never asked by record" {
 	need_slow
 	unshare --net true || skip "needs to make a network namespace"
-	command -v debuginfod >/dev/null || skip "needs debuginfod"
+	need_program debuginfod
 	unset DEBUGINFOD_URLS
 	mkdir served
 	compile split.c served/split -g
@@ -145,7 +145,7 @@ start_debuginfod() {
 @test "a program that was missing at an import is named once it is found" {
 	need_slow
 	need_sampling
-	command -v perf >/dev/null || skip "needs perf"
+	need_program perf
 	mkdir found
 	compile split.c found/whole -g
 	strip found/whole -o split

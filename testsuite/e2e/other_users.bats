@@ -4,8 +4,6 @@
 load common
 load jit
 
-AS_NOBODY=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
-
 make_vault() {
 	need_root
 	mkdir -m 700 vault
@@ -107,7 +105,7 @@ plant() {
 	mkfifo app-named.dwo named.dwo
 	holds "$(promptly opsis report --debug-info --inline)" named.c
 
-	command -v dwz >/dev/null || skip "needs dwz"
+	need_program dwz
 	compile named.c app -g
 	cp app twin
 	dwz -m "$PWD/shared" app twin

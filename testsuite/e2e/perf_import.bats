@@ -5,7 +5,7 @@ load common
 perf_record() { perf record -q --no-bpf-event "$@"; }
 
 setup_file() {
-	command -v perf >/dev/null || skip "needs perf"
+	need_program perf
 	need_sampling
 	export SHARED=$BATS_FILE_TMPDIR HOME=$BATS_FILE_TMPDIR
 	cd "$SHARED" || return
@@ -173,7 +173,7 @@ has_counts_of_perf() {
 
 @test "a perf map and 'perf inject --jit' name generated code" {
 	need_slow
-	command -v node >/dev/null || skip "needs node"
+	need_program node
 	script='function hotLoop(n) { let s = 0; while (n--) s = s * 3 + n | 0; return s }
 		for (let i = 0; i < 100; i++) hotLoop(3e6); console.log(process.pid)'
 	pid=$(perf_record -o perf.data -k mono -e cpu-clock:u node --perf-basic-prof --perf-prof -e "$script")

@@ -55,7 +55,7 @@ check_whole() {
 	need_slow
 	need_sampling
 	need_x86
-	command -v go >/dev/null || skip "needs go"
+	need_program go
 	GOCACHE=$PWD/cache go build "$WORKLOADS/goroutine.go"
 	opsis record ./goroutine
 	between 85 "$(stacks_matching '^goroutine;runtime.goexit[^;]*;runtime.main;main.main;main.spin')" 100
