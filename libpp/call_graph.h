@@ -4,8 +4,11 @@
 
 #include "libpp/tally.h"
 
-/* Add the trees, and the rows' totals, to sections that are still in the order of their groups. */
+/*
+ * Fill `calls`; for a call graph, turn it into the sections' trees and the rows' totals. The
+ * sections are still in the order of their groups. `tally` is emptied, to make room.
+ */
 OP_MUST_CHECK struct op_error *op_call_graph_populate(struct op_profile *profile,
-						      const struct op_tally *tally);
+						      struct op_tally *tally);
 
 #endif

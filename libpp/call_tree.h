@@ -9,13 +9,15 @@
 struct op_call_node {
 	uint32_t parent; /* an earlier node; OP_NONE in a root */
 	uint32_t function;
-	struct op_cost self, total;
+	uint32_t first_child, next_sibling; /* 0 for none */
+	struct op_cost self;
 };
 
 /* Node N is the root of group N, for all the groups that there are. */
 struct op_call_tree {
 	OP_VEC(struct op_call_node) nodes;
-	struct op_index_map children;
+	struct op_index_map
+		later_children; /* those that are too far down their list to search it */
 	size_t roots;
 };
 
@@ -29,25 +31,44 @@ void op_call_tree_free(struct op_call_tree *tree);
 OP_MUST_CHECK struct op_error *op_call_tree_descend(struct op_call_tree *tree, uint32_t function,
 						    bool fold_recursion, uint32_t *node);
 
-/* Work out each node's total, once every `self` is set. */
-void op_call_tree_sum(struct op_call_tree *tree);
-
-/*
- * Build in `callers` the tree that starts at the functions that were sampled. A branch ends where
- * it weighs less than `least_weights[group]`.
- */
-OP_MUST_CHECK struct op_error *op_call_tree_invert(const struct op_call_tree *tree,
-						   const uint64_t *least_weights,
-						   struct op_call_tree *callers);
-
 struct op_tree_row {
 	uint32_t function, depth;
 	struct op_cost self, total;
 };
 typedef OP_VEC(struct op_tree_row) op_tree_row_vec;
 
-/* Fill `rows[group]` with that root's descendants: depth first, and the heaviest first. */
-OP_MUST_CHECK struct op_error *op_call_tree_flatten(const struct op_call_tree *tree,
-						    op_tree_row_vec *rows);
+struct op_function_total {
+	uint32_t function;
+	struct op_cost cost; /* a sample counts once, however often the function is on its stack */
+};
+
+struct op_function_state {
+	uint32_t place; /* 1 more than its place in `totals`, or 0 */
+	uint32_t times_on_path;
+};
+
+/* What one pass over a root's descendants finds. It starts zeroed, and may serve for many. */
+struct op_survey {
+	const uint32_t *same_as; /* optional, by function: the id that its total goes by */
+	OP_VEC(struct op_function_total) totals; /* of the last root */
+	OP_VEC(struct op_function_state) functions;
+};
+
+/*
+ * Find the totals under `root`. If `rows` is not NULL, it gets the nodes that weigh at least
+ * `least_weight`: depth first, the heaviest first, and of equals the oldest.
+ */
+OP_MUST_CHECK struct op_error *op_call_tree_survey(const struct op_call_tree *tree, uint32_t root,
+						   struct op_survey *survey, uint64_t least_weight,
+						   op_tree_row_vec *rows);
+void op_survey_free(struct op_survey *survey);
+
+/*
+ * Build in `callers` the tree that starts at the functions that were sampled. Only its branches
+ * that weigh at least `least_weights[group]` are whole. A node's `self` is what ends there.
+ */
+OP_MUST_CHECK struct op_error *op_call_tree_invert(const struct op_call_tree *tree,
+						   const uint64_t *least_weights,
+						   struct op_call_tree *callers);
 
 #endif

@@ -6,7 +6,6 @@
 
 struct run_cost {
 	struct op_cost self, total;
-	uint32_t times_on_path;
 };
 
 struct summing {
@@ -15,6 +14,8 @@ struct summing {
 	op_id_vec touched;	       /* the functions that have one */
 	op_id_vec path;		       /* of nodes, from the root */
 	struct op_index_map children;
+	struct op_survey survey;
+	op_tree_row_vec calls;
 };
 
 static void summing_free(struct summing *summing)
@@ -23,6 +24,8 @@ static void summing_free(struct summing *summing)
 	op_vec_free(&summing->touched);
 	op_vec_free(&summing->path);
 	op_index_map_free(&summing->children);
+	op_survey_free(&summing->survey);
+	op_vec_free(&summing->calls);
 }
 
 static struct op_query query_of(const struct op_diff_request *request)
@@ -51,24 +54,13 @@ static struct op_error *touch(struct summing *summing, uint32_t function, struct
 		       : op_vec_push(&summing->touched, function);
 }
 
-static void climb_to(struct summing *summing, size_t depth)
-{
-	for (; summing->path.count > depth; summing->path.count--) {
-		uint32_t function = summing->diff->tree.at[*op_vec_last(&summing->path)].function;
-
-		summing->costs.at[function].times_on_path--;
-	}
-}
-
-/* Totals are found anew: `f` may call `f.part.0`, and a sample counts once for the two. */
 static struct op_error *add_call(struct summing *summing, enum op_side side,
 				 const struct op_tree_row *call)
 {
 	struct op_diff *diff = summing->diff;
 	uint32_t function = diff->matching.ids[side].at[call->function], *node;
-	struct run_cost *cost;
 
-	climb_to(summing, call->depth);
+	summing->path.count = call->depth;
 	uint32_t parent = call->depth ? *op_vec_last(&summing->path) : 0;
 	OP_TRY(op_index_map_slot(&summing->children, op_pair(parent, function),
 				 (uint32_t)diff->tree.count, &node));
@@ -76,11 +68,26 @@ static struct op_error *add_call(struct summing *summing, enum op_side side,
 		OP_TRY(op_vec_push(&diff->tree, (struct op_diff_node){ parent, function }));
 	op_cost_add(&diff->tree.at[*node].self[side], call->self);
 	op_cost_add(&diff->tree.at[*node].total[side], call->total);
-
-	OP_TRY(touch(summing, function, &cost));
-	if (!cost->times_on_path++)
-		op_cost_add(&cost->total, call->total);
 	return op_vec_push(&summing->path, *node);
+}
+
+/* Totals go by the matched names: `f` may call `f.part.0`, and a sample counts once for the two. */
+static struct op_error *add_stacks(struct summing *summing, enum op_side side, uint32_t root)
+{
+	struct op_diff *diff = summing->diff;
+	struct run_cost *cost;
+
+	summing->survey.same_as = diff->matching.ids[side].at;
+	summing->calls.count = 0;
+	OP_TRY(op_call_tree_survey(&diff->profiles[side].calls, root, &summing->survey, 0,
+				   diff->request.with_stacks ? &summing->calls : NULL));
+	op_vec_each(total, &summing->survey.totals) {
+		OP_TRY(touch(summing, total->function, &cost));
+		cost->total = total->cost;
+	}
+	op_vec_each(call, &summing->calls)
+		OP_TRY(add_call(summing, side, call));
+	return NULL;
 }
 
 static struct op_error *add_run(struct summing *summing, enum op_side side,
@@ -95,9 +102,8 @@ static struct op_error *add_run(struct summing *summing, enum op_side side,
 		OP_TRY(touch(summing, diff->matching.ids[side].at[row->place.function], &cost));
 		op_cost_add(&cost->self, row->self);
 	}
-	op_vec_each(call, &section->callees)
-		OP_TRY(add_call(summing, side, call));
-	climb_to(summing, 0);
+	if (diff->query.view == OP_VIEW_STACKS)
+		OP_TRY(add_stacks(summing, side, section->root));
 
 	op_vec_each(function, &summing->touched) {
 		struct run_cost sum =

@@ -20,7 +20,7 @@ struct op_diff_request {
 	const struct op_session *sessions[OP_SIDES]; /* read as op_diff_detail() says */
 	const struct op_query *query;		     /* only its filters and `places` count */
 	bool with_stacks;			     /* fill `tree`, and the totals of rows */
-	bool by_total;				     /* rank the rows by total; implies stacks */
+	bool by_total;				     /* fill those totals, and rank by them */
 };
 
 struct op_diff {

@@ -57,28 +57,39 @@ static struct op_error *process_key(struct op_groups *groups, uint32_t process, 
 	return NULL;
 }
 
+static struct op_error *look_up(struct op_groups *groups, uint32_t thread, struct op_group_key key,
+				uint32_t *id)
+{
+	uint32_t *known;
+
+	key.thread = groups->by.thread ? thread : 0;
+	key.run = groups->by.run ? op_session_run_of(groups->session, thread)->id : 0;
+	OP_TRY(process_key(groups, groups->session->threads.at[thread].process, &key.process));
+	OP_TRY(op_group_map_slot(&groups->ids, key, (uint32_t)groups->all.count, &known));
+	*id = *known;
+	OP_TRY(op_vec_extend(&groups->latest, (size_t)thread + 1));
+	groups->latest.at[thread] = *id + 1;
+	return *id == groups->all.count ? op_vec_push(&groups->all, (struct op_group){ key })
+					: NULL;
+}
+
 struct op_error *op_groups_find(struct op_groups *groups, const struct op_hit *hit, uint32_t *id)
 {
 	const struct op_grouping *by = &groups->by;
-	struct op_group_key key = {
-		.event = hit->event,
-		.thread = by->thread ? hit->thread : 0,
-		.cpu = by->cpu ? hit->cpu : 0,
-		.image = by->image ? hit->leaf.image : 0,
-		.run = by->run ? op_session_run_of(groups->session, hit->thread)->id : 0,
-		.time = by->time_slice ? hit->time - hit->time % by->time_slice : 0,
-	};
-	uint32_t *known;
+	uint32_t cpu = by->cpu ? hit->cpu : 0, image = by->image ? hit->leaf.image : 0;
+	uint64_t time = by->time_slice ? hit->time - hit->time % by->time_slice : 0;
 
-	OP_TRY(process_key(groups, groups->session->threads.at[hit->thread].process, &key.process));
-	OP_TRY(op_vec_extend(&groups->latest, (size_t)hit->thread + 1));
-	*id = groups->latest.at[hit->thread];
-	if (*id < groups->all.count && OP_EQUAL_PLAIN(key, groups->all.at[*id].key))
-		return NULL;
-	OP_TRY(op_group_map_slot(&groups->ids, key, (uint32_t)groups->all.count, &known));
-	*id = groups->latest.at[hit->thread] = *known;
-	return *id == groups->all.count ? op_vec_push(&groups->all, (struct op_group){ key })
-					: NULL;
+	if (hit->thread < groups->latest.count && groups->latest.at[hit->thread]) {
+		*id = groups->latest.at[hit->thread] - 1;
+		const struct op_group_key *key = &groups->all.at[*id].key;
+
+		if (key->event == hit->event && key->cpu == cpu && key->image == image &&
+		    key->time == time)
+			return NULL;
+	}
+	return look_up(
+		groups, hit->thread,
+		(struct op_group_key){ hit->event, .cpu = cpu, .image = image, .time = time }, id);
 }
 
 void op_groups_free(struct op_groups *groups)

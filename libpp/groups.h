@@ -49,7 +49,7 @@ struct op_groups {
 	OP_VEC(struct op_group) all;
 	struct op_group_map ids;
 	struct op_index_map first_with_name;
-	op_id_vec latest; /* by thread: the group that it was last in, which saves most look-ups */
+	op_id_vec latest; /* by thread: 1 more than its last group, which saves most look-ups */
 };
 
 /* The id of the hit's group. */

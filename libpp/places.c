@@ -43,8 +43,10 @@ struct op_error *op_places_init(struct op_places *places, const struct op_sessio
 
 void op_places_free(struct op_places *places)
 {
-	op_vec_each(image, &places->images)
+	op_vec_each(image, &places->images) {
 		op_lines_close(image->lines);
+		op_vec_free(&image->functions);
+	}
 	op_vec_free(&places->images);
 	op_vec_free(&places->functions);
 	op_vec_free(&places->all);
@@ -104,20 +106,17 @@ static const char *name_unwind_entry(struct op_places *places, const struct op_s
 			      (int)strlen(label) - 2 * bracketed, label + bracketed, address.value);
 }
 
-static struct op_error *function_at(struct op_places *places, struct op_frame frame, uint32_t *id)
+static struct op_error *function_of(struct op_places *places, uint32_t image_id,
+				    const struct op_symbol *symbol, uint32_t *id)
 {
-	const struct op_sample_file *image = &places->session->images.at[frame.image];
-	const struct op_symbol *symbol = op_ranges_find(&image->symbols, frame.offset.value);
+	const struct op_sample_file *image = &places->session->images.at[image_id];
 	uint32_t *known;
 
-	if (!symbol)
-		return op_places_stand_in(places, frame.image, OP_UNKNOWN, id);
 	struct op_file_offset start = { symbol->offsets.start - symbol->into_function };
-	OP_TRY(op_place_map_slot(&places->by_start,
-				 (struct op_place_key){ frame.image, start.value }, OP_NONE,
-				 &known));
+	OP_TRY(op_place_map_slot(&places->by_start, (struct op_place_key){ image_id, start.value },
+				 OP_NONE, &known));
 	if (*known == OP_NONE) {
-		struct op_function function = { frame.image, symbol->name, *symbol->name };
+		struct op_function function = { image_id, symbol->name, *symbol->name };
 
 		if (!function.named)
 			OP_TRY_ALLOC(function.symbol = name_unwind_entry(places, image, start));
@@ -127,6 +126,23 @@ static struct op_error *function_at(struct op_places *places, struct op_frame fr
 			       : add_function(places, function, known));
 	}
 	*id = *known;
+	return NULL;
+}
+
+static struct op_error *function_at(struct op_places *places, struct op_frame frame, uint32_t *id)
+{
+	const struct op_sample_file *file = &places->session->images.at[frame.image];
+	struct op_image_lines *image = &places->images.at[frame.image];
+	const struct op_symbol *symbol = op_ranges_find(&file->symbols, frame.offset.value);
+	size_t slot = symbol ? (size_t)(symbol - file->symbols.at) + 1 : 0;
+
+	OP_TRY(op_vec_extend(&image->functions, file->symbols.count + 1));
+	if (!image->functions.at[slot]) {
+		OP_TRY(symbol ? function_of(places, frame.image, symbol, id)
+			      : op_places_stand_in(places, frame.image, OP_UNKNOWN, id));
+		image->functions.at[slot] = *id + 1;
+	}
+	*id = image->functions.at[slot] - 1;
 	return NULL;
 }
 

@@ -35,6 +35,8 @@ struct op_place_options {
 struct op_image_lines {
 	uint32_t shown_as; /* generated code of one program is in many images, but reads as the
 			      first */
+	/* For code with no symbol, then by symbol: 1 more than its function, or 0. */
+	OP_VEC(uint32_t) functions;
 	bool tried;
 	struct op_lines *lines;
 	const char *problem; /* why there are none */

@@ -20,9 +20,9 @@ static struct op_error *add_sections(struct op_profile *profile, const struct op
 		profile->samples += group->cost.samples;
 	}
 	op_vec_each(group, &groups->all)
-		OP_TRY(op_vec_push(
-			&profile->sections,
-			(struct op_section){ *group, event_weights.at[group->key.event] }));
+		OP_TRY(op_vec_push(&profile->sections,
+				   (struct op_section){ *group, (uint32_t)profile->sections.count,
+							event_weights.at[group->key.event] }));
 	return NULL;
 }
 
@@ -139,5 +139,6 @@ void op_profile_free(struct op_profile *profile)
 	op_vec_free(&profile->function_samples);
 	op_regions_free(&profile->regions);
 	op_grid_free(&profile->grid);
+	op_call_tree_free(&profile->calls);
 	op_places_free(&profile->places);
 }

@@ -11,7 +11,7 @@ enum op_view {
 	OP_VIEW_IMAGES,
 	OP_VIEW_GRID,	    /* `grid`, and sections with no rows */
 	OP_VIEW_CALL_GRAPH, /* totals, and both trees, with recursion folded */
-	OP_VIEW_STACKS,	    /* the callee tree alone, with every frame */
+	OP_VIEW_STACKS,	    /* symbols, and `calls` with every frame */
 	OP_VIEW_REGIONS,
 	OP_VIEW_SAMPLES, /* symbols; and the observer is shown each sample, with its stack */
 };
@@ -59,6 +59,7 @@ struct op_row {
 /* The profile of one group. */
 struct op_section {
 	struct op_group group;
+	uint32_t root;	       /* in `calls` */
 	uint64_t event_weight; /* the base of its percentages */
 	OP_VEC(struct op_row) rows;
 	op_tree_row_vec callees, callers;
@@ -79,6 +80,7 @@ struct op_profile {
 	OP_VEC(uint64_t) function_samples; /* likewise, by that of their function; may be short */
 	struct op_regions regions;
 	struct op_grid grid;
+	struct op_call_tree calls;
 	uint64_t samples, unselected_samples;
 };
 

@@ -193,6 +193,8 @@ static unsigned match_path(const struct op_selector *selector, enum op_tag tag, 
 {
 	const struct op_criterion *criterion = &selector->tags[tag];
 
+	if (!criterion->patterns.count)
+		return 0;
 	return has_name(criterion, path, 0) || has_name(criterion, op_path_base(path), 0) ||
 			       has_soname(criterion, op_path_base(path))
 		       ? BIT(tag)

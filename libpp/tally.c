@@ -141,8 +141,9 @@ static bool takes(const struct counting *counting, const struct op_hit *hit)
 	       (!counting->programs_only || op_hit_is_in_program(counting->session, hit));
 }
 
-static struct op_error *count_hit(struct counting *counting, const struct op_hit *hit,
-				  struct op_cost cost, uint32_t stack)
+/* Inlined, or the processor stalls on each `cost`, which is stored in halves and loaded whole. */
+static inline __attribute__((always_inline)) struct op_error *
+count_hit(struct counting *counting, const struct op_hit *hit, struct op_cost cost, uint32_t stack)
 {
 	struct op_tally *tally = counting->tally;
 	uint32_t group;
@@ -181,6 +182,12 @@ static struct op_error *count_sample(void *context, const struct op_sample *samp
 	return count_hit(counting, &hit, (struct op_cost){ 1, sample->weight }, sample->stack);
 }
 
+static void drop_index(struct op_tally_table *table)
+{
+	op_tally_map_free(&table->ids);
+	op_vec_free(&table->first_by_id);
+}
+
 static struct op_error *count_samples(struct counting *counting)
 {
 	const struct op_session *session = counting->session;
@@ -189,7 +196,10 @@ static struct op_error *count_samples(struct counting *counting)
 	if (counting->with_stacks)
 		OP_TRY(op_vec_extend(&counting->tally->stacks.first_by_id, session->stacks.count));
 	OP_TRY(op_session_each_sample(session, count_sample, counting));
-	return add_waiting(counting);
+	OP_TRY(add_waiting(counting));
+	drop_index(&counting->tally->leaves);
+	drop_index(&counting->tally->stacks);
+	return NULL;
 }
 
 static struct op_error *count_sample_files(struct counting *counting, bool imports_only)
@@ -263,11 +273,19 @@ static struct op_error *check_import(const struct op_session *session, const str
 
 enum op_session_detail op_query_detail(const struct op_query *query)
 {
-	if (query->view == OP_VIEW_SAMPLES)
+	const struct op_selector *selector = &query->selector;
+
+	if (query->view == OP_VIEW_SAMPLES || query->view == OP_VIEW_REGIONS ||
+	    op_selector_needs_regions(selector))
 		return OP_READ_SAMPLES;
-	if (query->view == OP_VIEW_REGIONS || op_selector_needs_regions(&query->selector))
-		return OP_READ_REGIONS;
-	return needs_stacks(query) || needs_times(query) ? OP_READ_TIMELINE : OP_READ_COUNTS;
+	if (needs_stacks(query) || needs_times(query))
+		return OP_READ_TIMELINE;
+	if (query->by.cpu || op_selector_has(selector, OP_TAG_CPU))
+		return OP_READ_COUNTS;
+	if (query->by.process || query->by.thread || op_selector_has(selector, OP_TAG_PROCESS) ||
+	    op_selector_has(selector, OP_TAG_THREAD))
+		return OP_READ_THREAD_TOTALS;
+	return OP_READ_PROGRAM_TOTALS;
 }
 
 struct op_error *op_tally_count(struct op_tally *tally, const struct op_session *session,
@@ -290,7 +308,7 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 	}
 	OP_TRY(op_selection_init(&counting.selection, &query->selector, session));
 	OP_TRY(find_scales(&counting));
-	if (op_query_detail(query) == OP_READ_COUNTS)
+	if (op_query_detail(query) <= OP_READ_COUNTS)
 		return count_sample_files(&counting, false);
 
 	size_t imports = 0;
@@ -314,8 +332,7 @@ struct op_error *op_tally_count(struct op_tally *tally, const struct op_session 
 static void table_free(struct op_tally_table *table)
 {
 	op_vec_free(&table->entries);
-	op_tally_map_free(&table->ids);
-	op_vec_free(&table->first_by_id);
+	drop_index(table);
 }
 
 void op_tally_free(struct op_tally *tally)

@@ -71,7 +71,7 @@ struct op_walk {
 
 /*
  * `walk` starts zeroed; free it even after a failure. It borrows `session`, which must have been
- * read with OP_READ_REGIONS, and `query`, whose view it sets.
+ * read with OP_READ_SAMPLES, and `query`, whose view it sets.
  */
 OP_MUST_CHECK struct op_error *op_walk_populate(struct op_walk *walk,
 						const struct op_session *session,

@@ -142,13 +142,6 @@ static struct op_error *write_profile(const struct op_reading *reading, const st
 	return op_page_check(&page);
 }
 
-/* A walk has the samples themselves, and their counts can be a fifth of its memory. */
-static void drop_counts(struct op_session *session)
-{
-	op_vec_each(image, &session->images)
-		op_vec_free(&image->counts);
-}
-
 static void fit_query(struct op_query *query, const struct op_format *format)
 {
 	query->places.lines |= format->places.lines;
@@ -183,8 +176,6 @@ struct op_error *op_reading_run(struct op_reading *reading, poptContext words)
 	OP_TRY(format->write_walk ? op_walk_populate(&walk, session, query, format->grain)
 				  : op_profile_populate(&walk.profile, session, query));
 	OP_TRY(check_fit(format, &walk));
-	if (format->write_walk)
-		drop_counts(session);
 	OP_TRY(op_reading_open_output(reading, &output));
 	OP_TRY(write_profile(reading, &walk, folder, output.stream));
 	return op_output_finish(&output);

@@ -34,17 +34,14 @@ static const struct op_range *range_at(const void *elements, size_t index, size_
 
 size_t op_ranges_rank(const void *elements, size_t count, size_t element_size, uint64_t point)
 {
-	size_t low = 0, high = count;
+	size_t low = 0;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (range_at(elements, middle, element_size)->start <= point)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	if (!count)
+		return 0;
+	/* With no branch on what is found, since that could not be predicted. */
+	for (size_t half; (half = count / 2); count -= half)
+		low += range_at(elements, low + half, element_size)->start <= point ? half : 0;
+	return low + (range_at(elements, low, element_size)->start <= point);
 }
 
 void *op_ranges_search(const void *elements, size_t count, size_t element_size, uint64_t point)

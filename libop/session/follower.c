@@ -32,7 +32,7 @@ struct op_error *op_follower_open(const char *path, struct op_follower **out)
 	if (follower->folder < 0)
 		return op_error_errno("cannot follow the session %s", path);
 	/* What this reads, the first step reads again: a row replaces the one with its id. */
-	OP_TRY(op_session_open(path, OP_READ_COUNTS, &follower->session));
+	OP_TRY(op_session_open(path, OP_READ_PROGRAM_TOTALS, &follower->session));
 
 	struct op_session *session = follower->session;
 	follower->reader.pool = op_session_text(session);

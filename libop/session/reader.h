@@ -5,12 +5,18 @@
 #include "libop/image/search.h"
 #include "libop/session/sample_file.h"
 
+/*
+ * The first three read the tasks and the images. A total has the thread and CPU of its first count,
+ * and leaves apart what its run separates. The others read each sample too, with its stack. Samples
+ * repeat the counts, so those are then left out unless a run is an import, or all is asked for.
+ */
 enum op_session_detail {
-	OP_READ_COUNTS,	  /* the tasks and the images */
-	OP_READ_TIMELINE, /* and each sample, with its stack */
-	OP_READ_REGIONS,  /* everything */
-	OP_READ_SAMPLES,  /* the same, but no counts unless a run is an import: samples repeat them
-			   */
+	OP_READ_PROGRAM_TOTALS, /* over CPUs, and a run's processes of one name and program */
+	OP_READ_THREAD_TOTALS,	/* over CPUs */
+	OP_READ_COUNTS,		/* as they are stored */
+	OP_READ_TIMELINE,
+	OP_READ_SAMPLES, /* and regions */
+	OP_READ_REGIONS, /* all */
 };
 
 /* Read-only. Each vector is indexed by id, and every id in a row is valid. */
@@ -73,7 +79,7 @@ struct op_region_visitor {
 	struct op_error *(*instant)(void *context, const struct op_instant *instant);
 };
 
-/* The same for regions, by their ends, and instants. Needs OP_READ_REGIONS. */
+/* The same for regions, by their ends, and instants. Needs OP_READ_SAMPLES. */
 OP_MUST_CHECK struct op_error *op_session_each_region(const struct op_session *session,
 						      const struct op_region_visitor *visitor);
 

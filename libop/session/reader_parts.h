@@ -2,10 +2,7 @@
 #ifndef OP_SESSION_READER_PARTS_H
 #define OP_SESSION_READER_PARTS_H
 
-#include "libop/session/block.h"
-#include "libop/session/reader.h"
-
-bool op_session_has_writer(int folder);
+#include "libop/session/stored_files.h"
 
 /* An op_table_visitor for the manifest, tasks and stacks. `context` is the session. */
 OP_MUST_CHECK struct op_error *op_session_add_table(void *context, uint32_t epoch,

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "libop/session/schema.h"
+#include "libop/session/varints.h"
 
 enum {
 	/* A shorter column does not repay a Huffman table of its own. */
@@ -10,6 +11,7 @@ enum {
 	/* No writer leaves out so many columns that rows grow this much when they are read. */
 	GREATEST_GROWTH = 32,
 	ALWAYS_READ = 1 << 20,
+	ROWS_AT_ONCE = 256,
 };
 
 static uint64_t load_number(const char *cell, size_t size)
@@ -26,20 +28,25 @@ static uint64_t load_number(const char *cell, size_t size)
 	}
 }
 
-static void store_number(char *cell, size_t size, uint64_t value)
+#define STORE_EACH(type)                                                                           \
+	for (size_t row = 0; row < count; row++)                                                   \
+	*(type *)(void *)(cell + row * row_size) = (type)values[row]
+
+static void store_numbers(char *cell, size_t size, size_t row_size, const uint64_t *values,
+			  size_t count)
 {
 	switch (size) {
 	case sizeof(uint8_t):
-		*(uint8_t *)cell = (uint8_t)value;
+		STORE_EACH(uint8_t);
 		break;
 	case sizeof(uint16_t):
-		*(uint16_t *)(void *)cell = (uint16_t)value;
+		STORE_EACH(uint16_t);
 		break;
 	case sizeof(uint32_t):
-		*(uint32_t *)(void *)cell = (uint32_t)value;
+		STORE_EACH(uint32_t);
 		break;
 	default:
-		*(uint64_t *)(void *)cell = value;
+		STORE_EACH(uint64_t);
 	}
 }
 
@@ -128,28 +135,51 @@ size_t op_table_row_size(enum op_table_type type)
 	return op_schemas[type].row_size;
 }
 
+/* Whether the column holds one number again and again, as those of events and periods do. */
+static bool is_constant(struct op_cursor in, size_t count)
+{
+	op_cursor_varint(&in);
+	return !in.failed && in.position * count == in.size &&
+	       !memcmp(in.bytes, in.bytes + in.position, in.size - in.position);
+}
+
+static struct op_error *read_numbers(struct op_cursor in, const struct op_column *column,
+				     char *cell, size_t row_size, size_t count)
+{
+	bool repeats = column->kind == OP_COLUMN_NUMBER && is_constant(in, count);
+	uint64_t values[ROWS_AT_ONCE], sum = 0;
+
+	for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
+		size_t rows = MIN(count - done, ROWS_AT_ONCE);
+
+		if (!done || !repeats)
+			op_varints_read(&in, values, rows);
+		if (column->kind == OP_COLUMN_DELTA)
+			for (size_t row = 0; row < rows; row++)
+				values[row] = sum += unzigzag(values[row]);
+		if (column->kind == OP_COLUMN_FLAG)
+			for (size_t row = 0; row < rows; row++)
+				values[row] = values[row] != 0;
+		store_numbers(cell + done * row_size, column->size, row_size, values, rows);
+	}
+	return op_cursor_check(&in);
+}
+
 static struct op_error *read_column(struct op_cursor in, const struct op_column *column, char *cell,
 				    size_t row_size, size_t count, struct op_pool *pool)
 {
-	uint64_t value = 0;
+	const char *latest = NULL; /* names repeat, and comparing is quicker than interning */
 
 	for (size_t row = 0; row < count && !in.failed; row++, cell += row_size) {
 		struct op_bytes *bytes = (void *)cell;
-		const char **text = (void *)cell;
+		const char *text;
 
 		switch (column->kind) {
-		case OP_COLUMN_NUMBER:
-			store_number(cell, column->size, op_cursor_varint(&in));
-			break;
-		case OP_COLUMN_FLAG:
-			store_number(cell, column->size, op_cursor_varint(&in) != 0);
-			break;
-		case OP_COLUMN_DELTA:
-			value += unzigzag(op_cursor_varint(&in));
-			store_number(cell, column->size, value);
-			break;
 		case OP_COLUMN_TEXT:
-			OP_TRY_ALLOC(*text = op_pool_string(pool, op_cursor_string(&in)));
+			text = op_cursor_string(&in);
+			if (!latest || strcmp(latest, text) != 0)
+				OP_TRY_ALLOC(latest = op_pool_string(pool, text));
+			*(const char **)(void *)cell = latest;
 			break;
 		case OP_COLUMN_CHARS:
 			strncpy(cell, op_cursor_string(&in), column->size - 1);
@@ -161,6 +191,8 @@ static struct op_error *read_column(struct op_cursor in, const struct op_column 
 				OP_TRY_ALLOC(bytes->at =
 						     op_pool_copy(pool, bytes->at, bytes->size));
 			break;
+		default:
+			return read_numbers(in, column, cell, row_size, count);
 		}
 	}
 	return op_cursor_check(&in);

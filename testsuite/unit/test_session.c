@@ -79,7 +79,7 @@ static uint32_t whole_epochs(void)
 {
 	OP_AUTO(op_session_close) struct op_session *session = NULL;
 	uint64_t counted = 0, timed = 0;
-	struct op_error *error = op_session_open(SESSION, OP_READ_TIMELINE, &session);
+	struct op_error *error = op_session_open(SESSION, OP_READ_REGIONS, &session);
 
 	if (error) {
 		assert_fails(error, error->code == OP_EUNSUPPORTED ? OP_EUNSUPPORTED : OP_ECORRUPT,
@@ -99,6 +99,27 @@ static void read_bytes(const char *path, struct op_buffer *bytes)
 	OP_AUTO_CLOSE int fd = open(path, O_RDONLY);
 
 	assert_ok(op_file_read_rest(fd, path, bytes));
+}
+
+static void adds_up_counts_within_each_run(void **state)
+{
+	static const enum op_session_detail totals[] = { OP_READ_PROGRAM_TOTALS,
+							 OP_READ_THREAD_TOTALS };
+
+	write_session(false, 2);
+	write_session(true, 3);
+	for (size_t i = 0; i < OP_COUNT_OF(totals); i++) {
+		OP_AUTO(op_session_close) struct op_session *session = NULL;
+
+		assert_ok(op_session_open(SESSION, totals[i], &session));
+		assert_int_equal(session->images.at[0].counts.count, 2 * 4);
+		op_vec_each(count, &session->images.at[0].counts) {
+			uint64_t samples = (count->thread ? 3U : 2U) * PER_EPOCH / 4;
+
+			assert_int_equal(count->samples, samples);
+			assert_int_equal(count->weight, samples << 40);
+		}
+	}
 }
 
 static void gives_back_what_was_written(void **state)
@@ -268,7 +289,7 @@ static void survives_nonsense_with_a_valid_checksum(void **state)
 				(uint8_t)(random_below(3) ? random_below(3) : random_below(256));
 		}
 		add_to_manifest(&manifest, payload, 3U + 2U * payload[2]);
-		struct op_error *error = op_session_open(SESSION, OP_READ_TIMELINE, &session);
+		struct op_error *error = op_session_open(SESSION, OP_READ_REGIONS, &session);
 		if (error) {
 			assert_fails(error, OP_ECORRUPT, SESSION);
 			refused++;
@@ -314,6 +335,7 @@ static void stores_each_stack_once(void **state)
 }
 
 RUN_TESTS(test_in_scratch(gives_back_what_was_written), test_in_scratch(stores_each_stack_once),
+	  test_in_scratch(adds_up_counts_within_each_run),
 	  test_in_scratch(needs_no_stacks_or_timeline_for_counts),
 	  test_in_scratch(loses_only_the_end_of_a_cut_file),
 	  test_in_scratch(notices_any_changed_byte),
