@@ -1,106 +1,117 @@
 #include "libpp/grid_filling.h"
+#include "libpp/stack_batch.h"
 
 /* An arc between two entries, within one group. */
 struct link {
 	uint32_t caller, callee, group;
-	const struct op_tally_entry *last_stack; /* that was counted, so that none counts twice */
 	uint64_t samples;
 };
 
-struct link_key {
-	uint32_t caller, callee, group;
-};
-OP_MAP(link_map, struct link_key, uint32_t);
-
-/* What is known of a stack's innermost call, while its group is the same. */
-struct step {
-	uint32_t group_plus_one, link;
+/* The entry of a frame, in the program that last had it. */
+struct frame_entry {
+	uint32_t program_plus_one, entry;
 };
 
 struct linking {
 	struct op_grid_filling *filling;
+	uint32_t group;		 /* whose stacks are being counted */
+	uint32_t first_of_group; /* in `links`, of which the rest are all its own */
 	OP_VEC(struct link) links;
-	struct link_map ids;
-	OP_VEC(struct step) steps; /* by stack */
+	struct op_index_map ids; /* by caller and callee: their latest link */
+	OP_VEC(struct frame_entry) frames;
+	struct op_stack_batch batch;
+	struct op_survey survey;
 };
 
 static void linking_free(struct linking *linking)
 {
 	op_vec_free(&linking->links);
-	link_map_free(&linking->ids);
-	op_vec_free(&linking->steps);
+	op_index_map_free(&linking->ids);
+	op_vec_free(&linking->frames);
+	op_stack_batch_free(&linking->batch);
+	op_survey_free(&linking->survey);
 }
 
-static struct op_error *find_link(struct linking *linking, uint32_t group, struct op_frame caller,
-				  struct op_frame callee, uint32_t *link)
+static struct op_error *find_entry(struct linking *linking, uint32_t stack, uint32_t *entry)
 {
-	struct link_key key = { .group = group };
-	uint32_t *id;
+	const struct op_session *session = linking->batch.session;
+	uint32_t program = linking->filling->program_of_group.at[linking->group];
 
-	OP_TRY(op_grid_entry_at(linking->filling, group, caller, &key.caller));
-	OP_TRY(op_grid_entry_at(linking->filling, group, callee, &key.callee));
-	OP_TRY(link_map_slot(&linking->ids, key, (uint32_t)linking->links.count, &id));
-	*link = *id;
-	return *id == linking->links.count
-		       ? op_vec_push(&linking->links,
-				     (struct link){ key.caller, key.callee, group })
-		       : NULL;
-}
-
-static struct op_error *find_step(struct linking *linking, uint32_t group, uint32_t stack)
-{
-	const struct op_session *session = linking->filling->profile->session;
-	const struct op_stack *callee = &session->stacks.at[stack];
-	struct step *step = &linking->steps.at[stack];
-	struct op_frame caller = { OP_NONE };
-
-	*step = (struct step){ group + 1, OP_NONE };
-	if (callee->parent >= OP_FIRST_STACK)
-		caller = session->frames.at[session->stacks.at[callee->parent].frame];
-	else if (!op_ending_is_truncated(callee->parent))
-		return NULL;
-	return find_link(linking, group, caller, session->frames.at[callee->frame], &step->link);
-}
-
-/* A sample counts once for an arc, however often recursion repeats it. */
-static struct op_error *count_stack(struct linking *linking, const struct op_tally_entry *counted)
-{
-	const struct op_session *session = linking->filling->profile->session;
-
-	for (uint32_t stack = (uint32_t)counted->key.at; stack >= OP_FIRST_STACK;
-	     stack = session->stacks.at[stack].parent) {
-		const struct step *step = &linking->steps.at[stack];
-
-		if (step->group_plus_one != counted->key.group + 1)
-			OP_TRY(find_step(linking, counted->key.group, stack));
-		if (step->link == OP_NONE)
-			continue;
-
-		struct link *link = &linking->links.at[step->link];
-		if (OP_EXCHANGE(link->last_stack, counted) != counted)
-			link->samples += counted->cost.samples;
-	}
+	if (stack < OP_FIRST_STACK)
+		return op_grid_entry_at(linking->filling, linking->group,
+					(struct op_frame){ OP_NONE }, entry);
+	uint32_t frame = session->stacks.at[stack].frame;
+	struct frame_entry *known = &linking->frames.at[frame];
+	if (OP_EXCHANGE(known->program_plus_one, program + 1) != program + 1)
+		OP_TRY(op_grid_entry_at(linking->filling, linking->group, session->frames.at[frame],
+					&known->entry));
+	*entry = known->entry;
 	return NULL;
 }
 
-static int compare_groups(const void *left, const void *right)
+static struct op_error *find_link(void *context, uint32_t stack, uint32_t *link)
 {
-	const struct op_tally_entry *const *a = left, *const *b = right;
+	struct linking *linking = context;
+	uint32_t parent = linking->batch.session->stacks.at[stack].parent, caller, callee, *id;
 
-	return OP_COMPARE((*a)->key.group, (*b)->key.group) ?: OP_COMPARE(*a, *b);
+	*link = OP_NONE;
+	if (stack < OP_FIRST_STACK || (parent < OP_FIRST_STACK && !op_ending_is_truncated(parent)))
+		return NULL;
+	OP_TRY(find_entry(linking, parent, &caller));
+	OP_TRY(find_entry(linking, stack, &callee));
+	OP_TRY(op_index_map_slot(&linking->ids, op_pair(caller, callee), OP_NONE, &id));
+	if (*id == OP_NONE || *id < linking->first_of_group) {
+		*id = (uint32_t)linking->links.count;
+		OP_TRY(op_vec_push(&linking->links,
+				   (struct link){ caller, callee, linking->group }));
+	}
+	*link = *id - linking->first_of_group;
+	return NULL;
+}
+
+static struct op_error *add_batch(void *context, const struct op_call_tree *tree)
+{
+	struct linking *linking = context;
+
+	OP_TRY(op_call_tree_survey(tree, 0, &linking->survey, 0, NULL));
+	op_vec_each(total, &linking->survey.totals)
+		linking->links.at[linking->first_of_group + total->function].samples +=
+			total->cost.samples;
+	return NULL;
 }
 
 static struct op_error *count_stacks(struct linking *linking)
 {
-	OP_AUTO_VEC OP_VEC(const struct op_tally_entry *) by_group = { 0 };
+	const struct op_tally_table *stacks = &linking->filling->tally->stacks;
+	OP_AUTO_VEC op_range_vec by_group = { 0 }; /* each ends with its entry's place */
 
-	OP_TRY(op_vec_extend(&linking->steps, linking->filling->profile->session->stacks.count));
-	op_vec_each(counted, &linking->filling->tally->stacks.entries)
-		OP_TRY(op_vec_push(&by_group, counted));
-	op_vec_sort(&by_group, compare_groups);
-	op_vec_each(counted, &by_group)
-		OP_TRY(count_stack(linking, *counted));
-	return NULL;
+	OP_TRY(op_vec_extend(&linking->frames, linking->batch.session->frames.count));
+	for (size_t i = 0; i < stacks->entries.count; i++)
+		OP_TRY(op_vec_push(&by_group,
+				   (struct op_range){ stacks->entries.at[i].key.group, i }));
+	OP_TRY(op_ranges_sort(&by_group));
+	op_vec_each(place, &by_group) {
+		const struct op_tally_entry *counted = &stacks->entries.at[place->end];
+
+		if (counted->key.group != linking->group) {
+			OP_TRY(op_stack_batch_flush(&linking->batch));
+			linking->group = counted->key.group;
+			linking->first_of_group = (uint32_t)linking->links.count;
+		}
+		OP_TRY(op_stack_batch_add(&linking->batch, (uint32_t)counted->key.at,
+					  counted->cost));
+	}
+	return op_stack_batch_flush(&linking->batch);
+}
+
+/* Postings of one arc add up, so these need no looking for. */
+static struct op_error *add_stored_arc(struct linking *linking, const struct op_tally_arc *counted)
+{
+	struct link link = { .group = counted->group, .samples = counted->arc->samples };
+
+	OP_TRY(op_grid_entry_at(linking->filling, link.group, counted->arc->caller, &link.caller));
+	OP_TRY(op_grid_entry_at(linking->filling, link.group, counted->arc->callee, &link.callee));
+	return op_vec_push(&linking->links, link);
 }
 
 static struct op_error *post(struct op_grid_filling *filling, const struct link *link,
@@ -123,14 +134,11 @@ struct op_error *op_grid_post_arcs(struct op_grid_filling *filling)
 	OP_AUTO_CLEAR(linking_free) struct linking linking = { filling };
 	struct op_grid *grid = &filling->profile->grid;
 
+	linking.batch = (struct op_stack_batch){ filling->profile->session, &linking, find_link,
+						 add_batch };
 	OP_TRY(count_stacks(&linking));
-	op_vec_each(counted, &filling->tally->arcs) {
-		uint32_t link;
-
-		OP_TRY(find_link(&linking, counted->group, counted->arc->caller,
-				 counted->arc->callee, &link));
-		linking.links.at[link].samples += counted->arc->samples;
-	}
+	op_vec_each(counted, &filling->tally->arcs)
+		OP_TRY(add_stored_arc(&linking, counted));
 	grid->has_arcs = linking.links.count > 0;
 	op_vec_each(link, &linking.links) {
 		OP_TRY(post(filling, link, OP_POST_CALLER));

@@ -48,18 +48,13 @@ struct op_error *op_live_names_of_frame(struct op_live_names *names, uint32_t fr
 }
 
 struct op_error *op_live_names_of_stack(struct op_live_names *names, uint32_t stack,
-					op_id_vec *path, enum op_ending *ending)
+					uint32_t *function)
 {
-	const struct op_session *session = names->places.session;
-	uint32_t function;
-
-	for (path->count = 0; stack >= OP_FIRST_STACK; stack = session->stacks.at[stack].parent) {
-		OP_TRY(op_live_names_of_frame(names, session->stacks.at[stack].frame, &function));
-		OP_TRY(op_vec_push(path, function));
-	}
-	*ending = stack;
-	if (!op_ending_is_truncated(*ending))
-		return NULL;
-	OP_TRY(id_of(names, (struct op_function){ OP_NONE, OP_TRUNCATED }, &function));
-	return op_vec_push(path, function);
+	if (stack >= OP_FIRST_STACK)
+		return op_live_names_of_frame(names, names->places.session->stacks.at[stack].frame,
+					      function);
+	*function = OP_NONE;
+	return op_ending_is_truncated(stack)
+		       ? id_of(names, (struct op_function){ OP_NONE, OP_TRUNCATED }, function)
+		       : NULL;
 }

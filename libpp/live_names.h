@@ -24,8 +24,8 @@ void op_live_names_free(struct op_live_names *names);
 OP_MUST_CHECK struct op_error *op_live_names_of_frame(struct op_live_names *names, uint32_t frame,
 						      uint32_t *function);
 
-/* Replace `path` with the functions of `stack`, from the leaf up, and OP_TRUNCATED if it is. */
+/* That of its innermost frame. An ending has OP_TRUNCATED, or else OP_NONE. */
 OP_MUST_CHECK struct op_error *op_live_names_of_stack(struct op_live_names *names, uint32_t stack,
-						      op_id_vec *path, enum op_ending *ending);
+						      uint32_t *function);
 
 #endif
