@@ -41,11 +41,11 @@ void op_folders_keep(op_made_folders *made)
 
 DIR *op_folder_list(int parent, const char *path)
 {
-	OP_AUTO_CLOSE int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 
-	if (listing)
-		fd = -1;
+	if (!listing)
+		op_close(&fd);
 	return listing;
 }
 
