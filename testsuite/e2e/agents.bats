@@ -33,7 +33,7 @@ exports() { nm -D --defined-only --without-symbol-versions "bin/agents/$1" | awk
 	need_sampling
 	need_x86
 	make -s -C "$OPSIS_BUILD" install DESTDIR="$PWD/root" >/dev/null
-	prefix=$(dirname "$(dirname "$(find "$PWD/root" -type f -name opsis)")")
+	prefix=$(dirname "$(dirname "$(find "$PWD/root" -path '*/bin/opsis')")")
 	# shellcheck disable=SC2046 # Several words.
 	cc "$prefix/share/doc/opsis/jit-example.c" -o example \
 		$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --define-prefix --cflags --libs opsis-jit)
