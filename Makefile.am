@@ -13,7 +13,8 @@ OPSIS_LIBS = utils/libutils.a libpp/libpp.a libimport/libimport.a daemon/libdaem
 	pt/libdecode.a libjit/libconvert.a libop/libop.a
 noinst_LIBRARIES = $(OPSIS_LIBS)
 
-EXTRA_DIST = build.sh CHANGELOG.md COPYING.MIT
+EXTRA_DIST = build.sh CHANGELOG.md COPYING.MIT \
+	debian/changelog debian/control debian/copyright debian/rules debian/source
 CLEANFILES =
 
 include libop/Fragment.am

@@ -18,19 +18,24 @@ NPM_PACKAGES=(speedscope@1.25.0 playwright-core@1.64.1 @paulirish/trace_engine@0
 CONDA_PACKAGES=(python=3.12 numba ittapi-static dotnet-sdk erlang julia)
 FUZZ_PACKAGES=(clang libclang-rt-dev)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck node-typescript git)
+DEB_PACKAGES=(debhelper lintian libcmocka-dev default-jdk-headless)
+[ "$(uname -m)" != x86_64 ] || DEB_PACKAGES+=(gcc-multilib)
 
 usage() {
 	cat <<-END
 		Usage: ./build.sh COMMAND
 
-		  demo        build, profile a C++ compile, and print the report
-		  check       build, and run the tests
-		  check-full  the same, with the slow tests
-		  sanitize    run the tests under ASan and UBSan, with warnings as errors
-		  lint        run clang-format, clang-tidy, shellcheck and tsc
-		  fuzz        run each fuzz target for SECONDS (600): fuzz [SECONDS [TARGET]...]
-		  bench       compare opsis with perf
-		  deps        only install what building and testing need
+		  demo           build, profile a C++ compile, and print the report
+		  check          build, and run the tests
+		  check-full     the same, with the slow tests
+		  sanitize       run the tests under ASan and UBSan, with warnings as errors
+		  lint           run clang-format, clang-tidy, shellcheck and tsc
+		  fuzz           run each fuzz target for SECONDS (600): fuzz [SECONDS [TARGET]...]
+		  bench          compare opsis with perf
+		  deb            make a Debian package in build-deb/
+		  static         make build-static/opsis, which needs no other file
+		  check-release  check the tarball, the package, and each way to build and install
+		  deps           only install what building and testing need
 
 		Each first installs the packages that it lacks.
 	END
@@ -135,14 +140,34 @@ demo() {
 
 sources() { git ls-files --cached --others --exclude-standard -z "$@"; }
 
+# A test that no Fragment.am names is not run either.
 check_listed() {
-	local file status=0
+	local file tree status=0
 
-	for file in testsuite/e2e/*.bats doc/*.md doc/*.scd; do
-		grep -qF "$file" "${file%%/*}/Fragment.am" || { say "$file is in no Fragment.am" && status=1; }
-	done
+	tree=$(mktemp -d)
+	make -s -C build distdir distdir="$tree/all"
+	while read -rd '' file; do
+		[ -e "$tree/all/$file" ] || { say "$file is in no Fragment.am" && status=1; }
+	done < <(sources ':!.*')
+	rm -rf "$tree"
 	return $status
 }
+
+# From the tarball, so that nothing is written among the sources.
+build_package() {
+	local release
+
+	configure_tree build
+	make -s -C build dist
+	release=opsis-$(sed -n 's/^VERSION = //p' build/Makefile)
+	rm -rf build-deb
+	mkdir build-deb
+	tar -C build-deb -xf "build/$release.tar.gz"
+	(cd "build-deb/$release" && dpkg-buildpackage --no-sign)
+	lintian --fail-on error,warning build-deb/*.changes
+}
+
+build_static() { build build-static --with-static=all LDFLAGS=-s; }
 
 lint() {
 	local jdk=/usr/lib/jvm/default-java
@@ -215,6 +240,23 @@ bench)
 	need googletest golang-go ripgrep
 	build_for_tests
 	make -s -C build bench
+	;;
+deb)
+	need "${BUILD_PACKAGES[@]}" "${DEB_PACKAGES[@]}"
+	build_package
+	;;
+static)
+	need "${BUILD_PACKAGES[@]}"
+	build_static
+	;;
+check-release)
+	need "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${DEB_PACKAGES[@]}" git
+	build_for_tests
+	check_listed
+	build_package
+	build_static
+	bats --print-output-on-failure testsuite/release
+	make -s -C build distcheck
 	;;
 *)
 	usage >&2
