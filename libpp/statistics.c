@@ -85,7 +85,7 @@ static double deviation(const struct op_experiment *experiment, const struct op_
 	double from_sampling = 0, from_all = drift.variance, doubt = 0;
 
 	for (enum op_side side = 0; side < OP_SIDES; side++)
-		exposures[side] = (double)experiment->runs[side] * exp(side * drift.log) /
+		exposures[side] = (double)experiment->runs[side] * exp((double)side * drift.log) /
 				  period_of(experiment, change, side);
 	for (enum op_side side = 0; side < OP_SIDES; side++) {
 		const struct op_series *series = &change->of[side];

@@ -34,7 +34,7 @@ OP_MUST_CHECK struct op_error *op_archiving_put(struct op_archiving *archiving,
 						struct op_member_sink sink);
 
 /* Hold back the signals that would leave a draft behind, until the end of the result's scope. */
-#define OP_AUTO_SIGNALS OP_AUTO_CLEAR(op_signals_release)
+#define OP_AUTO_SIGNALS OP_AUTO_CLEAR(op_signals_release) __attribute__((unused))
 sigset_t op_signals_hold(void);
 void op_signals_release(sigset_t *before);
 

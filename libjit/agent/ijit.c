@@ -102,7 +102,7 @@ static void list_lines(const struct method *method, struct op_listing *listing)
 
 static bool announce(enum op_code_kind kind, struct method method, uint64_t id_space)
 {
-	struct op_code_event event = { .kind = kind,
+	struct op_code_event event = { .kind = (uint16_t)kind,
 				       .size = method.size,
 				       .address = (uintptr_t)method.address,
 				       .id = id_space | method.id,

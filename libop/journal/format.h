@@ -18,11 +18,12 @@ enum {
 	OP_JOURNAL_CAP = 512 << 20, /* on the bytes that no recorder has freed */
 };
 
+/* Atomic accesses need more alignment than i386 gives. */
 struct op_journal_header {
 	uint64_t magic, token, pid;
-	uint64_t end;	  /* of the last whole record */
-	uint64_t dropped; /* records that found no room */
-	uint64_t freed;	  /* set by a recorder: the records before this are gone */
+	_Alignas(8) uint64_t end; /* of the last whole record */
+	uint64_t dropped;	  /* records that found no room */
+	uint64_t freed;		  /* set by a recorder: the records before this are gone */
 };
 
 /* Its rows, text and code follow, then padding. */

@@ -64,11 +64,11 @@ enum {
 /* Its first three words are those of any journal. */
 struct op_trace_header {
 	uint64_t magic, token, pid;
-	uint64_t read_at;    /* set by the recorder, about once a second */
-	uint32_t wanted;     /* enum op_capture; the recorder may change it */
-	uint32_t blocks;     /* that the file has */
-	uint64_t dropped;    /* entries that found no room */
-	uint64_t dropped_at; /* the time of the last of those */
+	uint64_t read_at;	      /* set by the recorder, about once a second */
+	uint32_t wanted;	      /* enum op_capture; the recorder may change it */
+	uint32_t blocks;	      /* that the file has */
+	_Alignas(8) uint64_t dropped; /* entries that found no room */
+	uint64_t dropped_at;	      /* the time of the last of those */
 };
 
 struct op_trace_front {

@@ -59,7 +59,7 @@ static void take_own_mappings(struct replay *replay)
 static void announce(enum op_code_kind kind, uint64_t start, const char *path)
 {
 	assert_true(op_journal_write(&(struct op_code_event){
-		.kind = kind, .address = start, .other = start + SIZE, .text = path }));
+		.kind = (uint16_t)kind, .address = start, .other = start + SIZE, .text = path }));
 }
 
 static void interrupt(struct replay *replay, const char *at, uint64_t tcs, unsigned times)

@@ -48,8 +48,8 @@ static uint64_t poisson(double mean)
 static void record(const struct world *world, enum op_side side, struct op_change *changes,
 		   struct op_change *whole)
 {
-	double session = factor(world->session_spread) * (1 + side * world->common_growth);
-	double period = side && world->later_period_ms ? world->later_period_ms : 1;
+	double session = factor(world->session_spread) * (1 + (double)side * world->common_growth);
+	double period = side && world->later_period_ms > 0 ? world->later_period_ms : 1;
 
 	for (size_t run = 0; run < world->runs; run++) {
 		double speed = session * factor(world->run_spread);
