@@ -13,7 +13,7 @@ struct collection {
 	Elf *overlaid; /* the image, if an address alone does not tell where in it the code is */
 	uint64_t address_mask;
 	bool is_relocatable; /* a symbol's value counts from its section */
-	bool has_full_table;
+	bool has_full_table, has_local_names;
 	struct op_symtab_builder builder;
 	struct op_pool made_names;
 };
@@ -101,6 +101,12 @@ static struct op_error *add_symbol(struct collection *collection, Elf *elf, size
 	return op_vec_push(&collection->builder.candidates, candidate);
 }
 
+static bool is_local_name(const GElf_Sym *symbol)
+{
+	return GELF_ST_BIND(symbol->st_info) == STB_LOCAL && symbol->st_name &&
+	       GELF_ST_TYPE(symbol->st_info) <= STT_FUNC;
+}
+
 static struct op_error *add_tables(struct collection *collection, const struct op_image *image)
 {
 	Elf *elf = image ? op_image_elf(image) : NULL;
@@ -114,8 +120,11 @@ static struct op_error *add_tables(struct collection *collection, const struct o
 			continue;
 		collection->has_full_table |= header.sh_type == SHT_SYMTAB;
 		Elf_Data *data = elf_getdata(section, NULL);
-		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+		for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+			collection->has_local_names |=
+				header.sh_type == SHT_SYMTAB && is_local_name(&symbol);
 			OP_TRY(add_symbol(collection, elf, header.sh_link, &symbol));
+		}
 	}
 	return NULL;
 }
@@ -194,6 +203,11 @@ struct op_error *op_elf_symbols_read_with(const struct op_image *image,
 	OP_TRY(add_stubs(&collection, image));
 	if (!collection.is_relocatable)
 		OP_TRY(add_unwind_entries(&collection, image));
+	/* `strip -x` leaves the table. A program in assembly alone may never have had local names.
+	 */
+	collection.builder.lacks_local_names =
+		!collection.has_full_table ||
+		(!collection.has_local_names && collection.builder.unwind_entries.count);
 	return op_symtab_build(&collection.builder, out);
 }
 

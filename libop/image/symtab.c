@@ -58,7 +58,10 @@ static void drop_aliases(struct op_symtab_builder *builder)
 	builder->candidates.count = kept;
 }
 
-/* A label ends at the next symbol, and where an unwind entry shows a function's edge. */
+/*
+ * A label ends at the next symbol, and where an unwind entry shows a function's edge. If names were
+ * stripped, any number of functions may lie before the next, so only its own entry can bound it.
+ */
 static void bound_labels(struct op_symtab_builder *builder)
 {
 	const op_range_vec *entries = &builder->unwind_entries;
@@ -75,6 +78,8 @@ static void bound_labels(struct op_symtab_builder *builder)
 					     range->start);
 		if (rank && entries->at[rank - 1].end > range->start)
 			range->end = MIN(range->end, entries->at[rank - 1].end);
+		else if (builder->lacks_local_names)
+			range->end = range->start;
 		else if (rank < entries->count)
 			range->end = MIN(range->end, entries->at[rank].start);
 	}

@@ -25,6 +25,7 @@ struct op_symbol_candidate {
 struct op_symtab_builder {
 	OP_VEC(struct op_symbol_candidate) candidates;
 	op_range_vec unwind_entries; /* offsets */
+	bool lacks_local_names;
 };
 
 /* Append the table to `out`. Errors: OP_ENOMEM. */
