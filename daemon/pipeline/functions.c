@@ -1,13 +1,15 @@
 #include "daemon/pipeline/functions.h"
 
 #include <gnu/lib-names.h>
+#include <sys/param.h>
 
 #include "daemon/pipeline/namer.h"
 #include "libop/image/plt.h"
 #include "libop/image/unwind_entries.h"
 
 enum {
-	LARGEST_SCANNED = 64 << 10
+	LARGEST_SCANNED = 64 << 10,
+	EPILOGUE_REACH = 16 << 10,
 };
 
 /* `*function` is its addresses, or NULL. */
@@ -80,6 +82,40 @@ struct op_error *op_site_read_function(struct op_site *site, const struct op_arc
 	if (!prologue->indexes)
 		OP_TRY(read_prologue(module, offsets, arch, pool, prologue));
 	op_site_take_readings(site->code, prologue, site->offset.value - offsets.start, arch);
+	return NULL;
+}
+
+static struct op_error *read_epilogue(const struct op_site *site, bool interrupted,
+				      const struct op_arch *arch, struct op_pool *pool,
+				      struct op_epilogue *epilogue)
+{
+	const struct op_image *image = site->module->image;
+	uint64_t from = site->offset.value + !interrupted;
+	uint64_t start = from - MIN(from, EPILOGUE_REACH);
+	uint64_t end = MIN(from + EPILOGUE_REACH, op_image_info(image)->source.size);
+
+	if (end <= from)
+		return NULL;
+	OP_AUTO_FREE uint8_t *code = malloc(end - start);
+	OP_TRY_ALLOC(code);
+	if (!op_image_read(image, (struct op_file_offset){ start }, code, end - start))
+		return NULL;
+	return op_epilogue_read(arch, (struct op_bytes){ code, end - start }, from - start,
+				!interrupted, pool, epilogue);
+}
+
+struct op_error *op_site_read_epilogue(struct op_site *site, bool interrupted,
+				       const struct op_arch *arch, struct op_pool *pool,
+				       struct op_epilogue *epilogue)
+{
+	struct op_epilogue **known = &site->code->epilogues[!interrupted];
+
+	*epilogue = *known ? **known : (struct op_epilogue){ 0 };
+	if (*known || !site->module->image || !site->code->readable)
+		return NULL;
+	OP_TRY(read_epilogue(site, interrupted, arch, pool, epilogue));
+	OP_TRY_ALLOC(*known = op_pool_alloc(pool, sizeof(**known)));
+	**known = *epilogue;
 	return NULL;
 }
 

@@ -16,6 +16,7 @@ struct candidate {
 	/* From the target of a direct call up to the site: the nearest start is the right one. */
 	uint64_t distance;
 	bool calls_other_function;
+	bool returns_to_rule;
 };
 
 static struct op_error *try_rule(struct op_walk *walk, const struct op_site *site,
@@ -41,6 +42,7 @@ static struct op_error *try_rule(struct op_walk *walk, const struct op_site *sit
 		OP_TRY(op_walk_site(walk, op_code_address(pc, true), &exact));
 		candidate->plausible = exact && exact->rule && exact->rule->kind == OP_RULE_SIGNAL;
 	}
+	candidate->returns_to_rule = caller->rule;
 	candidate->calls_other_function = code->target_has_rule;
 	if (call == OP_CALL_DIRECT && caller->module == site->module &&
 	    op_site_call_target(caller).value <= site->offset.value)
@@ -178,6 +180,21 @@ static struct op_error *try_without_readings(struct op_walk *walk, const struct 
 	return NULL;
 }
 
+/* A reading that passes calls is less sure, and has to lead straight to code with unwind rules. */
+static struct op_error *try_epilogue(struct op_walk *walk, struct op_site *site,
+				     struct candidate *found)
+{
+	struct op_epilogue epilogue;
+
+	OP_TRY(op_site_read_epilogue(site, walk->state.interrupted, walk->arch,
+				     &walk->modules->pool, &epilogue));
+	if (!epilogue.rule)
+		return NULL;
+	OP_TRY(try_rule(walk, site, epilogue.rule, found));
+	found->plausible &= found->returns_to_rule || !epilogue.passes_calls;
+	return NULL;
+}
+
 struct op_error *op_guess_caller(struct op_walk *walk, struct op_site *site, bool *found)
 {
 	struct candidate best = { 0 };
@@ -193,6 +210,8 @@ struct op_error *op_guess_caller(struct op_walk *walk, struct op_site *site, boo
 	/* A symbol in a file need not be where the code is entered. */
 	if (!is_read || (!best.plausible && site->module->image))
 		OP_TRY(try_without_readings(walk, site, &best));
+	if (!best.plausible && !site->rule)
+		OP_TRY(try_epilogue(walk, site, &best));
 	*found = best.plausible;
 	if (*found)
 		walk->state = best.state;

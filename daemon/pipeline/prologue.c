@@ -4,15 +4,15 @@
 
 #ifdef HAVE_ZYDIS
 
-#include <Zydis/Zydis.h>
 #include <dwarf.h>
-#include <elf.h>
+
+#include "daemon/pipeline/x86_code.h"
 
 enum {
 	LARGEST_METHOD = 1 << 20,
 	FRAME_LIMIT = 16 << 20,
-	REGISTERS = 16,
-	NO_REGISTER = REGISTERS, /* a slot whose value is never known */
+	REGISTERS = OP_X86_REGISTERS,
+	NO_REGISTER = OP_X86_NO_REGISTER, /* a slot whose value is never known */
 };
 
 /* A register's value, or an address, is one of these plus an offset. */
@@ -64,27 +64,6 @@ static void reader_free(struct reader *reader)
 	op_vec_free(&reader->after_calls);
 }
 
-static unsigned number_of(const struct reader *reader, ZydisRegister named)
-{
-	static const uint8_t numbers_64[] = {
-		0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15
-	};
-	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, named);
-
-	if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15)
-		return NO_REGISTER;
-	return reader->arch->word_size == 8 ? numbers_64[whole - ZYDIS_REGISTER_RAX]
-					    : (unsigned)(whole - ZYDIS_REGISTER_RAX);
-}
-
-static unsigned whole_register(const struct reader *reader, const ZydisDecodedOperand *operand)
-{
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-			       operand->size == 8 * reader->arch->word_size
-		       ? number_of(reader, operand->reg.value)
-		       : NO_REGISTER;
-}
-
 static struct value plus(struct value value, int64_t distance)
 {
 	if (!value.base || distance < -FRAME_LIMIT || distance > FRAME_LIMIT ||
@@ -98,7 +77,7 @@ static struct value address_of(const struct reader *reader, const struct state *
 {
 	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || operand->mem.index)
 		return (struct value){ UNKNOWN };
-	return plus(state->registers[number_of(reader, operand->mem.base)],
+	return plus(state->registers[op_x86_register(reader->arch, operand->mem.base)],
 		    operand->mem.disp.value);
 }
 
@@ -165,8 +144,8 @@ static void pop(const struct reader *reader, struct state *state, unsigned numbe
 static bool follow_known(const struct reader *reader, struct state *state, ZydisMnemonic mnemonic,
 			 const ZydisDecodedOperand *operands)
 {
-	unsigned to = whole_register(reader, &operands[0]),
-		 from = whole_register(reader, &operands[1]);
+	unsigned to = op_x86_whole_register(reader->arch, &operands[0]),
+		 from = op_x86_whole_register(reader->arch, &operands[1]);
 	const struct op_arch *arch = reader->arch;
 
 	switch (mnemonic) {
@@ -211,29 +190,15 @@ static bool follow_known(const struct reader *reader, struct state *state, Zydis
 	}
 }
 
-/* Decoding operands takes half of the time, and these write no register that is followed. */
-static bool writes_only_flags(ZydisMnemonic mnemonic)
-{
-	return mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_TEST ||
-	       mnemonic == ZYDIS_MNEMONIC_NOP;
-}
-
 static void follow(const struct reader *reader, struct state *state,
-		   const ZydisDecoderContext *context, const ZydisDecodedInstruction *instruction)
+		   struct op_x86_instruction *instruction)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-
-	operands[0].type = operands[1].type = ZYDIS_OPERAND_TYPE_UNUSED;
-	if (writes_only_flags(instruction->mnemonic) ||
-	    !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&reader->decoder, context, instruction,
-						     operands, instruction->operand_count)) ||
-	    follow_known(reader, state, instruction->mnemonic, operands))
+	if (!op_x86_read_operands(&reader->decoder, instruction) ||
+	    follow_known(reader, state, instruction->is.mnemonic, instruction->operands))
 		return;
-	for (size_t i = 0; i < instruction->operand_count; i++)
-		if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-		    operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-			set(reader, state, number_of(reader, operands[i].reg.value),
-			    (struct value){ UNKNOWN });
+	for (size_t i = 0; i < instruction->is.operand_count; i++)
+		set(reader, state, op_x86_written_register(reader->arch, &instruction->operands[i]),
+		    (struct value){ UNKNOWN });
 }
 
 /*
@@ -357,19 +322,16 @@ static void count_return(struct reader *reader, const struct state *state)
 /* Each instruction keeps the state in which it was first reached. */
 static struct op_error *follow_run(struct reader *reader, struct state state)
 {
-	ZydisDecodedInstruction instruction;
-	ZydisDecoderContext context;
+	struct op_x86_instruction instruction;
 
 	while (state.offset < reader->code.size && !reader->prologue->indexes[state.offset] &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
-		       &reader->decoder, &context, (const char *)reader->code.at + state.offset,
-		       reader->code.size - state.offset, &instruction))) {
-		ZydisInstructionCategory category = instruction.meta.category;
-		bool is_relative = instruction.raw.imm[0].is_relative;
-		int64_t distance = instruction.raw.imm[0].value.s;
+	       op_x86_read(&reader->decoder, reader->code, state.offset, &instruction)) {
+		ZydisInstructionCategory category = instruction.is.meta.category;
+		bool is_relative = instruction.is.raw.imm[0].is_relative;
+		int64_t distance = instruction.is.raw.imm[0].value.s;
 
-		OP_TRY(mark(reader, &state, instruction.length));
-		state.offset += instruction.length;
+		OP_TRY(mark(reader, &state, instruction.is.length));
+		state.offset += instruction.is.length;
 		if (category == ZYDIS_CATEGORY_CALL && is_relative && !distance) {
 			move_stack(reader, &state, -1); /* it only reads the program counter */
 		} else if (category == ZYDIS_CATEGORY_CALL ||
@@ -382,11 +344,9 @@ static struct op_error *follow_run(struct reader *reader, struct state state)
 		} else if (category == ZYDIS_CATEGORY_RET) {
 			count_return(reader, &state);
 		} else {
-			follow(reader, &state, &context, &instruction);
+			follow(reader, &state, &instruction);
 		}
-		if (category == ZYDIS_CATEGORY_RET || category == ZYDIS_CATEGORY_UNCOND_BR ||
-		    instruction.mnemonic == ZYDIS_MNEMONIC_UD2 ||
-		    instruction.mnemonic == ZYDIS_MNEMONIC_HLT)
+		if (op_x86_ends_run(&instruction.is))
 			break;
 	}
 	return NULL;
@@ -397,14 +357,10 @@ struct op_error *op_prologue_read(const struct op_arch *arch, struct op_bytes co
 {
 	OP_AUTO_CLEAR(reader_free) struct reader reader = { arch, code, pool, prologue };
 	struct state entry = { .untouched = (uint32_t)arch->callee_saved };
-	bool is_wide = arch->machine == EM_X86_64;
 	size_t most = 1;
 
-	if ((!is_wide && arch->machine != EM_386) || code.size > LARGEST_METHOD)
+	if (!op_x86_decoder(arch, &reader.decoder) || code.size > LARGEST_METHOD)
 		return NULL;
-	ZydisDecoderInit(&reader.decoder,
-			 is_wide ? ZYDIS_MACHINE_MODE_LONG_64 : ZYDIS_MACHINE_MODE_LEGACY_32,
-			 is_wide ? ZYDIS_STACK_WIDTH_64 : ZYDIS_STACK_WIDTH_32);
 	OP_TRY(op_vec_push(&prologue->rules, NULL));
 	OP_TRY_ALLOC(prologue->indexes = calloc(code.size, 1));
 	entry.registers[arch->sp] =

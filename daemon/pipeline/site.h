@@ -2,6 +2,7 @@
 #ifndef OP_PIPELINE_SITE_H
 #define OP_PIPELINE_SITE_H
 
+#include "daemon/pipeline/epilogue.h"
 #include "daemon/pipeline/modules.h"
 
 struct op_site {
@@ -25,6 +26,9 @@ struct op_site_code {
 	bool starts_coroutines;
 	bool ends_goroutines; /* as a caller */
 	bool target_has_rule; /* of a direct call; and is no PLT stub, which could lead anywhere */
+
+	/* The last resort, as an interrupted place and as a caller; read when first needed. */
+	struct op_epilogue *epilogues[2];
 
 	/* Where its function's start is known: */
 	bool owns_frame_pointer; /* following that is right only where a reading says so */

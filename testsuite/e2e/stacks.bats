@@ -62,6 +62,20 @@ check_deep_shapes() {
 	holds "$(opsis report)" -fasynchronous-unwind-tables
 }
 
+@test "stripped assembly has its callers, and not the name of the label before it" {
+	need_sampling
+	need_x86
+	compile assembly.c assembly -rdynamic
+	opsis record -e cpu-clock:u ./assembly
+	between 95 "$(stacks_matching '^assembly;_start;.*;main;outer;inner$')" 100
+	local option
+	for option in --discard-all --strip-all; do
+		strip $option assembly
+		opsis record -e cpu-clock:u ./assembly
+		between 95 "$(stacks_matching '^assembly;_start;.*;main;\[unknown\];\[unknown\]$')" 100
+	done
+}
+
 @test "stacks past 64 KB" {
 	compile shapes.c shapes
 	check_deep_shapes
