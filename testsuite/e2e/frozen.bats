@@ -19,11 +19,13 @@ replays() {
 @test "generated code, in format 1" { replays "$FROZEN/1/jit" "$FROZEN/1/jit.txt"; }
 @test "embedded images, in format 1" { replays "$FROZEN/1/embedded" "$FROZEN/1/embedded.txt"; }
 @test "regions, in format 1" { replays "$FROZEN/1/regions" "$FROZEN/1/regions.txt"; }
+@test "a loss, a binding and a kept vDSO, in format 1" { replays "$FROZEN/1/rare" "$FROZEN/1/rare.txt"; }
+@test "arcs, in format 1" { replays "$FROZEN/1/arcs" "$FROZEN/1/arcs.txt"; }
 @test "an archive, in format 1" { replays "$FROZEN/1/archive.zip" "$FROZEN/1/archive.txt"; }
 
 @test "today's writer loses nothing of them in an import" {
 	local name
-	for name in native jit embedded regions; do
+	for name in native jit embedded regions rare arcs; do
 		opsis import --session-dir $name "$FROZEN/1/$name"
 		replays $name "$FROZEN/1/$name.txt"
 	done
