@@ -1,6 +1,8 @@
 /*
- * make_session FOLDER SAMPLES writes the session of an imagined C++ server: eight busy threads,
- * deep stacks of which many are distinct, code of every kind, and regions. It is always the same.
+ * make_session FOLDER SAMPLES [BREADTH] writes the session of an imagined C++ server: eight busy
+ * threads, deep stacks of which many are distinct, code of every kind, and regions. It is always
+ * the same. Each unit of BREADTH adds a library of 100 functions, and a process of another name
+ * that takes its turn after the one before.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,6 +14,7 @@ enum {
 	THREADS = 8,
 	PERIOD = 1000000,
 	FUNCTIONS = 20000,
+	LIBRARY_FUNCTIONS = 100,
 	FUNCTION_SIZE = 1024,
 	CALL_SITES = 8, /* in each function */
 	SITE_SPACING = 16,
@@ -39,6 +42,7 @@ struct thread {
 
 struct making {
 	struct op_writer *writer;
+	uint64_t samples, breadth;
 	uint64_t random;
 	struct thread threads[THREADS];
 	struct op_run run;
@@ -63,8 +67,16 @@ static struct op_frame frame_in(uint32_t function, uint32_t offset)
 {
 	static const uint32_t image_of[] = { 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 2, 3, 4 };
 
-	return (struct op_frame){ image_of[function % OP_COUNT_OF(image_of)],
-				  { (uint64_t)function * FUNCTION_SIZE + offset } };
+	uint32_t image = function < FUNCTIONS ? image_of[function % OP_COUNT_OF(image_of)]
+					      : (uint32_t)OP_COUNT_OF(images) +
+							(function - FUNCTIONS) / LIBRARY_FUNCTIONS;
+
+	return (struct op_frame){ image, { (uint64_t)function * FUNCTION_SIZE + offset } };
+}
+
+static uint64_t count_functions(const struct making *making)
+{
+	return FUNCTIONS + making->breadth * LIBRARY_FUNCTIONS;
 }
 
 static struct op_error *add_symbol(struct making *making, uint32_t function)
@@ -75,7 +87,7 @@ static struct op_error *add_symbol(struct making *making, uint32_t function)
 
 	snprintf(name, sizeof(name),
 		 "_ZN6server8layer_%02u11Handler%04uISt6vectorIiSaIiEEE5%sERKSt3mapIiiSt4lessIiEE",
-		 function % 40, function / 6, verbs[function % 6]);
+		 function % 40 + function / 60000 % 60, function / 6 % 10000, verbs[function % 6]);
 	return op_writer_add_symbol(
 		making->writer, start.image,
 		(struct op_symbol){
@@ -84,35 +96,50 @@ static struct op_error *add_symbol(struct making *making, uint32_t function)
 
 static struct op_error *add_code(struct making *making)
 {
-	for (size_t i = 0; i < OP_COUNT_OF(images); i++) {
-		struct op_image_header header = images[i];
+	for (size_t i = 0; i < OP_COUNT_OF(images) + making->breadth; i++) {
+		struct op_image_header header = images[i < OP_COUNT_OF(images) ? i : 1];
+		char path[64];
 		uint32_t id;
 
+		snprintf(path, sizeof(path), "/opt/imagined/lib%zu.so", i);
+		if (i >= OP_COUNT_OF(images))
+			header.path = path;
 		header.problem = header.found_at = "";
 		OP_TRY(op_writer_put_image(making->writer, &header, NULL, (struct op_bytes){ 0 },
 					   &id));
 	}
-	for (uint32_t function = 0; function < FUNCTIONS; function++)
+	for (uint32_t function = 0; function < count_functions(making); function++)
 		OP_TRY(add_symbol(making, function));
+	return NULL;
+}
+
+static struct op_error *add_process(struct making *making, uint32_t number)
+{
+	uint32_t pid = 4000 + number * THREADS;
+	char name[16] = "server";
+
+	if (number)
+		snprintf(name, sizeof(name), "job%u", number);
+	OP_TRY(op_writer_put_process(making->writer, &(struct op_process){ OP_NONE, 0, pid, OP_NONE,
+									   name, images[0].path }));
+	for (uint32_t i = 0; i < THREADS; i++) {
+		snprintf(name, sizeof(name), "worker %u", i);
+		OP_TRY(op_writer_put_thread(making->writer,
+					    &(struct op_thread){ OP_NONE, number, pid + i, name }));
+		making->threads[i].depth = 1;
+	}
 	return NULL;
 }
 
 static struct op_error *add_tasks(struct making *making)
 {
-	struct op_process process = { OP_NONE, 0, 4000, OP_NONE, "server", images[0].path };
 	struct op_writer *writer = making->writer;
-	char name[16];
 
 	OP_TRY(op_writer_put_event(
 		writer, &(struct op_event){ OP_NONE, "cpu-clock", OP_UNIT_NANOSECONDS }));
 	OP_TRY(op_writer_put_run(writer, &making->run));
-	OP_TRY(op_writer_put_process(writer, &process));
-	for (uint32_t i = 0; i < THREADS; i++) {
-		snprintf(name, sizeof(name), "worker %u", i);
-		OP_TRY(op_writer_put_thread(writer,
-					    &(struct op_thread){ OP_NONE, 0, 4000 + i, name }));
-		making->threads[i].depth = 1;
-	}
+	for (uint32_t i = 0; i <= making->breadth; i++)
+		OP_TRY(add_process(making, i));
 	OP_TRY(op_writer_put_region_name(
 		writer, &(struct op_region_name){ OP_NONE, OP_REGION_TASK, "request" }));
 	return op_writer_put_region_name(
@@ -141,8 +168,8 @@ static struct op_error *move_on(struct making *making, struct thread *thread)
 		uint32_t site = draw_skewed(making, is_outer ? 8 : 25, CALL_SITES);
 		struct call *callee = &thread->calls[thread->depth++];
 
-		callee->function =
-			(uint32_t)(op_hash_mix(caller->function, site << 16 | 1) % FUNCTIONS);
+		callee->function = (uint32_t)(op_hash_mix(caller->function, site << 16 | 1) %
+					      count_functions(making));
 		OP_TRY(stack_at(making, caller, site * SITE_SPACING, &callee->callers));
 	}
 	return NULL;
@@ -151,9 +178,11 @@ static struct op_error *move_on(struct making *making, struct thread *thread)
 static struct op_error *add_sample(struct making *making, uint64_t number)
 {
 	uint64_t round = number / THREADS;
+	uint32_t process = (uint32_t)(number * (making->breadth + 1) / making->samples);
+	uint32_t cpu = number % THREADS;
 	struct op_sample sample = { making->run.start + (number + 1) * PERIOD / THREADS,
-				    number % THREADS, number % THREADS, .weight = PERIOD };
-	struct thread *thread = &making->threads[sample.thread];
+				    process * THREADS + cpu, cpu, .weight = PERIOD };
+	struct thread *thread = &making->threads[cpu];
 	uint32_t offset = FUNCTION_SIZE / 2 + draw_skewed(making, 50, 16);
 
 	OP_TRY(move_on(making, thread));
@@ -179,8 +208,8 @@ static struct op_error *finish(struct making *making, uint64_t samples)
 					.pmus = "",
 					.samples = samples,
 					.weight = samples * PERIOD };
-	struct op_quality quality = { OP_NONE, .tasks = THREADS, .endings[OP_END_WHOLE] = samples,
-				      .first_refusal = "" };
+	struct op_quality quality = { OP_NONE, .tasks = THREADS * (making->breadth + 1),
+				      .endings[OP_END_WHOLE] = samples, .first_refusal = "" };
 	struct op_run *run = &making->run;
 
 	run->user_ns = sampling.weight;
@@ -193,7 +222,7 @@ static struct op_error *finish(struct making *making, uint64_t samples)
 			       (struct op_range){ run->start, run->start + run->wall_ns });
 }
 
-static struct op_error *make(struct op_store *store, uint64_t samples)
+static struct op_error *make(struct op_store *store, uint64_t samples, uint64_t breadth)
 {
 	const uint64_t samples_per_epoch = THREADS * OP_SECOND / PERIOD;
 	OP_AUTO(op_writer_close) struct op_writer *writer = NULL;
@@ -201,6 +230,8 @@ static struct op_error *make(struct op_store *store, uint64_t samples)
 	OP_TRY(op_writer_open(store, false, &writer));
 	struct making making = {
 		writer,
+		samples,
+		breadth,
 		.run = { OP_NONE, OP_SCOPE_COMMAND, "./server", "imagined", "6.1.0", "x86_64",
 			 OP_SECOND, 1700000000 * OP_SECOND, .stack_window = 65528, .cpu_name = "",
 			 .cpu_type = "" },
@@ -221,13 +252,14 @@ static struct op_error *make(struct op_store *store, uint64_t samples)
 int main(int argc, char **argv)
 {
 	struct op_store *store = NULL;
-	uint64_t samples;
+	uint64_t samples, breadth = 0;
 
-	if (argc != 3 || !op_parse_number(argv[2], &samples)) {
-		fputs("usage: make_session FOLDER SAMPLES\n", stderr);
+	if (argc < 3 || argc > 4 || !op_parse_number(argv[2], &samples) ||
+	    (argc == 4 && !op_parse_number(argv[3], &breadth))) {
+		fputs("usage: make_session FOLDER SAMPLES [BREADTH]\n", stderr);
 		return 2;
 	}
-	struct op_error *error = op_store_open(argv[1], &store) ?: make(store, samples);
+	struct op_error *error = op_store_open(argv[1], &store) ?: make(store, samples, breadth);
 	op_store_close(store);
 	if (error)
 		fprintf(stderr, "make_session: %s\n", error->message);
