@@ -85,21 +85,56 @@ static int compare_sections(const void *left, const void *right)
 	return order ? order : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
+static uint64_t weight_of(const struct op_row *row, enum op_sort_key key)
+{
+	return (key == OP_SORT_TOTAL ? row->total : row->self).weight;
+}
+
+static void hide(struct op_section *section, const struct op_row *row)
+{
+	section->hidden_rows++;
+	section->hidden_weight += row->self.weight;
+}
+
+static size_t count_rows_from(const struct op_section *section, enum op_sort_key key,
+			      uint64_t least_weight)
+{
+	size_t count = 0;
+
+	op_vec_each(row, &section->rows)
+		count += weight_of(row, key) >= least_weight;
+	return count;
+}
+
+/* Most rows are far too light to be shown, and sorting them would mean comparing their names. */
+static void hide_lightest_rows(struct op_section *section, enum op_sort_key key,
+			       uint64_t least_weight, size_t least_rows)
+{
+	size_t kept = 0;
+
+	if (section->rows.count <= least_rows)
+		return;
+	while (count_rows_from(section, key, least_weight) < least_rows)
+		least_weight /= 4;
+	op_vec_each(row, &section->rows) {
+		if (weight_of(row, key) >= least_weight)
+			section->rows.at[kept++] = *row;
+		else
+			hide(section, row);
+	}
+	section->rows.count = kept;
+}
+
 static void hide_light_rows(struct op_section *section, struct ordering by_weight)
 {
 	const struct op_query *query = by_weight.profile->query;
 	uint64_t least_weight = op_percent_of(query->row_threshold, section->event_weight);
 
+	hide_lightest_rows(section, by_weight.key, least_weight, query->least_rows);
 	sort_rows(section, &by_weight);
-	for (; section->rows.count > query->least_rows; section->rows.count--) {
-		const struct op_row *row = op_vec_last(&section->rows);
-
-		if ((by_weight.key == OP_SORT_TOTAL ? row->total : row->self).weight >=
-		    least_weight)
-			break;
-		section->hidden_rows++;
-		section->hidden_weight += row->self.weight;
-	}
+	while (section->rows.count > query->least_rows &&
+	       weight_of(op_vec_last(&section->rows), by_weight.key) < least_weight)
+		hide(section, &section->rows.at[--section->rows.count]);
 }
 
 static struct op_error *find_names(const struct op_profile *profile, struct op_pool *pool,

@@ -16,7 +16,6 @@ struct growth {
 	op_id_vec unplaced;
 	op_id_vec lone_functions; /* by frame: 1 more than its function, if nothing is inlined there
 				   */
-	bool has_stacks; /* then a sample from a run without them must not pass for a root */
 	OP_VEC(struct op_place) first_places; /* by function, for those that are only callers */
 };
 
@@ -112,7 +111,7 @@ static struct op_error *node_of(struct growth *growth, uint32_t group, uint32_t 
 				uint32_t *node)
 {
 	const struct op_session *session = growth->profile->session;
-	struct op_places *places = &growth->profile->places;
+	struct op_place ending = { OP_NONE, .file = "" };
 	uint32_t *known = NULL;
 
 	for (; stack >= OP_FIRST_STACK; stack = session->stacks.at[stack].parent) {
@@ -121,13 +120,10 @@ static struct op_error *node_of(struct growth *growth, uint32_t group, uint32_t 
 		OP_TRY(op_vec_push(&growth->unplaced, stack));
 	}
 	*node = known ? *known : group;
-	if (!known && (op_ending_is_truncated(stack) ||
-		       (stack == OP_END_NOT_RECORDED && growth->has_stacks))) {
-		struct op_place truncated = { .file = "" };
-
-		OP_TRY(op_places_stand_in(places, OP_NONE, OP_TRUNCATED, &truncated.function));
-		OP_TRY(descend(growth, truncated, node));
-	}
+	if (!known)
+		OP_TRY(op_places_of_ending(&growth->profile->places, stack, &ending.function));
+	if (ending.function != OP_NONE)
+		OP_TRY(descend(growth, ending, node));
 
 	for (; growth->unplaced.count; growth->unplaced.count--) {
 		stack = *op_vec_last(&growth->unplaced);
@@ -217,8 +213,6 @@ struct op_error *op_call_graph_populate(struct op_profile *profile, struct op_ta
 {
 	OP_AUTO_CLEAR(growth_free) struct growth growth = { .profile = profile };
 
-	op_vec_each(quality, &profile->session->qualities)
-		growth.has_stacks |= op_quality_stacks(quality) > 0;
 	OP_TRY(grow(&growth, tally));
 	op_tally_free(tally);
 	return profile->query->view == OP_VIEW_CALL_GRAPH ? fill_sections(&growth) : NULL;

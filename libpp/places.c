@@ -25,6 +25,8 @@ struct op_error *op_places_init(struct op_places *places, const struct op_sessio
 
 	places->session = session;
 	places->options = options;
+	op_vec_each(quality, &session->qualities)
+		places->has_stacks |= op_quality_stacks(quality) > 0;
 	OP_TRY(op_vec_extend(&places->images, session->images.count));
 	for (uint32_t image = 0; image < session->images.count; image++) {
 		const struct op_image_header *header = &session->images.at[image].header;
@@ -89,6 +91,15 @@ struct op_error *op_places_stand_in(struct op_places *places, uint32_t image, co
 				    uint32_t *function)
 {
 	return function_by_name(places, (struct op_function){ image, name }, function);
+}
+
+struct op_error *op_places_of_ending(struct op_places *places, enum op_ending ending,
+				     uint32_t *function)
+{
+	*function = OP_NONE;
+	if (ending == OP_END_NOT_RECORDED ? !places->has_stacks : !op_ending_is_truncated(ending))
+		return NULL;
+	return op_places_stand_in(places, OP_NONE, OP_TRUNCATED, function);
 }
 
 /* The address is the one that objdump shows. */

@@ -50,6 +50,7 @@ OP_MAP(op_place_map, struct op_place_key, uint32_t);
 struct op_places {
 	const struct op_session *session;
 	struct op_place_options options;
+	bool has_stacks; /* then a sample from a run without them must not pass for a root */
 	struct op_pool text;
 	OP_VEC(struct op_function) functions;
 	OP_VEC(struct op_image_lines) images;
@@ -73,6 +74,10 @@ OP_MUST_CHECK struct op_error *op_places_find(struct op_places *places, struct o
 /* The function of an image that is known by a name alone, such as OP_UNKNOWN. */
 OP_MUST_CHECK struct op_error *op_places_stand_in(struct op_places *places, uint32_t image,
 						  const char *name, uint32_t *function);
+
+/* `*function` is OP_TRUNCATED if stacks with that ending start with it, and else OP_NONE. */
+OP_MUST_CHECK struct op_error *op_places_of_ending(struct op_places *places, enum op_ending ending,
+						   uint32_t *function);
 
 /* Its path, or with `brief` the last part; then "@0xOFFSET" if it is embedded. NULL: no memory. */
 const char *op_image_label(const struct op_image_header *header, bool brief, struct op_pool *pool);

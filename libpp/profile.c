@@ -53,10 +53,46 @@ static struct op_error *place_leaf(struct op_profile *profile, const struct op_t
 	return op_places_stand_in(&profile->places, leaf->key.image, OP_UNKNOWN, &place->function);
 }
 
+struct first_row {
+	const char *file; /* NULL until there is one */
+	uint32_t line, group, row;
+};
+
+/* Where the rows are. Most functions have only one, which is found without hashing. */
+struct row_index {
+	OP_VEC(struct first_row) firsts; /* by function */
+	struct line_map others;
+};
+
+static void row_index_free(struct row_index *index)
+{
+	op_vec_free(&index->firsts);
+	line_map_free(&index->others);
+}
+
+/* A row that is new gets the next place in `section`. */
+static struct op_error *find_row(struct row_index *index, const struct op_section *section,
+				 const struct op_place *place, uint32_t **row)
+{
+	OP_TRY(op_vec_extend(&index->firsts, (size_t)place->function + 1));
+	struct first_row *first = &index->firsts.at[place->function];
+
+	*row = &first->row;
+	if (!first->file)
+		*first = (struct first_row){ place->file, place->line, section->root,
+					     (uint32_t)section->rows.count };
+	if (first->group == section->root && first->file == place->file &&
+	    first->line == place->line)
+		return NULL;
+	struct line_key key = { section->root, place->function, (uintptr_t)place->file,
+				place->line };
+	return line_map_slot(&index->others, key, (uint32_t)section->rows.count, row);
+}
+
 /* A row for each line; without lines, that is one for each function. */
 static struct op_error *add_rows(struct op_profile *profile, const struct op_tally *tally)
 {
-	OP_AUTO_CLEAR(line_map_free) struct line_map row_of = { 0 };
+	OP_AUTO_CLEAR(row_index_free) struct row_index index = { 0 };
 
 	op_vec_each(leaf, &tally->leaves.entries) {
 		struct op_section *section = &profile->sections.at[leaf->key.group];
@@ -64,9 +100,7 @@ static struct op_error *add_rows(struct op_profile *profile, const struct op_tal
 		uint32_t *row;
 
 		OP_TRY(place_leaf(profile, leaf, &place));
-		struct line_key key = { leaf->key.group, place.function, (uintptr_t)place.file,
-					place.line };
-		OP_TRY(line_map_slot(&row_of, key, (uint32_t)section->rows.count, &row));
+		OP_TRY(find_row(&index, section, &place, &row));
 		if (*row == section->rows.count)
 			OP_TRY(op_vec_push(&section->rows, (struct op_row){ place }));
 		op_cost_add(&section->rows.at[*row].self, leaf->cost);

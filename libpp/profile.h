@@ -59,7 +59,7 @@ struct op_row {
 /* The profile of one group. */
 struct op_section {
 	struct op_group group;
-	uint32_t root;	       /* in `calls` */
+	uint32_t root;	       /* in `calls`: the id of its group */
 	uint64_t event_weight; /* the base of its percentages */
 	OP_VEC(struct op_row) rows;
 	op_tree_row_vec callees, callers;

@@ -2,6 +2,10 @@
 
 #include <sys/param.h>
 
+enum {
+	PREFETCH_DISTANCE = 24
+};
+
 /* The frames that one address stands for. Most have only the first. */
 struct chain {
 	uint32_t first;
@@ -12,7 +16,6 @@ struct building {
 	struct op_walk *walk;
 	const struct op_session *session;
 	enum op_grain grain;
-	bool has_stacks; /* then a sample from a run without them must not pass for a root */
 	OP_VEC(struct chain) chains; /* by the session's frame */
 	op_id_vec inlined_frames;    /* runs that end with OP_NONE */
 	struct op_place_map frame_ids;
@@ -123,10 +126,10 @@ static struct op_error *root_for(struct building *building, enum op_ending endin
 	uint32_t frame;
 
 	*stack = OP_EMPTY_STACK;
-	if (ending == OP_END_NOT_RECORDED ? !building->has_stacks : !op_ending_is_truncated(ending))
+	OP_TRY(op_places_of_ending(&building->walk->profile.places, ending,
+				   &truncated.place.function));
+	if (truncated.place.function == OP_NONE)
 		return NULL;
-	OP_TRY(op_places_stand_in(&building->walk->profile.places, OP_NONE, OP_TRUNCATED,
-				  &truncated.place.function));
 	OP_TRY(add_frame(building, &truncated, &frame));
 	return op_trie_descend(&building->walk->stacks, frame, stack);
 }
@@ -170,6 +173,12 @@ static struct op_error *place_stacks(struct building *building)
 	for (size_t i = OP_FIRST_STACK; i < session->stacks.count; i++) {
 		if (!stack_of[i])
 			continue;
+		if (i + PREFETCH_DISTANCE < session->stacks.count) {
+			const struct op_stack *later = &session->stacks.at[i + PREFETCH_DISTANCE];
+
+			__builtin_prefetch(&building->chains.at[later->frame]);
+			__builtin_prefetch(&stack_of[later->parent]);
+		}
 		stack_of[i] = stack_of[session->stacks.at[i].parent];
 		OP_TRY(descend(building, building->chains.at[session->stacks.at[i].frame], step,
 			       &stack_of[i]));
@@ -192,8 +201,6 @@ static struct op_error *place_samples(struct building *building)
 {
 	size_t counts = 0;
 
-	op_vec_each(quality, &building->session->qualities)
-		building->has_stacks |= op_quality_stacks(quality) > 0;
 	OP_TRY(op_trie_init(&building->walk->stacks, 1));
 	OP_TRY(place_stacks(building));
 	op_vec_each(sample, &building->walk->samples) {

@@ -38,9 +38,12 @@ size_t op_ranges_rank(const void *elements, size_t count, size_t element_size, u
 
 	if (!count)
 		return 0;
-	/* With no branch on what is found, since that could not be predicted. */
-	for (size_t half; (half = count / 2); count -= half)
+	/* With no branch on what is found, which could not be predicted: both ways are fetched. */
+	for (size_t half; (half = count / 2); count -= half) {
+		__builtin_prefetch(range_at(elements, low + half / 2, element_size));
+		__builtin_prefetch(range_at(elements, low + half + half / 2, element_size));
 		low += range_at(elements, low + half, element_size)->start <= point ? half : 0;
+	}
 	return low + (range_at(elements, low, element_size)->start <= point);
 }
 

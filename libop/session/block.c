@@ -222,22 +222,41 @@ void op_block_reader_free(struct op_block_reader *reader)
 	op_buffer_free(&reader->rows);
 }
 
-static struct op_error *unpack(struct op_block_reader *reader, struct op_bytes packed,
-			       struct op_cursor *payload)
+uint64_t op_block_unpacked_size(const struct op_block *block)
 {
-	unsigned long long size = ZSTD_getFrameContentSize(packed.at, packed.size);
+	return ZSTD_getFrameContentSize(block->packed.at, block->packed.size);
+}
 
-	if (!reader->zstd)
-		OP_TRY_ALLOC(reader->zstd = ZSTD_createDCtx());
+struct op_error *op_block_unpack(ZSTD_DCtx **zstd, const struct op_block *block,
+				 struct op_buffer *storage, struct op_cursor *payload)
+{
+	uint64_t size = op_block_unpacked_size(block);
+
+	if (!*zstd)
+		OP_TRY_ALLOC(*zstd = ZSTD_createDCtx());
 	if (size <= PAYLOAD_LIMIT) {
-		uint8_t *room = op_buffer_room(&reader->payload, size);
+		uint8_t *room = op_buffer_room(storage, size);
 
 		OP_TRY_ALLOC(room);
 		*payload = op_cursor_over(room, size, payload->name);
-		if (ZSTD_decompressDCtx(reader->zstd, room, size, packed.at, packed.size) == size)
+		if (ZSTD_decompressDCtx(*zstd, room, size, block->packed.at, block->packed.size) ==
+		    size)
 			return NULL;
 	}
 	return op_error_new(OP_ECORRUPT, "%s has a block that does not unpack", payload->name);
+}
+
+struct op_error *op_block_visit_tables(struct op_cursor in, uint32_t epoch,
+				       struct op_block_reader *reader, op_table_visitor *visit,
+				       void *context)
+{
+	while (op_cursor_left(&in)) {
+		struct op_table table;
+
+		OP_TRY(op_table_read(&in, reader->unwanted, reader->pool, &reader->rows, &table));
+		OP_TRY(visit(context, epoch, &table));
+	}
+	return NULL;
 }
 
 struct op_error *op_block_file_visit(const struct op_block_file *file, uint32_t last_epoch,
@@ -249,14 +268,8 @@ struct op_error *op_block_file_visit(const struct op_block_file *file, uint32_t 
 
 		if (block->epoch > last_epoch)
 			break;
-		OP_TRY(unpack(reader, block->packed, &in));
-		while (op_cursor_left(&in)) {
-			struct op_table table;
-
-			OP_TRY(op_table_read(&in, reader->unwanted, reader->pool, &reader->rows,
-					     &table));
-			OP_TRY(visit(context, block->epoch, &table));
-		}
+		OP_TRY(op_block_unpack(&reader->zstd, block, &reader->payload, &in));
+		OP_TRY(op_block_visit_tables(in, block->epoch, reader, visit, context));
 	}
 	return NULL;
 }

@@ -101,6 +101,19 @@ void op_block_reader_free(struct op_block_reader *reader);
 typedef struct op_error *op_table_visitor(void *context, uint32_t epoch,
 					  const struct op_table *table);
 
+/* As the block claims. It is enormous if that cannot be told. */
+uint64_t op_block_unpacked_size(const struct op_block *block);
+
+/* `*zstd` is made if it is NULL. `payload` has its name, and is set over `storage`. */
+OP_MUST_CHECK struct op_error *op_block_unpack(ZSTD_DCtx **zstd, const struct op_block *block,
+					       struct op_buffer *storage,
+					       struct op_cursor *payload);
+
+/* Call `visit` with each table that is left in `in`. */
+OP_MUST_CHECK struct op_error *op_block_visit_tables(struct op_cursor in, uint32_t epoch,
+						     struct op_block_reader *reader,
+						     op_table_visitor *visit, void *context);
+
 /* Call `visit` with each table in the blocks up to and including `last_epoch`. */
 OP_MUST_CHECK struct op_error *op_block_file_visit(const struct op_block_file *file,
 						   uint32_t last_epoch,

@@ -129,7 +129,7 @@ static const struct op_column symbol_columns[] = {
 	COLUMN(DELTA, op_symbol_row, start),
 	COLUMN(NUMBER, op_symbol_row, size),
 	COLUMN(NUMBER, op_symbol_row, into_function),
-	COLUMN(TEXT, op_symbol_row, name),
+	COLUMN(RARE_TEXT, op_symbol_row, name),
 };
 
 static const struct op_column count_columns[] = {

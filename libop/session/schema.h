@@ -7,10 +7,11 @@
 enum op_column_kind {
 	OP_COLUMN_NUMBER,
 	OP_COLUMN_FLAG,
-	OP_COLUMN_DELTA, /* a number, stored as its difference from the row before */
-	OP_COLUMN_TEXT,	 /* const char * */
-	OP_COLUMN_CHARS, /* a char array in the row */
-	OP_COLUMN_BYTES, /* struct op_bytes */
+	OP_COLUMN_DELTA,     /* a number, stored as its difference from the row before */
+	OP_COLUMN_TEXT,	     /* const char *, interned when it is read */
+	OP_COLUMN_RARE_TEXT, /* the same, but it seldom repeats, and is only copied */
+	OP_COLUMN_CHARS,     /* a char array in the row */
+	OP_COLUMN_BYTES,     /* struct op_bytes */
 };
 
 struct op_column {

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "libop/session/unpacking.h"
+
 struct op_error *op_session_inconsistent(const char *what)
 {
 	return op_error_new(OP_ECORRUPT, "%s refers to something that it does not hold", what);
@@ -90,7 +92,8 @@ struct op_error *op_session_visit_file(const struct op_session *session, uint32_
 	/* A copy, since `visit` may move the vector. */
 	struct op_block_file contents = session->files->all.at[file].contents;
 
-	return op_block_file_visit(&contents, last_epoch, &session->files->reader, visit, context);
+	return op_block_file_visit_quickly(&contents, last_epoch, &session->files->reader, visit,
+					   context);
 }
 
 bool op_session_has_writer(int folder)

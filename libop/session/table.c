@@ -85,6 +85,7 @@ static void write_column(struct op_buffer *out, const struct op_column *column, 
 			op_buffer_varint(out, zigzag(value - OP_EXCHANGE(previous, value)));
 			break;
 		case OP_COLUMN_TEXT:
+		case OP_COLUMN_RARE_TEXT:
 			write_text(out, *(const char *const *)(const void *)cell);
 			break;
 		case OP_COLUMN_CHARS:
@@ -181,6 +182,11 @@ static struct op_error *read_column(struct op_cursor in, const struct op_column 
 				OP_TRY_ALLOC(latest = op_pool_string(pool, text));
 			*(const char **)(void *)cell = latest;
 			break;
+		case OP_COLUMN_RARE_TEXT:
+			text = op_cursor_string(&in);
+			OP_TRY_ALLOC(*(const char **)(void *)cell =
+					     op_pool_copy(pool, text, strlen(text)));
+			break;
 		case OP_COLUMN_CHARS:
 			strncpy(cell, op_cursor_string(&in), column->size - 1);
 			break;
@@ -198,11 +204,24 @@ static struct op_error *read_column(struct op_cursor in, const struct op_column 
 	return op_cursor_check(&in);
 }
 
+static bool holds_text(const struct op_column *column)
+{
+	return column->kind == OP_COLUMN_TEXT || column->kind == OP_COLUMN_RARE_TEXT;
+}
+
 static void fill_absent_text(const struct op_column *column, char *cell, size_t row_size,
 			     size_t count)
 {
-	for (size_t row = 0; column->kind == OP_COLUMN_TEXT && row < count; row++)
+	for (size_t row = 0; holds_text(column) && row < count; row++)
 		*(const char **)(void *)(cell + row * row_size) = "";
+}
+
+static bool needs_pool(const struct op_schema *schema)
+{
+	for (size_t i = 0; i < schema->column_count; i++)
+		if (holds_text(&schema->columns[i]) || schema->columns[i].kind == OP_COLUMN_BYTES)
+			return true;
+	return false;
 }
 
 struct op_error *op_table_read(struct op_cursor *in, enum op_table_type unwanted,
@@ -215,6 +234,8 @@ struct op_error *op_table_read(struct op_cursor *in, enum op_table_type unwanted
 	const struct op_schema *schema =
 		&op_schemas[type < OP_TABLE_TYPES && type != unwanted ? type : 0];
 
+	if (!pool && needs_pool(schema))
+		schema = &op_schemas[0];
 	/* Every cell takes at least a byte, which bounds what is allocated here. */
 	in->failed |=
 		!stored_columns || count > op_cursor_left(in) / stored_columns ||
@@ -249,7 +270,7 @@ struct op_error *op_table_keep_text(enum op_table_type type, void *row, struct o
 	for (size_t i = 0; i < schema->column_count; i++) {
 		const char **text = (void *)((char *)row + schema->columns[i].offset);
 
-		if (schema->columns[i].kind == OP_COLUMN_TEXT)
+		if (holds_text(&schema->columns[i]))
 			OP_TRY_ALLOC(*text = op_pool_string(pool, *text ? *text : ""));
 	}
 	return NULL;

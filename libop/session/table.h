@@ -82,8 +82,8 @@ static inline const void *op_table_row(const struct op_table *table, size_t inde
 
 /*
  * Read the next table into `storage`, with its text in `pool`. One of an unknown or `unwanted` type
- * has no rows. Unknown columns are skipped, and absent ones are 0 or "". Errors: OP_ECORRUPT,
- * OP_ENOMEM.
+ * has type 0 and no rows, as has one with text if `pool` is NULL. Unknown columns are skipped, and
+ * absent ones are 0 or "". Errors: OP_ECORRUPT, OP_ENOMEM.
  */
 OP_MUST_CHECK struct op_error *op_table_read(struct op_cursor *in, enum op_table_type unwanted,
 					     struct op_pool *pool, struct op_buffer *storage,

@@ -37,7 +37,8 @@ static void add_row(struct op_cursor *in, enum op_table_type type, struct op_buf
 		enum op_column_kind kind = schema->columns[i].kind;
 		size_t start = in->position;
 
-		if (kind == OP_COLUMN_TEXT || kind == OP_COLUMN_CHARS)
+		if (kind == OP_COLUMN_TEXT || kind == OP_COLUMN_RARE_TEXT ||
+		    kind == OP_COLUMN_CHARS)
 			op_cursor_string(in);
 		else if (kind == OP_COLUMN_BYTES)
 			fuzz_take_sized(in);
