@@ -148,7 +148,7 @@ check_listed() {
 	make -s -C build distdir distdir="$tree/all"
 	while read -rd '' file; do
 		[ -e "$tree/all/$file" ] || { say "$file is in no Fragment.am" && status=1; }
-	done < <(sources ':!.*')
+	done < <(git ls-files -z ':!.*')
 	rm -rf "$tree"
 	return $status
 }

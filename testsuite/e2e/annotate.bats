@@ -8,7 +8,7 @@ load jit
 setup_file() {
 	need_sampling
 	cd "$BATS_FILE_TMPDIR" || return
-	cp "$WORKLOADS"/{two_loops.c,spin.h} .
+	cp --no-preserve=mode "$WORKLOADS"/{two_loops.c,spin.h} .
 	gcc -O2 -g two_loops.c -o two_loops
 	"$OPSIS_BUILD/opsis" record -q -e cpu-clock -F 2000 --no-callgraph ./two_loops
 	export LOOPS=$PWD

@@ -37,6 +37,15 @@ load common
 	holds "$(cat unknown)" libpfm
 }
 
+@test "without libpfm4, the generic events are still listed, and the package is named" {
+	touch libpfm.so.4
+	LD_LIBRARY_PATH=$PWD run -0 opsis events --all
+	holds "$output" cpu-clock
+	holds "$output" 'install libpfm4'
+	LD_LIBRARY_PATH=$PWD run -125 opsis count -e uops_issued.any true
+	holds "$output" "install libpfm4, or choose one of 'opsis events' in place of 'uops_issued.any'"
+}
+
 @test "ophelp answers OProfile's questions" {
 	need_x86
 	need_sampling

@@ -8,7 +8,7 @@ setup_file() {
 	is_root || [ "$(paranoia)" -le 2 ] || return 0
 	cd "$made" || return
 	mkdir src
-	cp "$WORKLOADS"/{inlined.cc,spin.h} src/
+	cp --no-preserve=mode "$WORKLOADS"/{inlined.cc,spin.h} src/
 	sed -i 's/SPIN(\([13]\)00)/SPIN(\10)/' src/inlined.cc
 	echo 'const char *secret = "constant-in-the-binary";' >>src/inlined.cc
 	g++ -O2 -g -fno-optimize-sibling-calls -fdebug-prefix-map="$made/src=/built/here" "$made/src/inlined.cc" -o whole

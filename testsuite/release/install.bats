@@ -17,7 +17,7 @@ load release
 	(cd source && autoreconf -i 2>/dev/null)
 	configure_in source CC=clang --prefix="$PWD/prefix"
 	make_in source install
-	[ -z "$(git -C source status --porcelain)" ]
+	git -C source status --porcelain | diff /dev/null -
 	rm -rf source
 	profiles_jit_code "$PWD/prefix" lib
 }
