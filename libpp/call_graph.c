@@ -8,11 +8,13 @@ enum {
 
 struct growth {
 	struct op_profile *profile;
-	/* By stack: its node in the first group that had it. Node 0 is a root, and stands for none.
+	/* By stack: its node in the newest group that has it. Node 0 is a root, and stands for
+	 * none.
 	 */
-	op_id_vec first_nodes;
-	op_id_vec first_groups;	   /* likewise, if there are several */
-	struct op_index_map nodes; /* by group and stack, for the other groups */
+	op_id_vec newest_nodes;
+	op_id_vec newest_groups; /* likewise, if there are several */
+	struct op_index_map
+		nodes; /* by group and stack; an older group is placed again, and kept here */
 	op_id_vec unplaced;
 	op_id_vec lone_functions; /* by frame: 1 more than its function, if nothing is inlined there
 				   */
@@ -22,8 +24,8 @@ struct growth {
 static void growth_free(struct growth *growth)
 {
 	op_index_map_free(&growth->nodes);
-	op_vec_free(&growth->first_nodes);
-	op_vec_free(&growth->first_groups);
+	op_vec_free(&growth->newest_nodes);
+	op_vec_free(&growth->newest_groups);
 	op_vec_free(&growth->unplaced);
 	op_vec_free(&growth->lone_functions);
 	op_vec_free(&growth->first_places);
@@ -58,15 +60,21 @@ static struct op_error *descend_to(struct growth *growth, const struct op_frame 
 	return NULL;
 }
 
+/* Above 0 if `group` is newer than all that have placed `stack`, and 0 if it is their newest. */
+static int compare_with_newest(const struct growth *growth, uint32_t group, uint32_t stack)
+{
+	if (!growth->newest_nodes.at[stack])
+		return 1;
+	return growth->newest_groups.count ? OP_COMPARE(group, growth->newest_groups.at[stack]) : 0;
+}
+
 static uint32_t *find_node(const struct growth *growth, uint32_t group, uint32_t stack)
 {
-	uint32_t *first = &growth->first_nodes.at[stack];
+	int order = compare_with_newest(growth, group, stack);
 
-	if (!*first)
-		return NULL;
-	return !growth->first_groups.count || growth->first_groups.at[stack] == group
-		       ? first
-		       : op_index_map_find(&growth->nodes, op_pair(group, stack));
+	if (order < 0)
+		return op_index_map_find(&growth->nodes, op_pair(group, stack));
+	return order ? NULL : &growth->newest_nodes.at[stack];
 }
 
 static struct op_error *keep_node(struct growth *growth, uint32_t group, uint32_t stack,
@@ -74,11 +82,11 @@ static struct op_error *keep_node(struct growth *growth, uint32_t group, uint32_
 {
 	uint32_t *kept;
 
-	if (growth->first_nodes.at[stack])
+	if (compare_with_newest(growth, group, stack) < 0)
 		return op_index_map_slot(&growth->nodes, op_pair(group, stack), node, &kept);
-	growth->first_nodes.at[stack] = node;
-	if (growth->first_groups.count)
-		growth->first_groups.at[stack] = group;
+	growth->newest_nodes.at[stack] = node;
+	if (growth->newest_groups.count)
+		growth->newest_groups.at[stack] = group;
 	return NULL;
 }
 
@@ -91,15 +99,15 @@ static inline __attribute__((always_inline)) void prefetch_after(const struct gr
 {
 	const struct op_stack *stacks = growth->profile->session->stacks.at + stack;
 	const struct op_call_node *nodes = growth->profile->calls.nodes.at;
-	const uint32_t *first_nodes = growth->first_nodes.at;
+	const uint32_t *newest_nodes = growth->newest_nodes.at;
 
-	if (stack + 3 * PREFETCH_STEP >= growth->first_nodes.count)
+	if (stack + 3 * PREFETCH_STEP >= growth->newest_nodes.count)
 		return;
 	__builtin_prefetch(&growth->lone_functions.at[stacks[3 * PREFETCH_STEP].frame]);
-	__builtin_prefetch(&first_nodes[stacks[3 * PREFETCH_STEP].parent]);
-	__builtin_prefetch(&nodes[first_nodes[stacks[2 * PREFETCH_STEP].parent]]);
+	__builtin_prefetch(&newest_nodes[stacks[3 * PREFETCH_STEP].parent]);
+	__builtin_prefetch(&nodes[newest_nodes[stacks[2 * PREFETCH_STEP].parent]]);
 
-	uint32_t parent = first_nodes[stacks[PREFETCH_STEP].parent];
+	uint32_t parent = newest_nodes[stacks[PREFETCH_STEP].parent];
 	if (!parent)
 		return;
 	__builtin_prefetch(&nodes[nodes[parent].first_child]);
@@ -145,9 +153,9 @@ static struct op_error *grow(struct growth *growth, const struct op_tally *tally
 
 	OP_TRY(op_call_tree_init(tree, growth->profile->sections.count));
 	OP_TRY(op_vec_extend(&growth->lone_functions, session->frames.count));
-	OP_TRY(op_vec_extend(&growth->first_nodes, session->stacks.count));
+	OP_TRY(op_vec_extend(&growth->newest_nodes, session->stacks.count));
 	if (tree->roots > 1)
-		OP_TRY(op_vec_extend(&growth->first_groups, session->stacks.count));
+		OP_TRY(op_vec_extend(&growth->newest_groups, session->stacks.count));
 	op_vec_each(entry, &tally->stacks.entries) {
 		OP_TRY(node_of(growth, entry->key.group, (uint32_t)entry->key.at, &node));
 		op_cost_add(&tree->nodes.at[node].self, entry->cost);

@@ -41,9 +41,7 @@ static struct op_error *enter(struct pass *pass, uint32_t id)
 	struct op_survey *survey = pass->survey;
 	uint32_t function = survey->same_as ? survey->same_as[node->function] : node->function;
 
-	/* Its first callees are mostly the nodes just after it. */
 	__builtin_prefetch(&pass->nodes[node->next_sibling]);
-	__builtin_prefetch(&pass->nodes[node->next_sibling] + 1);
 	OP_TRY(op_vec_extend(&survey->functions, (size_t)function + 1));
 	struct op_function_state *state = &survey->functions.at[function];
 	if (!state->place) {

@@ -1,9 +1,9 @@
 #include "libpp/grid_filling.h"
 #include "libpp/stack_batch.h"
 
-/* An arc between two entries, within one group. */
+/* An arc between two entries, in one column. Postings add up, so it may be there twice. */
 struct link {
-	uint32_t caller, callee, group;
+	uint32_t caller, callee, column;
 	uint64_t samples;
 };
 
@@ -14,8 +14,7 @@ struct frame_entry {
 
 struct linking {
 	struct op_grid_filling *filling;
-	uint32_t group;		 /* whose stacks are being counted */
-	uint32_t first_of_group; /* in `links`, of which the rest are all its own */
+	uint32_t group; /* whose stacks are being counted */
 	OP_VEC(struct link) links;
 	struct op_index_map ids; /* by caller and callee: their latest link */
 	OP_VEC(struct frame_entry) frames;
@@ -32,10 +31,20 @@ static void linking_free(struct linking *linking)
 	op_survey_free(&linking->survey);
 }
 
+static uint32_t column_of(const struct linking *linking, uint32_t group)
+{
+	return linking->filling->profile->grid.columns.of_group.at[group];
+}
+
+static uint32_t program_of(const struct linking *linking, uint32_t group)
+{
+	return linking->filling->program_of_group.at[group];
+}
+
 static struct op_error *find_entry(struct linking *linking, uint32_t stack, uint32_t *entry)
 {
 	const struct op_session *session = linking->batch.session;
-	uint32_t program = linking->filling->program_of_group.at[linking->group];
+	uint32_t program = program_of(linking, linking->group);
 
 	if (stack < OP_FIRST_STACK)
 		return op_grid_entry_at(linking->filling, linking->group,
@@ -60,12 +69,12 @@ static struct op_error *find_link(void *context, uint32_t stack, uint32_t *link)
 	OP_TRY(find_entry(linking, parent, &caller));
 	OP_TRY(find_entry(linking, stack, &callee));
 	OP_TRY(op_index_map_slot(&linking->ids, op_pair(caller, callee), OP_NONE, &id));
-	if (*id == OP_NONE || *id < linking->first_of_group) {
+	uint32_t column = column_of(linking, linking->group);
+	if (*id == OP_NONE || linking->links.at[*id].column != column) {
 		*id = (uint32_t)linking->links.count;
-		OP_TRY(op_vec_push(&linking->links,
-				   (struct link){ caller, callee, linking->group }));
+		OP_TRY(op_vec_push(&linking->links, (struct link){ caller, callee, column }));
 	}
-	*link = *id - linking->first_of_group;
+	*link = *id;
 	return NULL;
 }
 
@@ -75,8 +84,7 @@ static struct op_error *add_batch(void *context, const struct op_call_tree *tree
 
 	OP_TRY(op_call_tree_survey(tree, 0, &linking->survey, 0, NULL));
 	op_vec_each(total, &linking->survey.totals)
-		linking->links.at[linking->first_of_group + total->function].samples +=
-			total->cost.samples;
+		linking->links.at[total->function].samples += total->cost.samples;
 	return NULL;
 }
 
@@ -92,25 +100,28 @@ static struct op_error *count_stacks(struct linking *linking)
 	OP_TRY(op_ranges_sort(&by_group));
 	op_vec_each(place, &by_group) {
 		const struct op_tally_entry *counted = &stacks->entries.at[place->end];
+		uint32_t group = counted->key.group;
 
-		if (counted->key.group != linking->group) {
+		/* The processes of one program share their links, unless each has a column. */
+		if (program_of(linking, group) != program_of(linking, linking->group) ||
+		    column_of(linking, group) != column_of(linking, linking->group))
 			OP_TRY(op_stack_batch_flush(&linking->batch));
-			linking->group = counted->key.group;
-			linking->first_of_group = (uint32_t)linking->links.count;
-		}
+		linking->group = group;
 		OP_TRY(op_stack_batch_add(&linking->batch, (uint32_t)counted->key.at,
 					  counted->cost));
 	}
 	return op_stack_batch_flush(&linking->batch);
 }
 
-/* Postings of one arc add up, so these need no looking for. */
 static struct op_error *add_stored_arc(struct linking *linking, const struct op_tally_arc *counted)
 {
-	struct link link = { .group = counted->group, .samples = counted->arc->samples };
+	struct link link = { .column = column_of(linking, counted->group),
+			     .samples = counted->arc->samples };
 
-	OP_TRY(op_grid_entry_at(linking->filling, link.group, counted->arc->caller, &link.caller));
-	OP_TRY(op_grid_entry_at(linking->filling, link.group, counted->arc->callee, &link.callee));
+	OP_TRY(op_grid_entry_at(linking->filling, counted->group, counted->arc->caller,
+				&link.caller));
+	OP_TRY(op_grid_entry_at(linking->filling, counted->group, counted->arc->callee,
+				&link.callee));
 	return op_vec_push(&linking->links, link);
 }
 
@@ -120,7 +131,7 @@ static struct op_error *post(struct op_grid_filling *filling, const struct link 
 	bool to_callee = role == OP_POST_CALLER;
 	struct op_posting posting = {
 		.entry = to_callee ? link->callee : link->caller,
-		.column = filling->profile->grid.columns.of_group.at[link->group],
+		.column = link->column,
 		.role = role,
 		.part = to_callee ? link->caller : link->callee,
 		.samples = link->samples,

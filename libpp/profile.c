@@ -5,8 +5,8 @@
 #include "libpp/grid_filling.h"
 
 struct line_key {
-	uint32_t group, function;
-	uint64_t file, line;
+	uint32_t function, line;
+	uint64_t file;
 };
 OP_MAP(line_map, struct line_key, uint32_t);
 
@@ -61,13 +61,15 @@ struct first_row {
 /* Where the rows are. Most functions have only one, which is found without hashing. */
 struct row_index {
 	OP_VEC(struct first_row) firsts; /* by function */
-	struct line_map others;
+	OP_VEC(struct line_map) others;	 /* by group, so that those in use fit in the cache */
 };
 
 static void row_index_free(struct row_index *index)
 {
 	op_vec_free(&index->firsts);
-	line_map_free(&index->others);
+	op_vec_each(map, &index->others)
+		line_map_free(map);
+	op_vec_free(&index->others);
 }
 
 /* A row that is new gets the next place in `section`. */
@@ -84,9 +86,11 @@ static struct op_error *find_row(struct row_index *index, const struct op_sectio
 	if (first->group == section->root && first->file == place->file &&
 	    first->line == place->line)
 		return NULL;
-	struct line_key key = { section->root, place->function, (uintptr_t)place->file,
-				place->line };
-	return line_map_slot(&index->others, key, (uint32_t)section->rows.count, row);
+	OP_TRY(op_vec_extend(&index->others, (size_t)section->root + 1));
+	return line_map_slot(
+		&index->others.at[section->root],
+		(struct line_key){ place->function, place->line, (uintptr_t)place->file },
+		(uint32_t)section->rows.count, row);
 }
 
 /* A row for each line; without lines, that is one for each function. */

@@ -26,7 +26,8 @@ struct measuring {
 	const struct op_session *session;
 	const struct op_selection *selection;
 	bool wants_rows;
-	OP_VEC(struct sample_list) lists; /* one for each thread, then one for each process */
+	OP_VEC(struct sample_list)
+	lists; /* one for each thread; then, once a region needs them, for each process */
 	OP_VEC(struct tally) tallies;
 	OP_VEC(uint32_t) tally_of_name;
 };
@@ -96,13 +97,32 @@ static struct op_error *list_sample(void *context, const struct op_sample *sampl
 	struct measuring *measuring = context;
 	struct op_hit hit = op_hit_of_sample(measuring->session, sample);
 	struct op_range entry = { sample->time, measuring->regions->holder.count };
-	struct sample_list *lists = measuring->lists.at;
 
 	OP_TRY(op_vec_push(&measuring->regions->holder, 0));
 	if (!op_selection_takes(measuring->selection, &hit))
 		return NULL;
-	OP_TRY(op_vec_push(&lists[sample->thread].samples, entry));
-	return op_vec_push(&lists[process_list(measuring->session, sample->thread)].samples, entry);
+	return op_vec_push(&measuring->lists.at[sample->thread].samples, entry);
+}
+
+static struct op_error *sort_lists(struct measuring *measuring)
+{
+	op_vec_each(list, &measuring->lists)
+		OP_TRY(op_ranges_sort(&list->samples));
+	return NULL;
+}
+
+static struct op_error *list_processes(struct measuring *measuring)
+{
+	const struct op_session *session = measuring->session;
+
+	OP_TRY(op_vec_extend(&measuring->lists, session->threads.count + session->processes.count));
+	for (uint32_t thread = 0; thread < session->threads.count; thread++) {
+		struct sample_list *list = &measuring->lists.at[process_list(session, thread)];
+
+		op_vec_each(entry, &measuring->lists.at[thread].samples)
+			OP_TRY(op_vec_push(&list->samples, *entry));
+	}
+	return sort_lists(measuring);
 }
 
 /* How many of its samples came at `time` or before. */
@@ -150,6 +170,8 @@ static struct op_error *count_region(void *context, const struct op_region *regi
 	}
 	uint32_t list = region->is_process_wide ? process_list(measuring->session, region->thread)
 						: region->thread;
+	if (list >= measuring->lists.count)
+		OP_TRY(list_processes(measuring));
 	uint32_t first = rank(&measuring->lists.at[list], start);
 	uint32_t end = rank(&measuring->lists.at[list], region->end);
 	return first < end ? op_vec_push(&tally->stretches, (struct op_range){ op_pair(list, first),
@@ -248,10 +270,9 @@ struct op_error *op_regions_measure(struct op_regions *regions, const struct op_
 	struct measuring measuring = { regions, session, selection, wants_rows };
 
 	OP_TRY(join_names(&measuring));
-	OP_TRY(op_vec_extend(&measuring.lists, session->threads.count + session->processes.count));
+	OP_TRY(op_vec_extend(&measuring.lists, session->threads.count));
 	OP_TRY(op_session_each_sample(session, list_sample, &measuring));
-	op_vec_each(list, &measuring.lists)
-		OP_TRY(op_ranges_sort(&list->samples));
+	OP_TRY(sort_lists(&measuring));
 	OP_TRY(op_session_each_region(
 		session, &(struct op_region_visitor){ &measuring, count_region, count_instant }));
 	op_vec_each(tally, &measuring.tallies) {

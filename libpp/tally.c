@@ -74,19 +74,20 @@ static struct op_error *add_to(struct op_tally_table *table, struct op_tally_key
 }
 
 /*
- * For a key that has an id in the session. Most are met in one group only, and that entry is found
- * by the id, since hashing took a fifth of the time of an export.
+ * For a key that has an id in the session. Its entry in its newest group is found by that, without
+ * hashing; and groups such as times and processes mostly follow one another. If an older group
+ * comes back, it gets a second entry.
  */
 static struct op_error *add_by_id(struct op_tally_table *table, uint32_t id,
 				  struct op_tally_key key, struct op_cost cost)
 {
-	uint32_t *first = &table->first_by_id.at[id];
+	uint32_t *newest = &table->newest_by_id.at[id];
 
-	if (!*first) {
-		*first = (uint32_t)table->entries.count + 1;
+	if (!*newest || table->entries.at[*newest - 1].key.group < key.group) {
+		*newest = (uint32_t)table->entries.count + 1;
 		return op_vec_push(&table->entries, (struct op_tally_entry){ key, cost });
 	}
-	struct op_tally_entry *entry = &table->entries.at[*first - 1];
+	struct op_tally_entry *entry = &table->entries.at[*newest - 1];
 	if (entry->key.group != key.group)
 		return add_to(table, key, cost);
 	op_cost_add(&entry->cost, cost);
@@ -96,8 +97,8 @@ static struct op_error *add_by_id(struct op_tally_table *table, uint32_t id,
 static inline __attribute__((always_inline)) void prefetch_entry(const struct op_tally_table *table,
 								 uint32_t id)
 {
-	if (table->first_by_id.count && table->first_by_id.at[id])
-		__builtin_prefetch(&table->entries.at[table->first_by_id.at[id] - 1]);
+	if (table->newest_by_id.count && table->newest_by_id.at[id])
+		__builtin_prefetch(&table->entries.at[table->newest_by_id.at[id] - 1]);
 }
 
 /* Entries are all over memory, so those of a batch are fetched together. */
@@ -185,16 +186,16 @@ static struct op_error *count_sample(void *context, const struct op_sample *samp
 static void drop_index(struct op_tally_table *table)
 {
 	op_tally_map_free(&table->ids);
-	op_vec_free(&table->first_by_id);
+	op_vec_free(&table->newest_by_id);
 }
 
 static struct op_error *count_samples(struct counting *counting)
 {
 	const struct op_session *session = counting->session;
 
-	OP_TRY(op_vec_extend(&counting->tally->leaves.first_by_id, session->frames.count));
+	OP_TRY(op_vec_extend(&counting->tally->leaves.newest_by_id, session->frames.count));
 	if (counting->with_stacks)
-		OP_TRY(op_vec_extend(&counting->tally->stacks.first_by_id, session->stacks.count));
+		OP_TRY(op_vec_extend(&counting->tally->stacks.newest_by_id, session->stacks.count));
 	OP_TRY(op_session_each_sample(session, count_sample, counting));
 	OP_TRY(add_waiting(counting));
 	drop_index(&counting->tally->leaves);
@@ -280,12 +281,13 @@ enum op_session_detail op_query_detail(const struct op_query *query)
 		return OP_READ_SAMPLES;
 	if (needs_stacks(query) || needs_times(query))
 		return OP_READ_TIMELINE;
+
+	bool by_task = query->by.process || query->by.thread ||
+		       op_selector_has(selector, OP_TAG_PROCESS) ||
+		       op_selector_has(selector, OP_TAG_THREAD);
 	if (query->by.cpu || op_selector_has(selector, OP_TAG_CPU))
-		return OP_READ_COUNTS;
-	if (query->by.process || query->by.thread || op_selector_has(selector, OP_TAG_PROCESS) ||
-	    op_selector_has(selector, OP_TAG_THREAD))
-		return OP_READ_THREAD_TOTALS;
-	return OP_READ_PROGRAM_TOTALS;
+		return by_task ? OP_READ_COUNTS : OP_READ_CPU_TOTALS;
+	return by_task ? OP_READ_THREAD_TOTALS : OP_READ_PROGRAM_TOTALS;
 }
 
 struct op_error *op_tally_count(struct op_tally *tally, const struct op_session *session,

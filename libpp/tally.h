@@ -19,8 +19,8 @@ struct op_tally_entry {
 /* Entries are in the order that they first appeared. Several may have one key, and add up. */
 struct op_tally_table {
 	OP_VEC(struct op_tally_entry) entries;
-	op_id_vec first_by_id;	 /* 1 more than an entry's place, or 0 */
-	struct op_tally_map ids; /* of the later groups */
+	op_id_vec newest_by_id;	 /* 1 more than an entry's place, or 0 */
+	struct op_tally_map ids; /* of the older groups */
 };
 
 struct op_tally_arc {
@@ -30,7 +30,7 @@ struct op_tally_arc {
 
 struct op_tally {
 	struct op_groups groups;
-	struct op_tally_table leaves; /* by image and offset. For a grid, a key may repeat. */
+	struct op_tally_table leaves; /* by image and offset */
 	/* Only for views with trees or arcs: */
 	struct op_tally_table stacks;	 /* by stack id */
 	struct op_tally_table stackless; /* the leaves that were imported with no stack */

@@ -6,12 +6,13 @@
 #include "libop/session/sample_file.h"
 
 /*
- * The first three read the tasks and the images. A total has the thread and CPU of its first count,
+ * The first four read the tasks and the images. A total has the thread and CPU of its first count,
  * and leaves apart what its run separates. The others read each sample too, with its stack. Samples
  * repeat the counts, so those are then left out unless a run is an import, or all is asked for.
  */
 enum op_session_detail {
 	OP_READ_PROGRAM_TOTALS, /* over CPUs, and a run's processes of one name and program */
+	OP_READ_CPU_TOTALS,	/* over those processes */
 	OP_READ_THREAD_TOTALS,	/* over CPUs */
 	OP_READ_COUNTS,		/* as they are stored */
 	OP_READ_TIMELINE,

@@ -22,13 +22,13 @@ struct op_error *op_totals_init(struct op_totals *totals, const struct op_sessio
 		const struct op_run *run = &session->runs.at[process->run];
 		struct program_key key = { process->run, (uintptr_t)process->name,
 					   (uintptr_t)process->program };
+		bool by_cpu = detail == OP_READ_CPU_TOTALS || run->separates_cpus;
 		uint32_t *kind = &(uint32_t){ thread->id };
 
-		if (detail == OP_READ_PROGRAM_TOTALS && !run->separates_threads)
+		if (detail != OP_READ_THREAD_TOTALS && !run->separates_threads)
 			OP_TRY(program_map_slot(&first_threads, key, thread->id, &kind));
-		OP_TRY(op_vec_push(
-			&totals->kinds,
-			(struct op_thread_kind){ *kind, run->separates_cpus ? UINT32_MAX : 0 }));
+		OP_TRY(op_vec_push(&totals->kinds,
+				   (struct op_thread_kind){ *kind, by_cpu ? UINT32_MAX : 0 }));
 	}
 	return NULL;
 }

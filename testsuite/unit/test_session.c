@@ -103,7 +103,7 @@ static void read_bytes(const char *path, struct op_buffer *bytes)
 
 static void adds_up_counts_within_each_run(void **state)
 {
-	static const enum op_session_detail totals[] = { OP_READ_PROGRAM_TOTALS,
+	static const enum op_session_detail totals[] = { OP_READ_PROGRAM_TOTALS, OP_READ_CPU_TOTALS,
 							 OP_READ_THREAD_TOTALS };
 
 	write_session(false, 2);
