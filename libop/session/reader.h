@@ -6,9 +6,10 @@
 #include "libop/session/sample_file.h"
 
 /*
- * The first four read the tasks and the images. A total has the thread and CPU of its first count,
- * and leaves apart what its run separates. The others read each sample too, with its stack. Samples
- * repeat the counts, so those are then left out unless a run is an import, or all is asked for.
+ * The first four read the tasks and the images. A total has the thread and CPU of its first count.
+ * Threads or CPUs stay apart if any run separates them. The others read each sample too, with its
+ * stack. Samples repeat the counts, so those are then left out unless a run is an import, or all is
+ * asked for.
  */
 enum op_session_detail {
 	OP_READ_PROGRAM_TOTALS, /* over CPUs, and a run's processes of one name and program */

@@ -16,19 +16,22 @@ struct op_error *op_totals_init(struct op_totals *totals, const struct op_sessio
 				enum op_session_detail detail)
 {
 	OP_AUTO_CLEAR(program_map_free) struct program_map first_threads = { 0 };
+	bool by_thread = detail == OP_READ_THREAD_TOTALS, by_cpu = detail == OP_READ_CPU_TOTALS;
 
+	op_vec_each(run, &session->runs) {
+		by_thread |= run->separates_threads;
+		by_cpu |= run->separates_cpus;
+	}
+	totals->cpu_mask = by_cpu ? UINT32_MAX : 0;
 	op_vec_each(thread, &session->threads) {
 		const struct op_process *process = &session->processes.at[thread->process];
-		const struct op_run *run = &session->runs.at[process->run];
 		struct program_key key = { process->run, (uintptr_t)process->name,
 					   (uintptr_t)process->program };
-		bool by_cpu = detail == OP_READ_CPU_TOTALS || run->separates_cpus;
 		uint32_t *kind = &(uint32_t){ thread->id };
 
-		if (detail != OP_READ_THREAD_TOTALS && !run->separates_threads)
+		if (!by_thread)
 			OP_TRY(program_map_slot(&first_threads, key, thread->id, &kind));
-		OP_TRY(op_vec_push(&totals->kinds,
-				   (struct op_thread_kind){ *kind, by_cpu ? UINT32_MAX : 0 }));
+		OP_TRY(op_vec_push(&totals->kinds, *kind));
 	}
 	return NULL;
 }
@@ -41,8 +44,8 @@ void op_totals_free(struct op_totals *totals)
 
 static inline size_t hash_of(const struct op_totals *totals, const struct op_count *count)
 {
-	struct op_thread_kind kind = totals->kinds.at[count->thread];
-	uint64_t rest = op_pair(kind.id, (count->cpu & kind.cpu_mask) << 8 ^ count->event);
+	uint64_t rest = op_pair(totals->kinds.at[count->thread],
+				(count->cpu & totals->cpu_mask) << 8 ^ count->event);
 
 	return op_hash_mix(op_hash_mix(0, rest), count->offset.value) & (totals->slots.count - 1);
 }
@@ -51,8 +54,7 @@ static inline size_t hash_of(const struct op_totals *totals, const struct op_cou
 static inline uint32_t *find_slot(const struct op_totals *totals, const struct op_count *sums,
 				  const struct op_count *count, size_t hash)
 {
-	const struct op_thread_kind *kinds = totals->kinds.at;
-	struct op_thread_kind kind = kinds[count->thread];
+	const uint32_t *kinds = totals->kinds.at;
 
 	for (;; hash++) {
 		uint32_t *slot = &totals->slots.at[hash & (totals->slots.count - 1)];
@@ -61,7 +63,8 @@ static inline uint32_t *find_slot(const struct op_totals *totals, const struct o
 			return slot;
 		const struct op_count *sum = &sums[*slot - 1];
 		if (sum->offset.value == count->offset.value && sum->event == count->event &&
-		    kinds[sum->thread].id == kind.id && !((sum->cpu ^ count->cpu) & kind.cpu_mask))
+		    kinds[sum->thread] == kinds[count->thread] &&
+		    !((sum->cpu ^ count->cpu) & totals->cpu_mask))
 			return slot;
 	}
 }

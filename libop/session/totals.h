@@ -4,15 +4,10 @@
 
 #include "libop/session/reader.h"
 
-/* Counts of one offset and event add up if their threads are of one kind. */
-struct op_thread_kind {
-	uint32_t id;
-	uint32_t cpu_mask; /* all ones if CPUs stay apart, else 0 */
-};
-
 /* A zeroed one is empty. */
 struct op_totals {
-	OP_VEC(struct op_thread_kind) kinds; /* by thread */
+	OP_VEC(uint32_t) kinds; /* by thread: the first of those whose counts add up with its own */
+	uint32_t cpu_mask;	/* all ones if CPUs stay apart, else 0 */
 	/*
 	 * A hash table of 1 more than a count's place, or 0. A map would hold each key twice, and
 	 * the look-ups of a huge session's flat report would take three times as long.
