@@ -2,8 +2,11 @@
 
 #include "libop/base/parse.h"
 
+/* In stacks, for fetching from memory. */
 enum {
-	PREFETCH_STEP = 16
+	JUST_AHEAD = 16,
+	AHEAD = 32,
+	FAR_AHEAD = 48,
 };
 
 struct growth {
@@ -101,13 +104,13 @@ static inline __attribute__((always_inline)) void prefetch_after(const struct gr
 	const struct op_call_node *nodes = growth->profile->calls.nodes.at;
 	const uint32_t *newest_nodes = growth->newest_nodes.at;
 
-	if (stack + 3 * PREFETCH_STEP >= growth->newest_nodes.count)
+	if (stack + FAR_AHEAD >= growth->newest_nodes.count)
 		return;
-	__builtin_prefetch(&growth->lone_functions.at[stacks[3 * PREFETCH_STEP].frame]);
-	__builtin_prefetch(&newest_nodes[stacks[3 * PREFETCH_STEP].parent]);
-	__builtin_prefetch(&nodes[newest_nodes[stacks[2 * PREFETCH_STEP].parent]]);
+	__builtin_prefetch(&growth->lone_functions.at[stacks[FAR_AHEAD].frame]);
+	__builtin_prefetch(&newest_nodes[stacks[FAR_AHEAD].parent]);
+	__builtin_prefetch(&nodes[newest_nodes[stacks[AHEAD].parent]]);
 
-	uint32_t parent = newest_nodes[stacks[PREFETCH_STEP].parent];
+	uint32_t parent = newest_nodes[stacks[JUST_AHEAD].parent];
 	if (!parent)
 		return;
 	__builtin_prefetch(&nodes[nodes[parent].first_child]);

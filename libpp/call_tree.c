@@ -115,6 +115,7 @@ struct op_error *op_call_tree_invert(const struct op_call_tree *tree, const uint
 	OP_AUTO_VEC climb_vec climbs = { 0 };
 
 	OP_TRY(op_call_tree_init(callers, tree->roots));
+	OP_TRY(op_vec_extend(&weights, tree->roots));
 	OP_TRY(start_climbs(tree, least_weights, &climbs));
 	while (climbs.count) {
 		size_t kept = 0;

@@ -143,7 +143,7 @@ static struct op_error *function_of(struct op_places *places, uint32_t image_id,
 static struct op_error *function_at(struct op_places *places, struct op_frame frame, uint32_t *id)
 {
 	const struct op_sample_file *file = &places->session->images.at[frame.image];
-	struct op_image_lines *image = &places->images.at[frame.image];
+	struct op_image_places *image = &places->images.at[frame.image];
 	const struct op_symbol *symbol = op_ranges_find(&file->symbols, frame.offset.value);
 	size_t slot = symbol ? (size_t)(symbol - file->symbols.at) + 1 : 0;
 
@@ -160,7 +160,7 @@ static struct op_error *function_at(struct op_places *places, struct op_frame fr
 static struct op_error *open_lines(struct op_places *places, uint32_t image)
 {
 	const struct op_image_header *header = &places->session->images.at[image].header;
-	struct op_image_lines *state = &places->images.at[image];
+	struct op_image_places *state = &places->images.at[image];
 
 	bool is_generated = header->kind == OP_IMAGE_GENERATED;
 

@@ -32,7 +32,7 @@ struct op_place_options {
 	bool merge_names;
 };
 
-struct op_image_lines {
+struct op_image_places {
 	uint32_t shown_as; /* generated code of one program is in many images, but reads as the
 			      first */
 	/* For code with no symbol, then by symbol: 1 more than its function, or 0. */
@@ -53,7 +53,7 @@ struct op_places {
 	bool has_stacks; /* then a sample from a run without them must not pass for a root */
 	struct op_pool text;
 	OP_VEC(struct op_function) functions;
-	OP_VEC(struct op_image_lines) images;
+	OP_VEC(struct op_image_places) images;
 
 	struct op_place_map by_start, by_name, chain_ids;
 	OP_VEC(struct op_place) all;
