@@ -50,11 +50,22 @@ static bool is_no_return_address(const struct op_walk *walk, struct op_site *sit
 	       op_site_call(site, walk->arch) == OP_CALL_NONE;
 }
 
-/* Code that has frame pointers and no unwind tables, such as stripped Go, ends the chain with 0. */
-static bool ends_pointer_chain(const struct op_walk *walk, const struct op_site *site)
+/*
+ * Code that has frame pointers and no unwind tables, such as stripped Go, ends the chain with 0. So
+ * may any function that leaves that register alone, but only a root has no way to return.
+ */
+static struct op_error *check_pointer_chain(struct op_walk *walk, struct op_site *site,
+					    bool *is_root)
 {
-	return !walk->state.registers.value[walk->arch->fp] && site->module->cfi &&
-	       op_cfi_is_empty(site->module->cfi);
+	struct op_epilogue epilogue;
+
+	if (walk->state.registers.value[walk->arch->fp] || !site->module->cfi ||
+	    !op_cfi_is_empty(site->module->cfi))
+		return NULL;
+	OP_TRY(op_site_read_code(walk->modules, site, walk->arch));
+	OP_TRY(op_site_read_epilogue(site, false, walk->arch, &walk->modules->pool, &epilogue));
+	*is_root = !epilogue.rule;
+	return NULL;
 }
 
 static struct op_error *step_to_caller(struct op_walk *walk, struct op_site *site, bool *stepped,
@@ -118,8 +129,9 @@ static struct op_error *walk_frames(struct op_walk *walk, struct op_unwound *res
 				   walk->state.registers.value[walk->arch->sp]));
 		op_stack_memory_next_frame(walk->memory);
 
-		if (is_root || (site->rule ? site->rule->kind == OP_RULE_ROOT
-					   : guessed && ends_pointer_chain(walk, site))) {
+		if (!is_root && !site->rule && guessed)
+			OP_TRY(check_pointer_chain(walk, site, &is_root));
+		if (is_root || (site->rule && site->rule->kind == OP_RULE_ROOT)) {
 			result->ending = OP_END_WHOLE;
 			break;
 		}

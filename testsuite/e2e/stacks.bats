@@ -76,6 +76,18 @@ check_deep_shapes() {
 	done
 }
 
+@test "a frame pointer that was never set does not make a short stack whole" {
+	need_sampling
+	need_x86
+	local bare=(-static -nostdlib -fno-asynchronous-unwind-tables -fno-stack-protector)
+	compile bare.c bare "${bare[@]}"
+	opsis record -e cpu-clock:u ./bare
+	between 95 "$(stacks_matching '^bare;(\[truncated\]|_start;run);outer;inner$')" 100
+	compile bare.c bare "${bare[@]}" -fno-omit-frame-pointer
+	opsis record -e cpu-clock:u ./bare
+	between 95 "$(stacks_matching '^bare;_start;run;outer;inner$')" 100
+}
+
 @test "stacks past 64 KB" {
 	compile shapes.c shapes
 	check_deep_shapes
