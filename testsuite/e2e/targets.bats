@@ -65,6 +65,7 @@ record_waiting_threads() {
 	opsis record -p $target --duration 0.5
 	between 0.5e9 "$(json .quality.wall_ns)" 1.5e9
 	between 95 "$(percent_of sixty)" 100
+	holds "$(opsis report)" "in process $target split"
 
 	rm -r opsis_data
 	in_background opsis record -p $target

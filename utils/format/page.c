@@ -90,11 +90,24 @@ const char *op_page_image(struct op_page *page, uint32_t image)
 	return page->images.at[image];
 }
 
+/* The run holds only their numbers. A single one is given its name. */
+static const char *attached_processes(struct op_page *page, const struct op_run *run)
+{
+	uint64_t pid = 0;
+	bool is_single = op_parse_number(run->command, &pid);
+
+	op_vec_each(process, &page->profile->session->processes) {
+		if (is_single && process->run == run->id && process->pid == pid && *process->name)
+			return op_page_printf(page, "process %s %s", run->command, process->name);
+	}
+	return op_page_printf(page, "process %s", run->command);
+}
+
 const char *op_page_subject(struct op_page *page, const struct op_run *run)
 {
 	switch (run->scope) {
 	case OP_SCOPE_PROCESSES:
-		return op_page_printf(page, "process %s", run->command);
+		return attached_processes(page, run);
 	case OP_SCOPE_CGROUP:
 		return op_page_printf(page, "cgroup %s", run->command);
 	case OP_SCOPE_SYSTEM:
