@@ -318,9 +318,13 @@ static struct op_error *note_emptiness(struct op_assessment *assessment,
 			       "waiting; record for longer, or %s",
 			       op_rate_advice(profile->session, true));
 	if (!assessment->samples && assessment->session_samples)
-		return OP_NOTE(assessment,
-			       "the filters match no sample; '--by process' and '--images' "
-			       "show what there is");
+		return OP_NOTE(
+			assessment,
+			"the filters match no sample%s; '--by process' and '--images' "
+			"show what there is",
+			op_selector_has(&profile->query->selector, OP_TAG_EITHER)
+				? " (a plain word picks a program or library, not a function)"
+				: "");
 	if (assessment->samples && !assessment->stacks && op_view_has_trees(profile->query->view))
 		return OP_NOTE(assessment, "there are no callers: %s",
 			       why_no_callers(profile->session));

@@ -66,7 +66,8 @@ assert (rows[0]['image'], rows[0]['symbol']) == ('$PWD/threads', 'heavy_work')"
 	between 35 "$(percent_of light_work --thread heavy,light)" 45
 	[[ $(opsis report --thread light) =~ ^[0-9]+\ of\ [0-9]+\ samples ]]
 	holds "$(opsis report --by thread)" "thread $tid light, process"
-	holds "$(opsis report --process nothing)" 'the filters match no sample'
+	holds "$(opsis report --process nothing)" 'the filters match no sample;'
+	holds "$(COLUMNS=200 opsis report --callers light_work)" 'a program or library, not a function'
 }
 
 @test "--by and filters for CPU, time and image" {
