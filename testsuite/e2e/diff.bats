@@ -63,6 +63,14 @@ ms_of() { changes ".rows[] | select(.symbol == \"$1\").$2 / 1e6" "${@:3}"; }
 	[ "$(changes '.rows | length' --image absent "$OLD" "$NEW")" = 0 ]
 }
 
+@test "a note that both sides have is given once" {
+	run -0 opsis diff --image absent "$OLD" "$NEW"
+	[ "$(grep -c 'the filters match no sample' <<<"$output")" = 1 ]
+	holds "$output" 'note: in both, the filters'
+	run -0 opsis diff --process app-1 "$OLD" "$NEW"
+	[[ $output == *after:*'note: the filters match no sample'* ]]
+}
+
 @test "previous is compared with current, by weight and by the mean of the runs" {
 	cp -r "$OLD" opsis_data
 	run -1 opsis diff

@@ -24,6 +24,30 @@ const char *op_diff_page_image(struct op_diff_page *page, uint32_t function)
 	return op_page_image(&page->sides[match->side], match->image);
 }
 
+static bool has_note(const struct op_page *side, const char *text)
+{
+	op_vec_each(note, &side->assessment->notes) {
+		if (!strcmp(*note, text))
+			return true;
+	}
+	return false;
+}
+
+/* Those that the other side has too, or those that it lacks. */
+static void write_notes(struct op_diff_page *page, enum op_side side, bool shared, FILE *out)
+{
+	struct op_page *own = &page->sides[side];
+
+	op_vec_each(note, &own->assessment->notes) {
+		if (has_note(&page->sides[side == OP_BEFORE ? OP_AFTER : OP_BEFORE], *note) ==
+		    shared)
+			op_text_print_wrapped(
+				out,
+				op_page_printf(own, "note: %s%s", shared ? "in both, " : "", *note),
+				op_text_columns(out));
+	}
+}
+
 struct op_error *op_diff_page_write_quality(struct op_diff_page *page, FILE *out)
 {
 	size_t width = op_text_columns(out);
@@ -37,8 +61,10 @@ struct op_error *op_diff_page_write_quality(struct op_diff_page *page, FILE *out
 						     session->path,
 						     op_page_subject(own, session->runs.at)),
 				      width);
-		OP_TRY(op_page_write_quality(own, out));
+		op_text_print_wrapped(out, op_page_quality_line(own), width);
+		write_notes(page, side, false, out);
 	}
+	write_notes(page, OP_BEFORE, true, out);
 	op_vec_each(note, &page->diff->notes)
 		op_text_print_wrapped(out, op_page_printf(page->sides, "note: %s", *note), width);
 	return NULL;
