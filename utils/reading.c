@@ -107,23 +107,26 @@ struct op_error *op_reading_open_output(const struct op_reading *reading, struct
 	return NULL;
 }
 
-static bool is_folder(const char *word)
+static bool may_be_session(const char *word)
 {
+	const char *ending = strrchr(word, '.');
 	struct stat status;
 
-	return !stat(word, &status) && S_ISDIR(status.st_mode);
+	return !stat(word, &status) &&
+	       (S_ISDIR(status.st_mode) || (ending && !strcmp(ending, ".zip")));
 }
 
-static struct op_error *suggest_session_dir(struct op_error *error, const char *folder)
+static struct op_error *suggest_session_dir(struct op_error *error, const char *path)
 {
 	return op_error_remedy(
-		error, "a bare word names an image; to read the folder, write '--session-dir %s'",
-		folder);
+		error,
+		"a bare word names an image; to read it as a session, write '--session-dir %s'",
+		path);
 }
 
-/* `folder` is NULL, or a word that was taken for an image, as a program may share its name. */
+/* `path` is NULL, or a word that was taken for an image, as a program may share its name. */
 static struct op_error *write_profile(const struct op_reading *reading, const struct op_walk *walk,
-				      const char *folder, FILE *out)
+				      const char *path, FILE *out)
 {
 	const struct op_format *format = reading->format;
 	OP_AUTO_CLEAR(op_assessment_free) struct op_assessment assessment = { 0 };
@@ -131,9 +134,9 @@ static struct op_error *write_profile(const struct op_reading *reading, const st
 	struct op_page page = { &walk->profile, &assessment, reading->presentation, out };
 
 	OP_TRY(op_assess(&walk->profile, &assessment));
-	if (folder && !assessment.samples)
+	if (path && !assessment.samples)
 		return suggest_session_dir(
-			op_error_new(OP_ENOTFOUND, "the filters match no sample"), folder);
+			op_error_new(OP_ENOTFOUND, "the filters match no sample"), path);
 	if (format->for_machines) {
 		op_progress_yield(stderr);
 		OP_TRY(op_page_write_quality(&page, stderr));
@@ -159,24 +162,24 @@ struct op_error *op_reading_run(struct op_reading *reading, poptContext words)
 	OP_AUTO_CLEAR(op_walk_free) struct op_walk walk = { 0 };
 	const struct op_format *format = reading->format;
 	struct op_query *query = &reading->query;
-	const char *folder = NULL;
+	const char *path = NULL;
 
 	for (const char *word; (word = poptGetArg(words));) {
 		OP_TRY(op_source_take_word(&reading->source, &query->selector, word));
-		if (!reading->source.store && is_folder(word))
-			folder = word;
+		if (!reading->source.store && may_be_session(word))
+			path = word;
 	}
 	fit_query(query, format);
 	struct op_error *error = op_source_open(&reading->source, op_query_detail(query), &session);
 	if (error)
-		return folder && error->code == OP_ENOTFOUND ? suggest_session_dir(error, folder)
-							     : error;
+		return path && error->code == OP_ENOTFOUND ? suggest_session_dir(error, path)
+							   : error;
 	if (format->has_one_event)
 		OP_TRY(choose_first_event(query, session));
 	OP_TRY(format->write_walk ? op_walk_populate(&walk, session, query, format->grain)
 				  : op_profile_populate(&walk.profile, session, query));
 	OP_TRY(check_fit(format, &walk));
 	OP_TRY(op_reading_open_output(reading, &output));
-	OP_TRY(write_profile(reading, &walk, folder, output.stream));
+	OP_TRY(write_profile(reading, &walk, path, output.stream));
 	return op_output_finish(&output);
 }

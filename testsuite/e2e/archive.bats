@@ -47,6 +47,9 @@ without_program() {
 	holds "$(opsis diff --format csv all.zip all.zip)" geometry::outer
 	[ "$(disk_state)" = "$before" ]
 
+	run -1 opsis report all.zip
+	holds "$output" "write '--session-dir all.zip'"
+
 	opsis import all.zip --session-dir imported
 	[ "$(folded --session-dir imported | sort)" = "$(folded archive:all.zip | sort)" ]
 
