@@ -58,7 +58,9 @@ static int refuse_command(const char *word)
 
 	for (const struct op_command *const *command = op_commands; *command; command++)
 		op_suggestion_consider(&suggestion, (*command)->name);
-	if (suggestion.best)
+	if (strchr(word, '/'))
+		op_say("unknown command '%s'; to profile it, write 'opsis record %s'", word, word);
+	else if (suggestion.best)
 		op_say("unknown command '%s'; did you mean '%s'?", word, suggestion.best);
 	else
 		op_say("unknown command '%s'; 'opsis --help' lists the commands", word);
@@ -78,7 +80,7 @@ int main(int count, char **arguments)
 	const struct op_command *command = count ? op_command_find(op_path_base(words[0])) : NULL;
 	if (command && command->is_oprofile_tool)
 		return op_command_run(command, count, words);
-	if (count < 2 || (count == 2 && is_help(words[1]))) {
+	if (count < 2 || (is_help(words[1]) && (count == 2 || is_help(words[2])))) {
 		print_overview(count < 2 ? stderr : stdout);
 		return count < 2 ? OP_EXIT_USAGE : 0;
 	}

@@ -47,6 +47,9 @@ page_of() { if [ -e "bin/$1" ]; then echo "$1"; else echo "opsis-$1"; fi; }
 	suggests --format report -format csv
 	suggests --session-dir opreport --sesion-dir x
 	suggests json report --format jsno
+	run -2 opsis ./report
+	holds "$output" "write 'opsis record ./report'"
+	[ "$(opsis help --help)" = "$(opsis --help)" ]
 	for words in frobnicate 'report --frobnicate' 'report --images=3' 'report --format' 'report --format yaml'; do
 		# shellcheck disable=SC2086 # It is several words.
 		run -2 opsis $words
