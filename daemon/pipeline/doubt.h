@@ -5,7 +5,7 @@
 #ifndef OP_PIPELINE_DOUBT_H
 #define OP_PIPELINE_DOUBT_H
 
-#include "daemon/pipeline/unwind.h"
+#include "daemon/pipeline/unwinder/unwind.h"
 
 /* Take the names from the libraries that `dlclose` could have unloaded. */
 OP_MUST_CHECK struct op_error *op_doubt_libraries(struct op_space *space,

@@ -2,9 +2,9 @@
 #ifndef OP_PIPELINE_MODULES_H
 #define OP_PIPELINE_MODULES_H
 
-#include "daemon/pipeline/prologue.h"
 #include "daemon/pipeline/record.h"
 #include "daemon/pipeline/space.h"
+#include "daemon/pipeline/unwinder/prologue.h"
 #include "libjit/convert/runtimes.h"
 #include "libop/base/buffer.h"
 #include "libop/base/parse.h"

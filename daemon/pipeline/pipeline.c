@@ -2,7 +2,6 @@
 
 #include <sys/param.h>
 
-#include "daemon/pipeline/anchors.h"
 #include "daemon/pipeline/doubt.h"
 #include "daemon/pipeline/generated/generated.h"
 #include "daemon/pipeline/namer.h"
@@ -10,6 +9,7 @@
 #include "daemon/pipeline/regions/regions.h"
 #include "daemon/pipeline/renewal.h"
 #include "daemon/pipeline/task_rows.h"
+#include "daemon/pipeline/unwinder/anchors.h"
 #include "libop/base/clock.h"
 
 /* How long an inferred stack waits for its anchor to show another chain. */

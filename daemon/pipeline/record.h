@@ -2,7 +2,7 @@
 #ifndef OP_PIPELINE_RECORD_H
 #define OP_PIPELINE_RECORD_H
 
-#include "daemon/pipeline/arch.h"
+#include "daemon/pipeline/unwinder/arch.h"
 #include "libjit/convert/runtimes.h"
 #include "libop/base/pool.h"
 #include "libop/image/identity.h"

@@ -2,8 +2,8 @@
 #ifndef OP_PIPELINE_SITE_H
 #define OP_PIPELINE_SITE_H
 
-#include "daemon/pipeline/epilogue.h"
 #include "daemon/pipeline/modules.h"
+#include "daemon/pipeline/unwinder/epilogue.h"
 
 struct op_site {
 	struct op_module *module;

@@ -2,10 +2,10 @@
 #ifndef OP_PIPELINE_TASKS_H
 #define OP_PIPELINE_TASKS_H
 
-#include "daemon/pipeline/anchors.h"
 #include "daemon/pipeline/record.h"
 #include "daemon/pipeline/regions/pairing.h"
 #include "daemon/pipeline/space.h"
+#include "daemon/pipeline/unwinder/anchors.h"
 #include "libop/session/writer.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef FUZZ_ELF_FILE_H
 #define FUZZ_ELF_FILE_H
 
-#include "daemon/pipeline/arch.h"
+#include "daemon/pipeline/unwinder/arch.h"
 #include "testsuite/fuzz/fuzz.h"
 
 enum {

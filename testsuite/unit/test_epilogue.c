@@ -1,7 +1,7 @@
 #include "config.h"
 
-#include "daemon/pipeline/epilogue.h"
-#include "daemon/pipeline/step.h"
+#include "daemon/pipeline/unwinder/epilogue.h"
+#include "daemon/pipeline/unwinder/step.h"
 #include "testsuite/unit/support.h"
 
 enum {

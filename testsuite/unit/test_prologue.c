@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "daemon/pipeline/prologue.h"
+#include "daemon/pipeline/unwinder/prologue.h"
 #include "testsuite/unit/support.h"
 
 enum {

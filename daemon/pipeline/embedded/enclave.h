@@ -5,7 +5,7 @@
 #ifndef OP_EMBEDDED_ENCLAVE_H
 #define OP_EMBEDDED_ENCLAVE_H
 
-#include "daemon/pipeline/walk.h"
+#include "daemon/pipeline/unwinder/walk.h"
 
 /* `*site` stands for the enclave that the sample interrupted; NULL if there is none. */
 OP_MUST_CHECK struct op_error *op_enclave_site(const struct op_walk *walk,

@@ -2,7 +2,7 @@
 #ifndef OP_GENERATED_METHOD_H
 #define OP_GENERATED_METHOD_H
 
-#include "daemon/pipeline/prologue.h"
+#include "daemon/pipeline/unwinder/prologue.h"
 #include "libop/base/address.h"
 #include "libop/journal/event.h"
 

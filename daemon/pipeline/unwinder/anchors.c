@@ -1,4 +1,4 @@
-#include "daemon/pipeline/anchors.h"
+#include "daemon/pipeline/unwinder/anchors.h"
 
 #include "daemon/pipeline/functions.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/pipeline/chain.h"
+#include "daemon/pipeline/unwinder/chain.h"
 
 #include "daemon/pipeline/functions.h"
 

@@ -1,9 +1,9 @@
 /* User stacks that the kernel walked by frame pointers, as for `perf record -g`. */
-#ifndef OP_PIPELINE_CHAIN_H
-#define OP_PIPELINE_CHAIN_H
+#ifndef OP_UNWINDER_CHAIN_H
+#define OP_UNWINDER_CHAIN_H
 
-#include "daemon/pipeline/unwind.h"
-#include "daemon/pipeline/walk.h"
+#include "daemon/pipeline/unwinder/unwind.h"
+#include "daemon/pipeline/unwinder/walk.h"
 
 /*
  * Add the frames of `chain` to `result`, as far as they can be believed, and set its ending. Where

@@ -1,4 +1,4 @@
-#include "daemon/pipeline/arch.h"
+#include "daemon/pipeline/unwinder/arch.h"
 
 #include <elf.h>
 

@@ -2,10 +2,10 @@
  * Unwind rules for x86 code that came with none, from following what it does to the stack from its
  * first instruction on. They are guesses: the code may be entered elsewhere, or jump by a table.
  */
-#ifndef OP_PIPELINE_PROLOGUE_H
-#define OP_PIPELINE_PROLOGUE_H
+#ifndef OP_UNWINDER_PROLOGUE_H
+#define OP_UNWINDER_PROLOGUE_H
 
-#include "daemon/pipeline/arch.h"
+#include "daemon/pipeline/unwinder/arch.h"
 #include "libop/base/pool.h"
 #include "libop/base/vec.h"
 

@@ -1,8 +1,8 @@
 /* Applying one rule: from a frame's registers to its caller's. */
-#ifndef OP_PIPELINE_STEP_H
-#define OP_PIPELINE_STEP_H
+#ifndef OP_UNWINDER_STEP_H
+#define OP_UNWINDER_STEP_H
 
-#include "daemon/pipeline/stack_memory.h"
+#include "daemon/pipeline/unwinder/stack_memory.h"
 
 struct op_frame_state {
 	struct op_registers registers;

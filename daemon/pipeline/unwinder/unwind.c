@@ -1,11 +1,11 @@
-#include "daemon/pipeline/unwind.h"
+#include "daemon/pipeline/unwinder/unwind.h"
 
 #include <sys/param.h>
 
-#include "daemon/pipeline/chain.h"
 #include "daemon/pipeline/embedded/enclave.h"
 #include "daemon/pipeline/functions.h"
-#include "daemon/pipeline/guess.h"
+#include "daemon/pipeline/unwinder/chain.h"
+#include "daemon/pipeline/unwinder/guess.h"
 
 void op_unwinder_free(struct op_unwinder *unwinder)
 {

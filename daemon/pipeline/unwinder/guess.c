@@ -1,4 +1,4 @@
-#include "daemon/pipeline/guess.h"
+#include "daemon/pipeline/unwinder/guess.h"
 
 #include "daemon/pipeline/functions.h"
 

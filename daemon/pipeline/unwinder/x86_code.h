@@ -1,11 +1,11 @@
 /* What prologue.c and epilogue.c share of decoding x86 code. It needs Zydis. */
-#ifndef OP_PIPELINE_X86_CODE_H
-#define OP_PIPELINE_X86_CODE_H
+#ifndef OP_UNWINDER_X86_CODE_H
+#define OP_UNWINDER_X86_CODE_H
 
 #include <Zydis/Zydis.h>
 #include <elf.h>
 
-#include "daemon/pipeline/arch.h"
+#include "daemon/pipeline/unwinder/arch.h"
 
 /* The general registers, by their DWARF numbers. */
 enum {

@@ -1,4 +1,4 @@
-#include "daemon/pipeline/stack_memory.h"
+#include "daemon/pipeline/unwinder/stack_memory.h"
 
 #include <sys/param.h>
 

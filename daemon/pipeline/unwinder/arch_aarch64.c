@@ -1,6 +1,6 @@
 #include <elf.h>
 
-#include "daemon/pipeline/arch.h"
+#include "daemon/pipeline/unwinder/arch.h"
 #include "libop/base/cleanup.h"
 #include "libop/base/cursor.h"
 

@@ -1,10 +1,10 @@
 /* From a sample's registers and stack bytes to its frames. */
-#ifndef OP_PIPELINE_UNWIND_H
-#define OP_PIPELINE_UNWIND_H
+#ifndef OP_UNWINDER_UNWIND_H
+#define OP_UNWINDER_UNWIND_H
 
 #include "daemon/pipeline/generated/process_code.h"
 #include "daemon/pipeline/site.h"
-#include "daemon/pipeline/stack_memory.h"
+#include "daemon/pipeline/unwinder/stack_memory.h"
 
 enum {
 	OP_STACK_DEPTH_LIMIT = 100000

@@ -1,12 +1,12 @@
 #include "config.h"
 
-#include "daemon/pipeline/epilogue.h"
+#include "daemon/pipeline/unwinder/epilogue.h"
 
 #ifdef HAVE_ZYDIS
 
 #include <dwarf.h>
 
-#include "daemon/pipeline/x86_code.h"
+#include "daemon/pipeline/unwinder/x86_code.h"
 #include "libop/base/vec.h"
 
 enum {

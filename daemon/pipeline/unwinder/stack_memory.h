@@ -3,8 +3,8 @@
  * own memory, which may have changed since. The slots that the last frames in the window were
  * read from are the anchor: while those are unchanged, the thread has probably not left them.
  */
-#ifndef OP_PIPELINE_STACK_MEMORY_H
-#define OP_PIPELINE_STACK_MEMORY_H
+#ifndef OP_UNWINDER_STACK_MEMORY_H
+#define OP_UNWINDER_STACK_MEMORY_H
 
 #include "daemon/pipeline/record.h"
 #include "libop/base/buffer.h"

@@ -1,4 +1,4 @@
-#include "daemon/pipeline/step.h"
+#include "daemon/pipeline/unwinder/step.h"
 
 #include <dwarf.h>
 

@@ -1,6 +1,6 @@
 /* What the unwinder has to know of a processor. Registers have their DWARF numbers. */
-#ifndef OP_PIPELINE_ARCH_H
-#define OP_PIPELINE_ARCH_H
+#ifndef OP_UNWINDER_ARCH_H
+#define OP_UNWINDER_ARCH_H
 
 #include <stddef.h>
 

@@ -1,11 +1,11 @@
 /* The state of one walk up a user stack. Private to the unwinder. */
-#ifndef OP_PIPELINE_WALK_H
-#define OP_PIPELINE_WALK_H
+#ifndef OP_UNWINDER_WALK_H
+#define OP_UNWINDER_WALK_H
 
 #include "daemon/pipeline/generated/process_code.h"
 #include "daemon/pipeline/parking.h"
 #include "daemon/pipeline/site.h"
-#include "daemon/pipeline/step.h"
+#include "daemon/pipeline/unwinder/step.h"
 
 struct op_walk {
 	const struct op_arch *arch;

@@ -1,12 +1,12 @@
 #include "config.h"
 
-#include "daemon/pipeline/prologue.h"
+#include "daemon/pipeline/unwinder/prologue.h"
 
 #ifdef HAVE_ZYDIS
 
 #include <dwarf.h>
 
-#include "daemon/pipeline/x86_code.h"
+#include "daemon/pipeline/unwinder/x86_code.h"
 
 enum {
 	LARGEST_METHOD = 1 << 20,

@@ -2,10 +2,10 @@
  * An unwind rule for x86 code whose function's start is not known, as in stripped assembly: what
  * the code will do to the stack on its way from here to a return.
  */
-#ifndef OP_PIPELINE_EPILOGUE_H
-#define OP_PIPELINE_EPILOGUE_H
+#ifndef OP_UNWINDER_EPILOGUE_H
+#define OP_UNWINDER_EPILOGUE_H
 
-#include "daemon/pipeline/arch.h"
+#include "daemon/pipeline/unwinder/arch.h"
 #include "libop/base/pool.h"
 
 struct op_epilogue {

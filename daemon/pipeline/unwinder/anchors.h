@@ -2,10 +2,10 @@
  * Which caller each anchor (see stack_memory.h), and each frame past one, has been read with. One
  * that has shown two callers proves nothing about its callers. A zeroed set is empty.
  */
-#ifndef OP_PIPELINE_ANCHORS_H
-#define OP_PIPELINE_ANCHORS_H
+#ifndef OP_UNWINDER_ANCHORS_H
+#define OP_UNWINDER_ANCHORS_H
 
-#include "daemon/pipeline/unwind.h"
+#include "daemon/pipeline/unwinder/unwind.h"
 
 /* The key of a frame is a hash of its thread, its place on the stack and its site. */
 struct op_read_frame {

@@ -1,7 +1,7 @@
 #include <elf.h>
 #include <string.h>
 
-#include "daemon/pipeline/arch.h"
+#include "daemon/pipeline/unwinder/arch.h"
 #include "libop/base/cleanup.h"
 #include "libop/base/cursor.h"
 
