@@ -30,7 +30,7 @@ configure_in() {
 make_in() { make -s -j"$(nproc)" -C "$@" >/dev/null; }
 
 names_node() {
-	opsis record -q node "$WORKLOADS/app.js" 1
+	opsis record -q node "$WORKLOADS/app.js" 3
 	has_named_generated_code
 	is_split_75_25 three '[*^~]one'
 }
