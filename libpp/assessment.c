@@ -165,7 +165,8 @@ static struct op_error *note_truncation(struct op_assessment *assessment,
 		[OP_END_NO_RULE] = "--callees shows where. That code has neither unwind tables nor "
 				   "frame pointers (build it with -fasynchronous-unwind-tables), "
 				   "or its file is missing, or the leaf that it calls keeps a "
-				   "register in the red zone (build that with -mno-red-zone)",
+				   "register in the red zone (build that with -mno-red-zone), or "
+				   "it is where Go's runtime changes stacks",
 		[OP_END_GENERATED] =
 			"they pass through generated code that was not announced, or whose frames "
 			"opsis cannot follow; have the runtime keep frame pointers" ZYDIS_REMEDY,

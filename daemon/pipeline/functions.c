@@ -67,21 +67,53 @@ static struct op_error *read_prologue(const struct op_module *module, struct op_
 	return op_prologue_read(arch, (struct op_bytes){ code, size }, pool, prologue);
 }
 
+/* `*prologue` is NULL unless a symbol tells where the function starts. */
+static struct op_error *prologue_around(const struct op_site *site, const struct op_arch *arch,
+					struct op_pool *pool, struct op_range *offsets,
+					struct op_prologue **prologue)
+{
+	struct op_module *module = site->module;
+
+	*prologue = NULL;
+	if (!module->image || site->rule || site->code->in_plt ||
+	    !op_namer_function(site, offsets) || offsets->end - offsets->start > LARGEST_SCANNED)
+		return NULL;
+	OP_TRY(op_prologue_map_slot(&module->prologues, offsets->end, (struct op_prologue){ 0 },
+				    prologue));
+	return (*prologue)->indexes ? NULL : read_prologue(module, *offsets, arch, pool, *prologue);
+}
+
 struct op_error *op_site_read_function(struct op_site *site, const struct op_arch *arch,
 				       struct op_pool *pool)
 {
-	struct op_module *module = site->module;
 	struct op_prologue *prologue;
 	struct op_range offsets;
 
-	if (!module->image || site->rule || site->code->readings[0] || site->code->in_plt ||
-	    !op_namer_function(site, &offsets) || offsets.end - offsets.start > LARGEST_SCANNED)
+	if (site->code->readings[0])
 		return NULL;
-	OP_TRY(op_prologue_map_slot(&module->prologues, offsets.end, (struct op_prologue){ 0 },
-				    &prologue));
-	if (!prologue->indexes)
-		OP_TRY(read_prologue(module, offsets, arch, pool, prologue));
-	op_site_take_readings(site->code, prologue, site->offset.value - offsets.start, arch);
+	OP_TRY(prologue_around(site, arch, pool, &offsets, &prologue));
+	if (prologue)
+		op_site_take_readings(site->code, prologue, site->offset.value - offsets.start,
+				      arch);
+	return NULL;
+}
+
+struct op_error *op_site_lacks_frame_pointer(const struct op_site *site, const struct op_arch *arch,
+					     struct op_pool *pool, bool *lacks)
+{
+	struct op_prologue *prologue;
+	struct op_range offsets;
+
+	*lacks = false;
+	if (site->code->function_sets_frame_pointer)
+		return NULL;
+	OP_TRY(prologue_around(site, arch, pool, &offsets, &prologue));
+	if (!prologue || !prologue->indexes)
+		return NULL;
+	*lacks = true;
+	for (size_t i = 0; *lacks && i < prologue->rules.count; i++)
+		*lacks = !prologue->rules.at[i] || prologue->rules.at[i]->cfa.base != arch->fp;
+	site->code->function_sets_frame_pointer = !*lacks;
 	return NULL;
 }
 

@@ -31,6 +31,12 @@ op_site_mind_red_zone(struct op_site *site, const struct op_arch *arch, struct o
 /* Equal for two sites that reports show as one function. */
 OP_MUST_CHECK struct op_error *op_site_function_key(const struct op_site *site, uintptr_t *key);
 
+/* Whether its function is known never to set the frame pointer. `site->code` must have been read.
+ */
+OP_MUST_CHECK struct op_error *op_site_lacks_frame_pointer(const struct op_site *site,
+							   const struct op_arch *arch,
+							   struct op_pool *pool, bool *lacks);
+
 /* What the code of a site in a file does from there on. `site->code` must have been read. */
 OP_MUST_CHECK struct op_error *op_site_read_epilogue(struct op_site *site, bool interrupted,
 						     const struct op_arch *arch,

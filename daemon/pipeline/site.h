@@ -31,7 +31,8 @@ struct op_site_code {
 	struct op_epilogue *epilogues[2];
 
 	/* Where its function's start is known: */
-	bool owns_frame_pointer; /* following that is right only where a reading says so */
+	bool function_sets_frame_pointer; /* false also until that is asked */
+	bool owns_frame_pointer;	  /* following that is right only where a reading says so */
 	const struct op_rule *readings[2]; /* from its code, the likelier first; each may be NULL */
 	const char *method;		   /* the interned name of an announced one, or NULL */
 };

@@ -62,6 +62,15 @@ check_deep_shapes() {
 	holds "$(opsis report)" -fasynchronous-unwind-tables
 }
 
+@test "a caller that sets no frame pointer does not hide its own caller" {
+	need_sampling
+	need_x86
+	compile frameless.c frameless -fno-omit-frame-pointer -fno-asynchronous-unwind-tables -Wl,--no-eh-frame-hdr
+	objcopy --remove-section .eh_frame frameless
+	opsis record -e cpu-clock:u ./frameless
+	between 80 "$(stacks_matching '(truncated.|outer);frameless;leaf$')" 100
+}
+
 @test "stripped assembly has its callers, and not the name of the label before it" {
 	need_sampling
 	need_x86

@@ -85,8 +85,18 @@ static struct op_error *try_frame_pointer(struct op_walk *walk, const struct op_
 {
 	const struct op_arch *arch = walk->arch;
 	uint64_t fp = walk->state.registers.value[arch->fp];
+	bool is_of_another = false;
 
 	if (fp % arch->word_size || fp - walk->state.registers.value[arch->sp] > FRAME_SIZE_LIMIT)
+		return NULL;
+	/*
+	 * Go changes stacks in functions that leave the pointer alone. In an image with unwind
+	 * rules, code without is often part of another function, as V8's handlers are.
+	 */
+	if (site->module->cfi && op_cfi_is_empty(site->module->cfi))
+		OP_TRY(op_site_lacks_frame_pointer(site, arch, &walk->modules->pool,
+						   &is_of_another));
+	if (is_of_another)
 		return NULL;
 	OP_TRY(try_rule(walk, site, &arch->frame_pointer_rule, found));
 	/* Then the pointer is that function's, and following it would skip frames. */
