@@ -35,7 +35,7 @@ exports() { nm -D --defined-only --without-symbol-versions "bin/agents/$1" | awk
 	make -s -C "$OPSIS_BUILD" install DESTDIR="$PWD/root" >/dev/null
 	prefix=$(dirname "$(dirname "$(find "$PWD/root" -path '*/bin/opsis')")")
 	# shellcheck disable=SC2046 # Several words.
-	cc "$prefix/share/doc/opsis/jit-example.c" -o example \
+	cc "$prefix/share/doc/opsis/doc/jit-example.c" -o example \
 		$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --define-prefix --cflags --libs opsis-jit)
 	"$prefix/bin/opsis" record -q ./example
 	[ "$(json '.rows[0] | "\(.symbol) \(.file):\(.line)"' --debug-info)" = 'countdown countdown.toy:2' ]
