@@ -246,6 +246,19 @@ struct op_error *op_namer_image(struct op_namer *namer, struct op_module *module
 	return NULL;
 }
 
+bool op_namer_has_read(const struct op_module *module)
+{
+	return module->naming && !module->naming->awaits_table;
+}
+
+struct op_error *op_namer_read(struct op_namer *namer, struct op_module *module)
+{
+	uint32_t unused;
+
+	OP_TRY(op_namer_image(namer, module, &unused));
+	return op_namer_collect(namer, true);
+}
+
 struct op_error *op_namer_add(struct op_namer *namer, struct op_site *site)
 {
 	struct op_frame frame = { .offset = site->offset };

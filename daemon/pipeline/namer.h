@@ -29,6 +29,11 @@ struct op_frame op_namer_frame(const struct op_site *site);
 /* The offsets of the named function that holds `site`. False if it is not known, or not yet. */
 bool op_namer_function(const struct op_site *site, struct op_range *offsets);
 
+/* Whether the module's symbols have been read, or have turned out not to be readable. */
+bool op_namer_has_read(const struct op_module *module);
+/* Wait until that is so. */
+OP_MUST_CHECK struct op_error *op_namer_read(struct op_namer *namer, struct op_module *module);
+
 /* Have the session keep a copy of each image whose file has been deleted. */
 OP_MUST_CHECK struct op_error *op_namer_keep_deleted(struct op_namer *namer);
 

@@ -183,8 +183,12 @@ static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_rec
 	process->in_exec &= record->sample.in_kernel;
 	if (process->code)
 		OP_TRY(op_process_code_advance(process->code, record->time));
-	OP_TRY(op_unwind(&pipeline->unwinder, record, &process->space, process->code,
-			 process->in_exec && !process->mappings_unknown));
+	do {
+		OP_TRY(op_unwind(&pipeline->unwinder, record, &process->space, process->code,
+				 process->in_exec && !process->mappings_unknown));
+		if (stack->wants_symbols)
+			OP_TRY(op_namer_read(pipeline->namer, stack->wants_symbols));
+	} while (stack->wants_symbols && op_namer_has_read(stack->wants_symbols));
 	if (process->may_be_other_program)
 		OP_TRY(check_program(pipeline, record, process));
 	if (is_deep(pipeline, stack) ||

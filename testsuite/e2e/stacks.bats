@@ -69,6 +69,7 @@ check_deep_shapes() {
 	objcopy --remove-section .eh_frame frameless
 	opsis record -e cpu-clock:u ./frameless
 	between 80 "$(stacks_matching '(truncated.|outer);frameless;leaf$')" 100
+	between 0 "$(stacks_matching 'main;frameless')" 0
 }
 
 @test "stripped assembly has its callers, and not the name of the label before it" {

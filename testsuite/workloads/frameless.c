@@ -3,7 +3,7 @@
 
 static NOINLINE void leaf(void)
 {
-	for (volatile long i = 0; i < 200000000; i++)
+	for (volatile long i = 0; i < 400000000; i++)
 		continue;
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/pipeline/unwinder/guess.h"
 
 #include "daemon/pipeline/functions.h"
+#include "daemon/pipeline/namer.h"
 
 enum {
 	FRAMELESS_FUNCTION_LIMIT = 4096,
@@ -93,9 +94,12 @@ static struct op_error *try_frame_pointer(struct op_walk *walk, const struct op_
 	 * Go changes stacks in functions that leave the pointer alone. In an image with unwind
 	 * rules, code without is often part of another function, as V8's handlers are.
 	 */
-	if (site->module->cfi && op_cfi_is_empty(site->module->cfi))
+	if (site->module->cfi && op_cfi_is_empty(site->module->cfi)) {
+		if (!op_namer_has_read(site->module))
+			walk->wants_symbols = site->module;
 		OP_TRY(op_site_lacks_frame_pointer(site, arch, &walk->modules->pool,
 						   &is_of_another));
+	}
 	if (is_of_another)
 		return NULL;
 	OP_TRY(try_rule(walk, site, &arch->frame_pointer_rule, found));

@@ -305,5 +305,6 @@ struct op_error *op_unwind(struct op_unwinder *unwinder, const struct op_record 
 		if (sample->in_kernel && in_exec && op_ending_is_truncated(result->ending))
 			result->sites.count = result->kernel_sites;
 	}
+	result->wants_symbols = walk.wants_symbols;
 	return result->sites.count ? NULL : add_site(unwinder, &walk, sample->ip);
 }

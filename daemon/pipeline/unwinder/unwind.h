@@ -15,6 +15,8 @@ struct op_unwound {
 	OP_VEC(uint64_t) stack_pointers; /* of each site after the kernel's */
 	enum op_ending ending;
 	bool outgrew_window;
+	/* Unless NULL, the frames are in doubt: unwind again once its symbols have been read. */
+	struct op_module *wants_symbols;
 
 	size_t kernel_sites; /* and an enclave's */
 

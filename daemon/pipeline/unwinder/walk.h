@@ -17,7 +17,8 @@ struct op_walk {
 	struct op_stack_memory *memory;
 	struct op_frame_state state;
 	const struct op_mapping *last_mapping;
-	struct op_site *likely; /* what the next site may well be, or NULL */
+	struct op_module *wants_symbols; /* see struct op_unwound */
+	struct op_site *likely;		 /* what the next site may well be, or NULL */
 };
 
 /* The one place where a return address is stepped back, into the call that it follows. */
