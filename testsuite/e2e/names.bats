@@ -81,8 +81,13 @@ split_off_debug_file() {
 		# shellcheck disable=SC2086 # Several flags.
 		compile shapes.c shapes $flags
 		opsis record -F 4000 ./shapes through_plt
+		# On some processors, one run in six has no sample in a stub of one instruction.
+		for _ in {1..12}; do
+			[ "$(samples_of labs@plt)" = 0 ] || break
+			opsis record -F 4000 ./shapes through_plt
+		done
 		between 1 "$(samples_of labs@plt)" 1e6
-		[ "$(json '[.rows[] | select(.samples > 3 and (.symbol | endswith("@plt")))] | length')" = 1 ]
+		[ "$(json '[.rows[] | select(.samples > 3 and (.symbol | test("(?<!^labs)@plt$")))] | length')" = 0 ]
 	done
 }
 

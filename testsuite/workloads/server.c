@@ -34,7 +34,7 @@ static void *work(void *milliseconds)
 
 int main(int count, char **words)
 {
-	long milliseconds = (count > 1 ? strtol(words[1], NULL, 10) : 0) ?: 2 * TASK_MILLISECONDS;
+	long milliseconds = (count > 1 ? strtol(words[1], NULL, 10) : 0) ?: 2L * TASK_MILLISECONDS;
 	pthread_t worker;
 
 	if (getenv("SERVER_IDLES"))
