@@ -12,6 +12,8 @@
 enum {
 	SIZE_LIMIT = 512 << 20,
 	DYNAMIC_LIMIT = 64 << 10,
+	GAP_LIMIT = 64 << 20, /* between the segments, in the file */
+	ROOM_FOR_SECTIONS = 4 << 10,
 };
 
 struct snapshot {
@@ -37,14 +39,24 @@ static bool is_code(const struct op_elf_part *part)
 
 static uint8_t *make_room(struct snapshot *snapshot, uint64_t size)
 {
-	uint8_t *room = size <= SIZE_LIMIT ? op_buffer_room(snapshot->file, (size_t)size) : NULL;
+	if (size > SIZE_LIMIT)
+		return NULL;
+	uint8_t *room = op_buffer_room(snapshot->file, (size_t)size + ROOM_FOR_SECTIONS);
 
 	return room ? memset(room, 0, (size_t)size) : NULL;
 }
 
+/* A header can claim any size, so look before making room. */
+static bool is_there(const struct snapshot *snapshot, uint64_t start, uint64_t size)
+{
+	uint8_t last;
+
+	return !size || op_bytes_read(snapshot->memory, start + size - 1, &last, 1);
+}
+
 static bool copy(struct snapshot *snapshot, uint64_t size)
 {
-	uint8_t *room = make_room(snapshot, size);
+	uint8_t *room = is_there(snapshot, 0, size) ? make_room(snapshot, size) : NULL;
 
 	if (!room || !op_bytes_read(snapshot->memory, 0, room, (size_t)size))
 		return false;
@@ -249,7 +261,7 @@ static bool take_segments(struct snapshot *snapshot, uint64_t distance, uint64_t
 {
 	struct op_elf_layout *layout = &snapshot->layout;
 	bool has_base = false, holds_code = false;
-	uint64_t size = layout->program_table.end;
+	uint64_t size = layout->program_table.end, filled = 0;
 
 	op_vec_each(part, &layout->programs) {
 		if (part->type == PT_LOAD && !OP_EXCHANGE(has_base, true))
@@ -258,12 +270,15 @@ static bool take_segments(struct snapshot *snapshot, uint64_t distance, uint64_t
 			size = part->offset > SIZE_LIMIT || part->size > SIZE_LIMIT
 				       ? UINT64_MAX
 				       : MAX(size, part->offset + part->size);
+		if (is_taken(part) && part->size <= SIZE_LIMIT &&
+		    is_there(snapshot, part->address - snapshot->base, part->size))
+			filled += part->size;
 		if (is_code(part) && snapshot->base + distance - part->address < part->size) {
 			*offset = snapshot->base + distance - part->address + part->offset;
 			holds_code = true;
 		}
 	}
-	uint8_t *room = holds_code ? make_room(snapshot, size) : NULL;
+	uint8_t *room = holds_code && size <= filled + GAP_LIMIT ? make_room(snapshot, size) : NULL;
 	if (!room || !op_bytes_read(snapshot->memory, 0, room,
 				    (size_t)MAX(layout->program_table.end, layout->header.end)))
 		return false;

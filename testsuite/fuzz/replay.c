@@ -3,12 +3,27 @@
  * With the arguments TARGET FILE..., it runs those and says which were.
  */
 #include "config.h"
+
+#include <sys/resource.h>
+
 #include "testsuite/fuzz/fuzz.h"
+
+enum {
+	MOST_ADDED_KB = 200 << 10
+};
 
 struct replay {
 	fuzz_target *target;
 	unsigned seeds, refused_seeds;
 };
+
+static long peak_kb(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_SELF, &usage);
+	return usage.ru_maxrss;
+}
 
 static bool run_file(fuzz_target *target, const char *path)
 {
@@ -18,7 +33,10 @@ static bool run_file(fuzz_target *target, const char *path)
 	fprintf(stderr, "# %s\n", path);
 	FUZZ_MUST(op_file_open_regular(path, &fd));
 	FUZZ_MUST(op_file_read_rest(fd, path, &bytes));
-	return fuzz_run(target, bytes.bytes, bytes.size);
+	long before = peak_kb();
+	bool is_accepted = fuzz_run(target, bytes.bytes, bytes.size);
+	FUZZ_REQUIRE(peak_kb() - before < MOST_ADDED_KB);
+	return is_accepted;
 }
 
 static struct op_error *replay_file(void *context, const char *path)
