@@ -13,7 +13,7 @@
  */
 #define CALM_SLEEP (20 * OP_MILLISECOND)
 #define ALERT_SLEEP (4 * OP_MILLISECOND)
-#define ALERT_MEMORY OP_SECOND
+#define ALERT_MEMORY (200 * OP_MILLISECOND)
 /* A stack that has outgrown its window is likely to do so again. */
 #define LONG_ALERT_MEMORY (10 * OP_SECOND)
 /* For this long after that, each sample is read as soon as it is taken. */
