@@ -14,17 +14,24 @@ command -v perf >/dev/null || { echo "bench: perf is missing; install linux-perf
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-cp -r "$build"/{op*,ocount,agents,testsuite/bench/{stopwatch,make_session}} "$scratch"
-cp "$here"/../workloads/{big.cc,script.py,mixed.js,App.java} "$scratch"
 shift
-cd "$scratch"
-export HOME=$scratch TMPDIR=$scratch
+chmod 755 "$scratch"
+export HOME=$scratch/case TMPDIR=$scratch/case
 
 as_user=()
 if [ "$(id -u)" = 0 ] && [ -z "${AS_ROOT:-}" ]; then
-	chown -R nobody "$scratch"
 	as_user=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 fi
+
+enter_new_folder() {
+	cd "$scratch"
+	rm -rf case
+	mkdir case
+	cd case
+	cp -r "$build"/{op*,ocount,agents,testsuite/bench/{stopwatch,make_session}} .
+	cp "$here"/../workloads/{big.cc,script.py,mixed.js,App.java} .
+	[ ${#as_user[@]} = 0 ] || chown -R nobody .
+}
 
 # Sets start, end, cpu and memory.
 timed() {
@@ -73,7 +80,7 @@ for case; do
 done
 status=0
 for case; do
-	: >results
+	enter_new_folder
 	"prepare_$case"
 	for ((round = 1; round <= rounds; round++)); do
 		echo "bench: $case, round $round of $rounds" >&2
