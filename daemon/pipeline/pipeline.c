@@ -19,6 +19,7 @@
 #define EXIT_GRACE OP_SECOND
 /* By then, all the records of a moment have been taken. */
 #define RECORD_DELAY (100 * OP_MILLISECOND)
+#define REPEAT_INTERVAL (200 * OP_MILLISECOND)
 #define DESCRIBE_INTERVAL (100 * OP_MILLISECOND)
 
 enum {
@@ -51,7 +52,7 @@ struct op_pipeline {
 	struct op_namer *namer;
 	struct op_anchors anchors;
 	OP_VEC(struct unsettled_sample) held;
-	uint64_t doubt_until;
+	uint64_t doubt_until, last_outgrown_at;
 	struct op_progress progress;
 };
 
@@ -172,6 +173,15 @@ static bool is_deep(const struct op_pipeline *pipeline, const struct op_unwound 
 		       pipeline->setup.run->stack_window / 4;
 }
 
+/* The kernel's copy also stops at a page that is not present, as in a process that is starting. */
+static bool will_outgrow_again(struct op_pipeline *pipeline, const struct op_record *record)
+{
+	uint64_t last = OP_EXCHANGE(pipeline->last_outgrown_at, record->time);
+
+	return record->sample.stack.size >= pipeline->setup.run->stack_window ||
+	       record->time < last + REPEAT_INTERVAL;
+}
+
 static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_record *record,
 			       struct op_live_thread *thread)
 {
@@ -199,7 +209,8 @@ static struct op_error *unwind(struct op_pipeline *pipeline, const struct op_rec
 	if (stack->ending == OP_END_NO_RULE &&
 	    op_module_is_generated((*op_vec_last(&stack->sites))->module))
 		stack->ending = OP_END_GENERATED;
-	if (stack->outgrew_window || pipeline->generated.last_unsure_at == record->time)
+	if ((stack->outgrew_window && will_outgrow_again(pipeline, record)) ||
+	    pipeline->generated.last_unsure_at == record->time)
 		pipeline->progress.last_urgent_at = record->time;
 	return op_anchors_add(&pipeline->anchors, &thread->last_reading, record, stack);
 }
